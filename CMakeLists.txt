@@ -1,0 +1,46 @@
+# The command line and the C++ tests. The server module is built by the Makefile beside this file.
+cmake_minimum_required(VERSION 3.22)
+
+file(REAL_PATH "${CMAKE_SOURCE_DIR}" source_dir)
+file(REAL_PATH "${CMAKE_BINARY_DIR}" binary_dir)
+if(source_dir STREQUAL binary_dir)
+  message(FATAL_ERROR "A build in the source folder would overwrite the extension's Makefile. "
+                      "Remove CMakeCache.txt and CMakeFiles, then run: cmake -B build/cmake")
+endif()
+
+file(STRINGS zipper.control version_line REGEX "^default_version")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(zipper VERSION ${version} LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the tests, which need GoogleTest" ON)
+option(ZIPPER_WERROR "Treat warnings as errors" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+add_compile_options(-Wall -Wextra $<$<BOOL:${ZIPPER_WERROR}>:-Werror>)
+include(GNUInstallDirs)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.cpp)
+if(core_sources)
+  add_library(zipper_core STATIC EXCLUDE_FROM_ALL ${core_sources})
+  target_include_directories(zipper_core PUBLIC src)
+endif()
+
+set(parts src/cli)
+if(BUILD_TESTING)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  list(APPEND parts tests/unit tests/client tests/cli)
+endif()
+foreach(part IN LISTS parts)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,85 @@
+# The server module, built by PGXS. The command line and the C++ tests are built by CMake.
+#
+#   make [PG_CONFIG=...] && make install && make installcheck
+#   make -C DIR -f PATH/TO/Makefile     builds in DIR instead
+#   make WERROR=                        for a compiler that warns of more than ours do
+
+PG_CONFIG ?= pg_config
+WERROR ?= -Werror
+
+root := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
+in_root = $(sort $(patsubst $(root)/%,%,$(wildcard $(root)/$(1))))
+version := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)/zipper.control)
+
+EXTENSION = zipper
+MODULE_big = zipper
+OBJS := $(patsubst %.cpp,%.o,$(filter-out src/cli/%,$(call in_root,src/*/*.cpp)))
+
+install_parts := $(call in_root,sql/install/*.sql)
+DATA_built = sql/zipper--$(version).sql
+DATA := $(call in_root,sql/zipper--*--*.sql)
+
+REGRESS := $(basename $(notdir $(filter-out sql/zipper--%,$(call in_root,sql/*.sql))))
+REGRESS_OPTS = --load-extension=zipper --encoding=UTF8
+ISOLATION := $(basename $(notdir $(call in_root,tests/isolation/specs/*.spec)))
+ISOLATION_OPTS = --load-extension=zipper --encoding=UTF8 --inputdir=$(root)/tests/isolation
+
+PG_CPPFLAGS = -I$(root)/src -isystem $(includedir_server) -idirafter shim
+PG_CXXFLAGS = -std=c++20 -O2 -g -Wall -Wextra -Wno-register $(WERROR) -fno-exceptions -fno-rtti \
+	-fno-threadsafe-statics -fno-semantic-interposition -fvisibility-inlines-hidden $(EXTRA_CXXFLAGS)
+# The module uses only the header-only part of the C++ library, so the linker normally drops it.
+SHLIB_LINK = -Wl,-Bsymbolic-functions -Wl,--as-needed -lstdc++ $(EXTRA_LDFLAGS)
+EXTRA_CLEAN = $(OBJS:.o=.d) shim flags.stamp sources.stamp
+
+# PGXS's rule for JIT bitcode ignores PG_CXXFLAGS.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error $(PG_CONFIG) finds no PGXS: install PostgreSQL's server headers, or set PG_CONFIG)
+endif
+include $(PGXS)
+
+# Only sources are looked up in the checkout: objects there may be for another server version.
+srcdir := $(root)
+VPATH :=
+vpath %.cpp $(root)
+vpath %.control $(root)
+
+# conda-forge's servers name the compiler that they were built with, which they do not bring along.
+ifeq ($(shell command -v $(firstword $(CXX))),)
+CC = gcc
+CXX = g++
+endif
+override CXXFLAGS := $(filter-out -fexcess-precision=%,$(CXXFLAGS))
+COMPILER = $(CXX) $(CXXFLAGS)
+
+# They also expect a header that glibc has folded into locale.h.
+shim/xlocale.h:
+	@$(MKDIR_P) $(@D)
+	@echo '#include <locale.h>' > $@
+
+# Timestamps miss a change of server or flags, and a source that was removed, so two files record those.
+record = @echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
+flags.stamp: FORCE
+	$(call record,$(VERSION) $(CXX) $(CXXFLAGS) $(CPPFLAGS))
+sources.stamp: FORCE
+	$(call record,$(OBJS) $(install_parts))
+
+$(OBJS): %.o: %.cpp flags.stamp | shim/xlocale.h
+	@$(MKDIR_P) $(@D)
+	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+
+$(shlib): sources.stamp
+
+$(DATA_built): $(addprefix $(root)/,$(install_parts)) sources.stamp
+	@$(MKDIR_P) $(@D)
+	cat /dev/null $(filter %.sql,$^) > $@
+
+# For scripts/lint.
+print-flags: shim/xlocale.h
+	@echo $(CPPFLAGS)
+
+.PHONY: FORCE print-flags
+
+-include $(OBJS:.o=.d)
