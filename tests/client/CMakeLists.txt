@@ -1,0 +1,22 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(CLIENT_LIBRARIES REQUIRED IMPORTED_TARGET libpqxx libpq)
+
+add_executable(
+  client_tests
+  support/driver.cpp
+  support/layout.cpp
+  support/mix.cpp
+  support/replay.cpp
+  support/session.cpp
+  any_order_test.cpp
+  application_test.cpp
+  follow_test.cpp
+  sp500_test.cpp
+  stress_test.cpp)
+target_include_directories(client_tests PRIVATE .)
+# The time goes to the server, so optimising the client would only slow the build.
+target_compile_options(client_tests PRIVATE -O0)
+target_link_libraries(client_tests PRIVATE PkgConfig::CLIENT_LIBRARIES GTest::gtest_main Threads::Threads)
+
+add_test(NAME client COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-server" $<TARGET_FILE:client_tests>)

@@ -1,0 +1,143 @@
+// Real data: 77 snapshots of the S&P 500's members, as dated CSV files in $ZIPPER_DATA/sp500.
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "support/dice.h"
+#include "support/server_test.h"
+
+namespace zipper::test {
+namespace {
+
+constexpr const char* kColumns =
+    R"("Symbol", "Security", "GICS Sector", "GICS Sub-Industry", "Headquarters Location", "Date added", "CIK", "Founded")";
+
+struct Sp500 : ServerTest {
+  void SetUp() override {
+    const char* data = std::getenv("ZIPPER_DATA");
+    if (data == nullptr) GTEST_SKIP() << "ZIPPER_DATA is not set";
+    ServerTest::SetUp();
+    db.run(R"(CREATE TABLE members ("Symbol" text, "Security" text, "GICS Sector" text, "GICS Sub-Industry" text,
+                                    "Headquarters Location" text, "Date added" text, "CIK" text, "Founded" text);
+              CREATE TABLE files (LIKE members, dt date);
+              CREATE INDEX ON files (dt);
+              SELECT zipper_track('members', '"Symbol"'))");
+    for (const auto& file : std::filesystem::directory_iterator(std::filesystem::path(data) / "sp500")) {
+      if (file.path().extension() != ".csv") continue;
+      dates.push_back(file.path().stem());
+      db.run(cat("ALTER TABLE files ALTER dt SET DEFAULT '", dates.back(), "'"));
+      copy_csv(cat("files (", kColumns, ")"), file.path());
+    }
+    db.run("ANALYZE files");
+    std::ranges::sort(dates);
+    ASSERT_EQ(dates.size(), 77);
+  }
+
+  // Returns source_rows, inserted, updated and deleted.
+  std::string load(const std::string& at = "NULL") {
+    return db.text(cat("SELECT source_rows, inserted, updated, deleted FROM zipper_merge('members', 'files', ", at,
+                       ", 'snapshot', date_column => 'dt')"));
+  }
+
+  void load_each(const Lines& days) {
+    for (const std::string& day : days) load(cat("'", day, "'"));
+  }
+
+  // The rows that only one of the two queries gives.
+  Lines differences(const std::string& one, const std::string& other) {
+    return db.rows(cat("(", one, " EXCEPT ALL ", other, ") UNION ALL (", other, " EXCEPT ALL ", one, ") LIMIT 5"));
+  }
+
+  void expect_each_date_equals_its_file(const Lines& days) {
+    for (const std::string& day : days) {
+      ASSERT_EQ(differences(cat("SELECT ", kColumns, " FROM members m WHERE zipper_asof(m, date '", day, "')"),
+                            cat("SELECT ", kColumns, " FROM files WHERE dt = '", day, "'")),
+                Lines{})
+          << day;
+    }
+  }
+
+  void expect_whole_history() {
+    EXPECT_EQ(db.text(R"(SELECT count(*), count(DISTINCT "Symbol"), count(*) FILTER (WHERE end_date = '9999-12-31')
+                         FROM members)"),
+              "694|536|503");
+    EXPECT_EQ(
+        differences("SELECT start_date FROM members UNION SELECT end_date + 1 FROM members UNION SELECT dt FROM files",
+                    "(SELECT dt FROM files UNION SELECT date '9999-12-31' + 1)"),
+        Lines{})
+        << "a version starts or ends on a day without a file";
+    expect_each_date_equals_its_file(dates);
+  }
+
+  Lines dates;
+};
+
+TEST_F(Sp500, DayByDayThenHalfRolledBackAndReloadedGivesTheSameHistory) {
+  load_each(dates);
+  expect_whole_history();
+  const Lines kept(dates.begin(), dates.begin() + 38);
+  db.run(cat("SELECT zipper_rollback('members', '", kept.back(), "')"));
+  expect_each_date_equals_its_file(kept);
+  EXPECT_EQ(differences(cat("SELECT ", kColumns, " FROM members WHERE end_date = '9999-12-31'"),
+                        cat("SELECT ", kColumns, " FROM files WHERE dt = '", kept.back(), "'")),
+            Lines{});
+  load_each({dates.begin() + 38, dates.end()});
+  expect_whole_history();
+}
+
+TEST_F(Sp500, NewestFirstGivesTheSameHistory) {
+  load_each({dates.rbegin(), dates.rend()});
+  expect_whole_history();
+}
+
+TEST_F(Sp500, ShuffledGivesTheSameHistory) {
+  Dice(500).shuffle(dates);
+  load_each(dates);
+  expect_whole_history();
+}
+
+TEST_F(Sp500, OneCallGivesTheSameHistoryAndItsRerunChangesNothing) {
+  EXPECT_EQ(load(), "38726|541|153|38");
+  expect_whole_history();
+  EXPECT_EQ(load(), "38726|0|0|0");
+  expect_whole_history();
+}
+
+TEST_F(Sp500, RetractingTheOneDaySwapTakesOutOnlyThatDay) {
+  load();
+  EXPECT_EQ(db.text("SELECT keys_changed FROM zipper_retract('members', '2023-06-03')"), "2");
+  EXPECT_EQ(db.text("SELECT count(*) FROM members"), "692");
+  std::erase(dates, "2023-06-03");
+  expect_each_date_equals_its_file(dates);
+}
+
+TEST_F(Sp500, ChangesListEveryInsertUpdateAndDelete) {
+  load();
+  EXPECT_EQ(db.rows("SELECT change, count(*) FROM zipper_changes('members', '2023-01-01', '2024-12-31') "
+                    "GROUP BY 1 ORDER BY 1"),
+            (Lines{"delete|38", "insert|541", "update|153"}));
+}
+
+TEST_F(Sp500, TheDiffOfOneDayShowsPanwInAndDishOut) {
+  load();
+  EXPECT_EQ(db.rows("SELECT change, key->>'Symbol' FROM zipper_diff('members', '2023-06-02', '2023-06-03') ORDER BY 1"),
+            (Lines{"delete|DISH", "insert|PANW"}));
+}
+
+TEST_F(Sp500, TheDailyViewCountsEachSectorAtEachMonthEndAsTheFilesDo) {
+  load();
+  db.run(R"(SELECT zipper_create_views('members');
+            CREATE TABLE month_ends AS
+            SELECT generate_series(timestamp '2023-05-01', '2024-10-01', '1 month')::date - 1 AS day)");
+  const Lines from_files = db.rows(R"(SELECT day, "GICS Sector", count(*) FROM month_ends
+                                      JOIN files ON dt = (SELECT max(dt) FROM files WHERE dt <= day)
+                                      GROUP BY 1, 2 ORDER BY 1, 2)");
+  EXPECT_EQ(from_files.size(), 18 * 11);
+  EXPECT_EQ(db.rows(R"(SELECT as_of, "GICS Sector", count(*) FROM members_daily JOIN month_ends ON as_of = day
+                       GROUP BY 1, 2 ORDER BY 1, 2)"),
+            from_files);
+}
+
+}  // namespace
+}  // namespace zipper::test

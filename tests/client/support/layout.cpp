@@ -1,0 +1,205 @@
+#include "support/layout.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+namespace zipper::test {
+namespace {
+
+// Neighbours with no time between them, on both sides of PostgreSQL's epoch, and far apart.
+constexpr std::array<const char*, kLastTime + 1> kDates{"1969-07-20", "1999-12-30", "1999-12-31",
+                                                        "2000-01-01", "2000-01-02", "2000-02-29",
+                                                        "2000-03-01", "2020-06-20", "2020-06-22"};
+constexpr std::array<const char*, kLastTime + 1> kInstants{
+    "1969-07-20 20:17:00",        "1999-12-31 12:00:00",        "1999-12-31 23:59:59.999999",
+    "2000-01-01 00:00:00",        "2000-01-01 00:00:00.000001", "2020-06-20 00:00:00",
+    "2020-06-20 08:30:00.000001", "2020-06-20 08:30:00.000002", "2020-06-21 00:00:00"};
+
+const char* time_text(const Layout& layout, int time) {
+  return (layout.grain == "date" ? kDates : kInstants).at(static_cast<std::size_t>(time));
+}
+
+// The key's and the value's fields as the server prints them.
+Lines fields(const Layout& layout, int key, int value) {
+  static const std::array<Lines, kValues> kFields{
+      {{"a", "1"}, {"b", "1"}, {"a", "NULL"}, {"NULL", "NULL"}, {"", "NULL"}}};
+  Lines all = kFields.at(static_cast<std::size_t>(std::max(value, 0)));
+  all.insert(all.begin(), layout.key == Key::Text ? cat("key ", key) : cat(key - 1));
+  if (layout.key == Key::Compound) {
+    all.front() = cat(key % 2);
+    all.insert(all.begin(), cat("tenant ", key / 2));
+  }
+  return all;
+}
+
+Lines literals(const Layout& layout, const Row& row) {
+  Lines all = fields(layout, row.key, row.value);
+  for (std::string& field : all) {
+    if (field != "NULL") field = cat("'", field, "'");
+  }
+  return all;
+}
+
+std::string column_definitions(const Layout& layout, bool all_text) {
+  const auto type = [&](const char* name) { return all_text ? "text" : name; };
+  const std::string key = layout.key == Key::Compound ? cat("tenant text, k ", type("bigint"))
+                                                      : cat("k ", type(layout.key == Key::Text ? "text" : "int"));
+  return cat(key, ", v text, n ", type("int"));
+}
+
+bool ranks_by_hour(const Layout& layout, const Step& step) {
+  return layout.source == Source::Hourly && step.date_column;
+}
+
+// One staging table for each set of helper columns, so that none has a column that its merge does not name.
+std::string staging_table(const Layout& layout, const Step& step) {
+  return cat("stage", step.date_column ? "_dt" : "", step.deleted_column ? "_gone" : "",
+             step.sequence_column && !ranks_by_hour(layout, step) ? "_seq" : "");
+}
+
+std::string create_source(const Layout& layout, const Step& step) {
+  const bool all_text = layout.source == Source::AllText;
+  std::string definitions = column_definitions(layout, all_text);
+  std::string reordered = cat("n, v, ", layout.key_columns());
+  const auto add = [&](const char* name, const std::string& type) {
+    definitions += cat(", ", name, " ", all_text ? "text" : type);
+    reordered = cat(name, ", ", reordered);
+  };
+  if (step.date_column) add("dt", ranks_by_hour(layout, step) ? "timestamp" : layout.grain);
+  if (step.deleted_column) add("gone", "boolean");
+  if (step.sequence_column) add("seq", "int");
+  const std::string table = staging_table(layout, step);
+  const std::string view =
+      cat("CREATE VIEW ", layout.source_of(step), " AS SELECT ", reordered, " FROM ", table, ";\n");
+  return cat("CREATE TABLE ", table, " (", definitions, ");\n", layout.source == Source::View ? view : "");
+}
+
+std::string fill_source(const Layout& layout, const Step& step) {
+  const bool hourly = ranks_by_hour(layout, step);
+  Lines tuples;
+  for (const Row& row : step.rows) {
+    Lines tuple = literals(layout, row);
+    if (step.date_column) {
+      tuple.push_back(cat("'", time_text(layout, row.time), hourly ? cat(" ", row.rank * 11, ":59") : "", "'"));
+    }
+    if (step.deleted_column) tuple.emplace_back(row.value == kAbsent ? "'true'" : "'false'");
+    if (step.sequence_column && !hourly) tuple.push_back(cat("'", row.rank, "'"));
+    tuples.push_back(cat("(", join(tuple), ")"));
+  }
+  const std::string table = staging_table(layout, step);
+  return cat("DELETE FROM ", table, "; ",
+             tuples.empty() ? "" : cat("INSERT INTO ", table, " VALUES ", join(tuples), ";\n"));
+}
+
+std::string merge(const Layout& layout, const Step& step) {
+  Lines arguments{cat("'", layout.table, "'"), cat("'", layout.source_of(step), "'")};
+  if (step.at) arguments.push_back(layout.time_literal(*step.at));
+  if (step.snapshot) arguments.emplace_back("mode => 'snapshot'");
+  if (step.scoped) arguments.emplace_back(layout.key == Key::Compound ? "scope => 'tenant'" : "scope => 'k'");
+  if (step.date_column) arguments.emplace_back("date_column => 'dt'");
+  if (step.deleted_column) arguments.emplace_back("deleted_column => 'gone'");
+  if (step.sequence_column && !ranks_by_hour(layout, step)) arguments.emplace_back("sequence_column => 'seq'");
+  if (step.dry_run) arguments.emplace_back("dry_run => true");
+  const bool empty = std::ranges::none_of(step.rows, [&](const Row& row) { return !step.at || row.time == step.at; });
+  const bool may_close_too_many = step.snapshot && layout.keys > 10;
+  if (empty || may_close_too_many) arguments.emplace_back("force => true");
+  return cat(fill_source(layout, step), "SELECT source_rows, inserted, updated, deleted, unchanged FROM zipper_merge(",
+             join(arguments), ")");
+}
+
+std::string insert(const Layout& layout, const Step& step) {
+  Lines tuples;
+  for (const Row& row : step.rows) {
+    tuples.push_back(cat("(", join(literals(layout, row)), ", ", layout.time_literal(row.time), ")"));
+  }
+  return cat("INSERT INTO ", layout.table, " (", layout.key_columns(), ", v, n, start_date) VALUES ", join(tuples));
+}
+
+std::string open_literal(const Layout& layout) {
+  return layout.open_end == "null" ? "NULL" : cat("'", layout.open_end, "'");
+}
+
+std::string create_storage(const Layout& layout) {
+  const std::string& name = layout.table;
+  const std::string head = cat("CREATE TABLE ", name, " (", column_definitions(layout, false));
+  const std::string period = cat(", start_date ", layout.grain, ", end_date ", layout.grain, ")");
+  const auto partition = [&](const char* suffix, const std::string& bound) {
+    return cat("CREATE TABLE ", name, suffix, " PARTITION OF ", name, " ", bound, ";\n");
+  };
+  switch (layout.storage) {
+    case Storage::Plain:
+      break;
+    case Storage::HashPartitions:
+      return cat(head, period, " PARTITION BY HASH (", layout.key_columns(), ");\n",
+                 partition("_0", "FOR VALUES WITH (MODULUS 2, REMAINDER 0)"),
+                 partition("_1", "FOR VALUES WITH (MODULUS 2, REMAINDER 1)"));
+    case Storage::EndPartitions:
+      return cat(head, period, " PARTITION BY RANGE (end_date);\n",
+                 partition("_old", "FOR VALUES FROM (MINVALUE) TO ('2000-01-02')"),
+                 partition("_recent", "FOR VALUES FROM ('2000-01-02') TO ('9000-01-01')"),
+                 partition("_open", "DEFAULT"));
+    case Storage::SurrogateId:
+      return cat(head, ", id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);\n");
+    case Storage::UserTrigger:
+      return cat(head, ");\nCREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS ",
+                 "'BEGIN RETURN coalesce(NEW, OLD); END';\n",
+                 "CREATE TRIGGER pass BEFORE INSERT OR UPDATE OR DELETE ON ", name,
+                 " FOR EACH ROW EXECUTE FUNCTION pass();\n",
+                 "CREATE TRIGGER passed AFTER INSERT OR UPDATE OR DELETE ON ", name, " EXECUTE FUNCTION pass();\n");
+    case Storage::Flagged:
+      return cat(head, ", is_current boolean);\n");
+  }
+  return cat(head, ");\n");
+}
+
+}  // namespace
+
+std::string Layout::create_table() const {
+  return cat(create_storage(*this), "SELECT zipper_track('", table, "', '", key_columns(), "', grain => '", grain,
+             "', bounds => '", bounds, "', open_end => '", open_end, "');\n");
+}
+
+std::string Layout::create_sources() const {
+  std::string sql;
+  for (const bool date : {false, true}) {
+    for (const bool deleted : {false, true}) {
+      for (const bool sequence : {false, true}) {
+        const Step step{.date_column = date, .deleted_column = deleted, .sequence_column = sequence};
+        if (!sequence || !ranks_by_hour(*this, step)) sql += create_source(*this, step);
+      }
+    }
+  }
+  return sql;
+}
+
+std::string Layout::source_of(const Step& step) const {
+  return cat(staging_table(*this, step), source == Source::View ? "_view" : "");
+}
+
+std::string Layout::statements(const Step& step) const {
+  if (step.action == Action::Merge) return merge(*this, step);
+  if (step.action == Action::Insert) return insert(*this, step);
+  const bool rollback = step.action == Action::Rollback;
+  return cat(rollback ? "SELECT removed, reopened FROM zipper_rollback('" : "SELECT keys_changed FROM zipper_retract('",
+             table, "', ", time_literal(step.at.value_or(0)), step.dry_run ? ", dry_run => true" : "",
+             rollback ? ", force => true)" : ")");
+}
+
+std::string Layout::time_literal(int time) const { return cat("'", time_text(*this, time), "'"); }
+
+std::string Layout::select_versions(const std::string& relation) const {
+  const std::string cast = grain == "date" ? "::text" : "::timestamp::text";
+  const std::string open = cat("end_date IS NOT DISTINCT FROM ", open_literal(*this));
+  const std::string wrong_flag = cat("WHEN is_current IS DISTINCT FROM (", open, ") THEN 'wrong flag' ");
+  return cat("SELECT ", key_columns(), ", v, n, start_date", cast, ", CASE ",
+             storage == Storage::Flagged ? wrong_flag : "", "WHEN ", open, " THEN 'open' ELSE ",
+             bounds == "[]" ? "(end_date + 1)" : "end_date", cast, " END FROM ", relation);
+}
+
+std::string Layout::line(const Version& version) const {
+  return cat(join(fields(*this, version.key, version.value), "|"), "|", time_text(*this, version.start), "|",
+             version.until ? time_text(*this, *version.until) : "open");
+}
+
+}  // namespace zipper::test

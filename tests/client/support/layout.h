@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "support/mix.h"
+#include "support/replay.h"
+#include "support/text.h"
+
+namespace zipper::test {
+
+enum class Key : std::uint8_t {
+  Integer,   // k int
+  Text,      // k text
+  Compound,  // tenant text, k bigint
+};
+
+enum class Source : std::uint8_t {
+  Table,
+  View,     // with the columns in another order
+  AllText,  // every column is text
+  Hourly,   // for a date table: date_column is a timestamp, whose hour does the work of sequence_column
+};
+
+enum class Storage : std::uint8_t { Plain, HashPartitions, EndPartitions, SurrogateId, UserTrigger, Flagged };
+
+// A tracked table of the key, "v text, n int" and the period, and how mixes are spelt in SQL for it.
+struct Layout {
+  std::string table = "history";
+  std::string grain = "date";
+  std::string bounds = "[]";
+  std::string open_end = "9999-12-31";
+  Key key = Key::Integer;
+  Source source = Source::Table;
+  Storage storage = Storage::Plain;
+  int keys = 5;
+
+  [[nodiscard]] int keys_per_scope() const { return key == Key::Compound ? 2 : 1; }
+  [[nodiscard]] std::string key_columns() const { return key == Key::Compound ? "tenant, k" : "k"; }
+
+  [[nodiscard]] std::string create_table() const;
+  [[nodiscard]] std::string create_sources() const;
+  [[nodiscard]] std::string source_of(const Step& step) const;
+  [[nodiscard]] std::string statements(const Step& step) const;
+  [[nodiscard]] std::string time_literal(int time) const;
+
+  // A query whose rows read as line() writes them.
+  [[nodiscard]] std::string select_versions(const std::string& relation) const;
+  [[nodiscard]] std::string line(const Version& version) const;
+};
+
+}  // namespace zipper::test
