@@ -29,7 +29,7 @@ PG_CXXFLAGS = -std=c++20 -O2 -g -Wall -Wextra -Wno-register $(WERROR) -fno-excep
 	-fno-threadsafe-statics -fno-semantic-interposition -fvisibility-inlines-hidden $(EXTRA_CXXFLAGS)
 # The module uses only the header-only part of the C++ library, so the linker normally drops it.
 SHLIB_LINK = -Wl,-Bsymbolic-functions -Wl,--as-needed -lstdc++ $(EXTRA_LDFLAGS)
-EXTRA_CLEAN = $(OBJS:.o=.d) shim flags.stamp sources.stamp
+EXTRA_CLEAN = $(OBJS:.o=.d) shim flags.stamp sources.stamp compile_flags.txt
 
 # PGXS's rule for JIT bitcode ignores PG_CXXFLAGS.
 override with_llvm = no
@@ -76,10 +76,10 @@ $(DATA_built): $(addprefix $(root)/,$(install_parts)) sources.stamp
 	@$(MKDIR_P) $(@D)
 	cat /dev/null $(filter %.sql,$^) > $@
 
-# For scripts/lint.
-print-flags: shim/xlocale.h
-	@echo $(CPPFLAGS)
+# For clang-tidy and clangd.
+compile_flags.txt: flags.stamp shim/xlocale.h
+	@printf '%s\n' -xc++ $(filter-out -fno-semantic-interposition,$(PG_CXXFLAGS)) $(CPPFLAGS) > $@
 
-.PHONY: FORCE print-flags
+.PHONY: FORCE
 
 -include $(OBJS:.o=.d)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds the extension out of tree and installs it beside a private copy of PostgreSQL.
+# Builds out of tree, and installs the extension beside a private copy of PostgreSQL.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -27,6 +27,13 @@ make_extension() {
   # The relative path lets the checkout's own path hold spaces, which make cannot take.
   flock "$dir" make --silent -C "$dir" -f ../../Makefile -j"$(build_jobs)" PG_CONFIG="$1" "${@:2}"
 }
+
+cmake_dir=$ZIPPER_ROOT/build/cmake
+
+configure_cmake() { quietly cmake -G 'Unix Makefiles' -S "$ZIPPER_ROOT" -B "$cmake_dir"; }
+
+# build_cmake FOLDER: builds the targets of one source folder.
+build_cmake() { quietly make -C "$cmake_dir/$1" -j"$(build_jobs)"; }
 
 # install_extension PG_CONFIG PREFIX
 install_extension() (

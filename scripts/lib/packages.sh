@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Installs what a script needs: Debian's packages, and conda-forge's builds of other PostgreSQL versions.
+
+# shellcheck source=scripts/lib/install.sh
+source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
+
+# need_packages PACKAGE...: does nothing on a system without apt, where the build names what is missing.
+need_packages() {
+  local package missing=() as_root=(env)
+  command -v apt-get >/dev/null || return 0
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo env)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable source fails the update, and need not be the one that has these packages.
+  quietly "${as_root[@]}" apt-get update || true
+  quietly "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" ||
+    die "could not install ${missing[*]}"
+}
+
+# need_postgres [PG_CONFIG]: a compiler, and Debian's server unless the caller has one with its headers.
+need_postgres() {
+  local pg_config major
+  need_packages g++ make
+  [[ -z ${1:-${ZIPPER_PG_CONFIG:-}} ]] || return 0
+  if pg_config=$(find_pg_config 2>/dev/null) && [[ -f $("$pg_config" --includedir-server)/postgres.h ]]; then return; fi
+  compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || need_packages postgresql
+  major=$(compgen -G '/usr/lib/postgresql/*/bin/postgres' | cut -d/ -f5 | sort -n | tail -n 1) ||
+    die "install PostgreSQL 15 or later with its server headers, or pass --pg-config"
+  need_packages "postgresql-server-dev-$major"
+}
+
+need_cli_packages() { need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev; }
+need_test_packages() { need_cli_packages && need_packages libgtest-dev libgmock-dev; }
+
+# conda_pg_config MAJOR: fetches that server unless it is in the cache, and prints its pg_config.
+conda_pg_config() {
+  local cache=${XDG_CACHE_HOME:-$HOME/.cache}/zipper prefix
+  # Under root the server runs as another user, who cannot look into root's home.
+  if ((EUID == 0)); then cache=/var/cache/zipper; fi
+  prefix=${ZIPPER_PG_CACHE:-$cache}/$1
+  if [[ ! -x $prefix/bin/postgres ]]; then
+    command -v micromamba >/dev/null || die "PostgreSQL $1 comes from conda-forge: put micromamba on PATH"
+    echo "Fetching PostgreSQL $1 into $prefix" >&2
+    (umask 022 && quietly micromamba create -y -p "$prefix" -c conda-forge "postgresql=$1") || return
+  fi
+  echo "$prefix/bin/pg_config"
+}
