@@ -1,0 +1,19 @@
+#include "pg/postgres.h"
+
+extern "C" {
+PG_MODULE_MAGIC;
+PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability-redundant-declaration)
+}
+
+void _PG_init() {}  // NOLINT(bugprone-reserved-identifier)
+
+// Reads a table's name as regclass does, but gives OID 0 for a missing table: the records of a table that a dump
+// left out must not fail the restore of all others.
+ZIPPER_FUNCTION(zipper_table_reference_in) {
+  const char* name = PG_GETARG_CSTRING(0);
+  if (name[strspn(name, "-0123456789")] == '\0') PG_RETURN_OID(InvalidOid);
+  RangeVar* relation = makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
+  const bool is_temporary =
+      relation->schemaname != nullptr && strncmp(relation->schemaname, "pg_temp", strlen("pg_temp")) == 0;
+  PG_RETURN_OID(is_temporary ? InvalidOid : RangeVarGetRelid(relation, NoLock, true));
+}

@@ -1,0 +1,74 @@
+// Converts between a table's period columns, with their grain, bounds and open end, and the core's times.
+#pragma once
+
+#include "pg/memory.h"
+
+#include "core/time.h"
+
+namespace zipper {
+
+using core::kDawn;
+using core::kNever;
+using core::Period;
+using core::Time;
+
+class Calendar {
+ public:
+  Calendar() = default;
+  // Refuses (22023) a type, bounds, open end or time zone that cannot work.
+  Calendar(Oid type, int32 modifier, const char* bounds, const char* open_end, const char* time_zone);
+
+  Oid type() const { return type_; }
+  int32 modifier() const { return modifier_; }
+  bool is_daily() const { return type_ == DATEOID; }
+  // Whether the end column holds the last day in force, not the first one after it.
+  bool inclusive() const { return inclusive_; }
+  // What the end column of a current version holds.
+  NullableDatum open_end() const { return {to_datum(open_end_), open_is_null_}; }
+
+  Time from_datum(Datum value) const { return Time{is_daily() ? DatumGetDateADT(value) : DatumGetTimestamp(value)}; }
+  Datum to_datum(Time time) const {
+    return is_daily() ? DateADTGetDatum(static_cast<DateADT>(ticks(time))) : TimestampGetDatum(ticks(time));
+  }
+  Time read_end(Datum value, bool is_null) const {
+    if (is_null || from_datum(value) >= open_end_) return kNever;
+    return from_datum(value) + (inclusive_ ? 1 : 0);
+  }
+  NullableDatum write_end(Time end) const {
+    return end == kNever ? open_end() : NullableDatum{to_datum(end + (inclusive_ ? -1 : 0)), false};
+  }
+
+  // As PostgreSQL casts it on the caller's connection, and back.
+  Time from_argument(TimestampTz time) const;
+  TimestampTz to_result(Time time) const;
+  // The day that holds the time, in the table's time zone.
+  DateADT day(Time time) const;
+  const char* text(Time time) const;
+
+  // The transaction's start, in the table's time zone.
+  Time clock() const;
+  // What separates the versions that two transactions write at one clock time.
+  int64 step() const { return step_; }
+  Time latest_writable() const { return clock() + (is_daily() ? 1 : USECS_PER_DAY); }
+  // Refuses (22008) a time more than a day after the clock.
+  void require_writable(Time time) const;
+
+ private:
+  Timestamp local_time(TimestampTz time) const;
+  Time parse(const char* value) const;
+
+  Oid type_ = InvalidOid;
+  int32 modifier_ = -1;
+  bool inclusive_ = false;
+  bool open_is_null_ = false;
+  Time open_end_ = kNever;
+  pg_tz* zone_ = nullptr;
+  int64 step_ = 0;
+  // Time zone arithmetic is too slow to repeat for each row.
+  mutable TimestampTz clock_read_at_ = DT_NOBEGIN;
+  mutable Time clock_{};
+};
+
+bool is_period_type(Oid type);
+
+}  // namespace zipper

@@ -1,0 +1,79 @@
+#include "catalog/key.h"
+
+namespace zipper {
+
+const char* KeyColumn::text(Datum value) const {
+  Oid output = InvalidOid;
+  bool is_varlena = false;
+  getTypeOutputInfo(base_type, &output, &is_varlena);
+  return OidOutputFunctionCall(output, value);
+}
+
+Datum KeyColumn::parse(const char* text) const {
+  Oid input = InvalidOid;
+  Oid parameter = InvalidOid;
+  getTypeInputInfo(base_type, &input, &parameter);
+  return OidInputFunctionCall(input, pstrdup(text), parameter, -1);
+}
+
+void Key::add(const Column& column, const FormData_pg_attribute& attribute) {
+  const Oid type = getBaseType(attribute.atttypid);
+  TypeCacheEntry* operators = lookup_type_cache(
+      type, TYPECACHE_EQ_OPR_FINFO | TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC_FINFO | TYPECACHE_BTREE_OPFAMILY);
+  if (!OidIsValid(operators->lt_opr) || !OidIsValid(operators->eq_opr)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("column \"%s\" cannot be in a key, as type %s has no order", column.name, format_type_be(type)));
+  }
+  if (columns_.size() == kMaxKeyColumns) {
+    ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS), errmsg("a key can have at most %d columns", kMaxKeyColumns));
+  }
+  const bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+  const bool is_plain_text =
+      (type == TEXTOID || type == VARCHAROID) && get_collation_isdeterministic(attribute.attcollation);
+  columns_.push_back(
+      {column, type, attribute.attcollation, operators, is_integer, is_integer || is_plain_text || type == UUIDOID});
+}
+
+bool Key::hashes_well() const {
+  return std::ranges::all_of(columns_, [](const KeyColumn& column) { return OidIsValid(column.operators->hash_proc); });
+}
+
+// The type cache forgets a composite or range type's functions when the type changes, so they are asked for anew.
+bool Key::equal_by_type(const KeyColumn& column, Datum left, Datum right) {
+  FmgrInfo* equal = &lookup_type_cache(column.base_type, TYPECACHE_EQ_OPR_FINFO)->eq_opr_finfo;
+  return DatumGetBool(FunctionCall2Coll(equal, column.collation, left, right));
+}
+
+uint64 Key::hash_by_type(const KeyColumn& column, Datum value) {
+  if (column.bitwise && column.length == -1) {
+    const varlena* text = PG_DETOAST_DATUM_PACKED(value);
+    return hash_bytes_extended(reinterpret_cast<const unsigned char*>(VARDATA_ANY(text)),
+                               static_cast<int>(VARSIZE_ANY_EXHDR(text)), 0);
+  }
+  TypeCacheEntry* type = lookup_type_cache(column.base_type, TYPECACHE_HASH_PROC_FINFO);
+  if (!OidIsValid(type->hash_proc)) return 0;
+  return DatumGetUInt32(FunctionCall1Coll(&type->hash_proc_finfo, column.collation, value));
+}
+
+const KeyColumn* Key::null_column(Row row) const {
+  for (const KeyColumn& column : columns_) {
+    if (row.nulls[column.index]) return &column;
+  }
+  return nullptr;
+}
+
+const char* Key::describe(Row row) const {
+  StringInfoData names;
+  StringInfoData values;
+  initStringInfo(&names);
+  initStringInfo(&values);
+  for (const KeyColumn& column : columns_) {
+    const char* separator = &column == columns_.begin() ? "" : ", ";
+    appendStringInfo(&names, "%s%s", separator, quote_identifier(column.name));
+    appendStringInfo(&values, "%s%s", separator,
+                     row.nulls[column.index] ? "null" : column.text(row.values[column.index]));
+  }
+  return psprintf("(%s)=(%s)", names.data, values.data);
+}
+
+}  // namespace zipper

@@ -1,0 +1,37 @@
+// The list of loads and other bulk operations that zipper_loads shows. It reports; no history depends on it.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+struct Counts {
+  int64 source_rows = 0;
+  int64 inserted = 0;
+  int64 updated = 0;
+  int64 deleted = 0;
+  int64 unchanged = 0;
+};
+
+struct Load {
+  const char* action;
+  TimestampTz started_at = GetCurrentTimestamp();
+  // The first and last time that it observed, or twice the time that it was given.
+  std::optional<std::pair<Time, Time>> times{};
+  // For a merge:
+  const char* source = nullptr;
+  bool dated = false;
+  std::span<const DateADT> days{};
+  Counts counts{};
+};
+
+// Returns the load's id.
+int64 record_load(const Table& table, const Load& load);
+// Notes that the observations from `first` to `last`, both included, are no longer in force.
+void undo_loads(const Table& table, Time first, Time last);
+// A connection that may read and write zipper's own tables. Check the caller's rights first.
+Sql open_records();
+// Removes the loads and the evidence of this relation, and of all that are gone.
+void forget_records(Oid relation);
+
+}  // namespace zipper

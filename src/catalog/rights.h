@@ -1,0 +1,28 @@
+// The checks that the executor would make, for work that goes round it.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+bool has_right(Oid relation, AclMode right);
+// Each of `rights` must be held (42501).
+void require_rights(Oid relation, AclMode rights);
+void require_owner(Oid relation);
+// Refuses (42501) a caller whom row security keeps from some of the table's rows.
+void require_all_rows(Oid relation);
+// Whether the caller may see every value of the table, in a message for instance.
+bool may_read(Oid relation);
+// Refuses (25006) a READ ONLY transaction and a standby.
+void require_writable_transaction(const char* function);
+// Refuses (55000) a history that zipper_follow keeps.
+void require_not_following(const Table& table);
+
+// For an operation on a whole table, once the caller's rights are checked: blocks writers but not readers until the
+// transaction ends, so that no write slips in between its reading and its writing. A dry run blocks nobody.
+const Table& lock_for_bulk(Oid relation, const char* function, bool dry_run);
+
+// Whether this is pg_dump's output being played back by the table's owner.
+bool is_restoring(Oid relation);
+
+}  // namespace zipper

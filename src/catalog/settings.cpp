@@ -1,0 +1,108 @@
+#include "catalog/settings.h"
+
+namespace zipper {
+namespace {
+
+constexpr const char* kSettingsFunction = "begin_statement";
+
+// Each argument is "name=value". A list repeats its name.
+constexpr std::array kLists{std::pair{"key", &Settings::key}, std::pair{"ignore", &Settings::ignore},
+                            std::pair{"overwrite", &Settings::overwrite}};
+constexpr std::array kTexts{std::pair{"start", &Settings::start_column},     std::pair{"end", &Settings::end_column},
+                            std::pair{"current", &Settings::current_column}, std::pair{"grain", &Settings::grain},
+                            std::pair{"bounds", &Settings::bounds},          std::pair{"open_end", &Settings::open_end},
+                            std::pair{"time_zone", &Settings::time_zone}};
+
+bool read_argument(Settings& settings, const char* argument) {
+  const char* equals = strchr(argument, '=');
+  if (equals == nullptr) return false;
+  const std::string_view name(argument, equals - argument);
+  const char* value = pstrdup(equals + 1);
+  for (const auto& [list_name, list] : kLists) {
+    if (name != list_name) continue;
+    (settings.*list).push_back(value);
+    return true;
+  }
+  for (const auto& [text_name, text] : kTexts) {
+    if (name != text_name) continue;
+    settings.*text = value;
+    return true;
+  }
+  if (name == "max_deleted")
+    settings.max_deleted = DatumGetFloat8(DirectFunctionCall1(float8in, CStringGetDatum(value)));
+  if (name == "sharded") settings.sharded = true;
+  return name == "max_deleted" || name == "sharded";
+}
+
+bool is_complete(const Settings& settings) {
+  return !settings.key.empty() && std::ranges::all_of(kTexts, [&](const auto& text) {
+    return settings.*text.second != nullptr || text.second == &Settings::current_column;
+  });
+}
+
+}  // namespace
+
+std::optional<Settings> read_settings(Relation relation) {
+  const Trigger* trigger = find_trigger(relation, kSettingsFunction);
+  if (trigger == nullptr) return std::nullopt;
+  Settings settings;
+  const bool understood = std::ranges::all_of(std::span(trigger->tgargs, trigger->tgnargs),
+                                              [&](const char* argument) { return read_argument(settings, argument); });
+  if (!understood || !is_complete(settings)) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the zipper settings of table \"%s\" are damaged", RelationGetRelationName(relation)),
+            errhint("Call zipper_untrack, then zipper_track."));
+  }
+  return settings;
+}
+
+void write_settings(Oid relation, const Settings& settings) {
+  StringInfoData arguments;
+  initStringInfo(&arguments);
+  const auto add = [&](const char* name, const char* value) {
+    if (value == nullptr) return;
+    appendStringInfo(&arguments, "%s%s", arguments.len > 0 ? ", " : "",
+                     quote_literal_cstr(psprintf("%s=%s", name, value)));
+  };
+  for (const auto& [name, list] : kLists) {
+    for (const char* column : settings.*list) add(name, column);
+  }
+  for (const auto& [name, text] : kTexts) add(name, settings.*text);
+  add("max_deleted", psprintf("%.15g", settings.max_deleted));
+  if (settings.sharded) add("sharded", "true");
+
+  Relation opened = table_open(relation, ShareRowExclusiveLock);
+  const Trigger* existing = find_trigger(opened, kSettingsFunction);
+  const char* name = existing != nullptr ? pstrdup(existing->tgname) : "zipper_settings";
+  table_close(opened, NoLock);
+  run_sql(psprintf("CREATE %s TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
+                   "FOR EACH STATEMENT EXECUTE FUNCTION %s.%s(%s)",
+                   existing != nullptr ? "OR REPLACE" : "", quote_identifier(name), qualified_name(relation),
+                   kInternalSchema, kSettingsFunction, arguments.data),
+          relation_owner(relation));
+}
+
+bool is_zipper_trigger(const Trigger& trigger, const char* function) {
+  if (trigger.tgfoid < FirstNormalObjectId) return false;
+  return get_func_namespace(trigger.tgfoid) == get_namespace_oid(kInternalSchema, true) &&
+         (function == nullptr || strcmp(get_func_name(trigger.tgfoid), function) == 0);
+}
+
+const Trigger* find_trigger(Relation relation, const char* function) {
+  for (const Trigger& trigger : triggers_of(relation->trigdesc)) {
+    if (is_zipper_trigger(trigger, function)) return &trigger;
+  }
+  return nullptr;
+}
+
+std::span<Trigger> triggers_of(const TriggerDesc* triggers) {
+  return triggers == nullptr ? std::span<Trigger>() : std::span(triggers->triggers, triggers->numtriggers);
+}
+
+bool is_enabled(const Trigger& trigger) {
+  const bool replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
+  return trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
+         trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN);
+}
+
+}  // namespace zipper

@@ -1,0 +1,159 @@
+#include "catalog/table.h"
+
+namespace zipper {
+namespace {
+
+void assign(Table& table, Relation relation, const char* name, ColumnKind kind) {
+  Column& column = table.columns[require_column(relation, name)];
+  const bool is_setting = kind == ColumnKind::kIgnored || kind == ColumnKind::kOverwritten;
+  if (column.kind == ColumnKind::kGenerated && !is_setting) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("generated column \"%s\" cannot be a key, period or flag column", name));
+  }
+  if (column.kind == ColumnKind::kGenerated || (column.kind == ColumnKind::kSurrogate && is_setting)) return;
+  if (column.kind != ColumnKind::kCompared && column.kind != ColumnKind::kSurrogate) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("column \"%s\" is given two roles", name),
+            errhint("A column can be only one of key, start, end, flag, ignore and overwrite."));
+  }
+  column.kind = kind;
+}
+
+ColumnKind natural_kind(Relation relation, int column) {
+  const FormData_pg_attribute* attribute = TupleDescAttr(RelationGetDescr(relation), column);
+  if (attribute->attisdropped) return ColumnKind::kDropped;
+  if (attribute->attgenerated != '\0') return ColumnKind::kGenerated;
+  return is_surrogate(relation, column) ? ColumnKind::kSurrogate : ColumnKind::kCompared;
+}
+
+void check_period_types(const Table& table) {
+  const FormData_pg_attribute& start = table.attribute(table.start_column);
+  const FormData_pg_attribute& end = table.attribute(table.end_column);
+  if (!is_period_type(start.atttypid) || end.atttypid != start.atttypid) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("period columns \"%s\" and \"%s\" must both be date, timestamptz or timestamp",
+                   NameStr(start.attname), NameStr(end.attname)),
+            errdetail("They are %s and %s.", format_type_be(start.atttypid), format_type_be(end.atttypid)),
+            errhint("Change their type with ALTER TABLE while the table is not tracked."));
+  }
+  if (strcmp(format_type_be(start.atttypid), table.settings.grain) != 0 || end.atttypmod != start.atttypmod) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("the period columns of table \"%s\" must both be %s, with one precision", table.name,
+                   table.settings.grain),
+            errhint("Change their type with ALTER TABLE while the table is not tracked."));
+  }
+  if (table.current_column == kNoColumn) return;
+  const Oid flag = table.attribute(table.current_column).atttypid;
+  if (flag != BOOLOID && flag != INT2OID && flag != INT4OID && flag != INT8OID) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("flag column \"%s\" must be boolean or an integer, not %s", table.settings.current_column,
+                   format_type_be(flag)));
+  }
+}
+
+}  // namespace
+
+Table::Table(Relation relation, const Settings& settings)
+    : oid(RelationGetRelid(relation)),
+      name(pstrdup(RelationGetRelationName(relation))),
+      settings(settings),
+      descriptor(CreateTupleDescCopyConstr(RelationGetDescr(relation))) {
+  for (int index = 0; index < width(); ++index) {
+    const FormData_pg_attribute& column = attribute(index);
+    columns.push_back({index, NameStr(column.attname), natural_kind(relation, index), column.attlen, column.attbyval});
+  }
+  for (const char* column : settings.key) {
+    assign(*this, relation, column, ColumnKind::kKey);
+    const int index = require_column(relation, column);
+    key.add(columns[index], attribute(index));
+  }
+  for (auto [column, index] :
+       {std::pair{settings.start_column, &start_column}, std::pair{settings.end_column, &end_column},
+        std::pair{settings.current_column, &current_column}}) {
+    if (column == nullptr) continue;
+    assign(*this, relation, column, ColumnKind::kPeriod);
+    *index = require_column(relation, column);
+  }
+  for (const char* column : settings.ignore) assign(*this, relation, column, ColumnKind::kIgnored);
+  for (const char* column : settings.overwrite) assign(*this, relation, column, ColumnKind::kOverwritten);
+  for (const Column& column : columns) {
+    if (column.kind == ColumnKind::kCompared) compared.push_back(column);
+    if (column.kind == ColumnKind::kIgnored) ignored.push_back(column);
+    if (column.kind == ColumnKind::kOverwritten) overwritten.push_back(column);
+    if (column.kind == ColumnKind::kSurrogate) surrogates.push_back(column);
+  }
+
+  check_period_types(*this);
+  const FormData_pg_attribute& start = attribute(start_column);
+  calendar = Calendar(start.atttypid, start.atttypmod, settings.bounds, settings.open_end, settings.time_zone);
+  if (const Trigger* link = find_trigger(relation, "follows")) follows = link->tgconstrrelid;
+}
+
+const Column* Table::find_column(const char* column_name) const {
+  const int index = zipper::find_column(descriptor, column_name);
+  return index == kNoColumn ? nullptr : &columns[index];
+}
+
+Row Table::copy(Row row) const {
+  auto* values = static_cast<Datum*>(palloc(width() * (sizeof(Datum) + sizeof(bool))));
+  const Row result{values, reinterpret_cast<bool*>(values + width())};
+  std::copy_n(row.values, width(), result.values);
+  std::copy_n(row.nulls, width(), result.nulls);
+  return result;
+}
+
+Row Table::clone(Row row) const {
+  const Row result = copy(row);
+  for (const Column& column : columns) {
+    if (!column.by_value) result.set(column.index, column.clone(row));
+  }
+  return result;
+}
+
+void Table::set_period(Row row, Period period) const {
+  row.set(start_column, {calendar.to_datum(period.start), false});
+  row.set(end_column, calendar.write_end(period.end));
+  // True and 1 are the same Datum in every type that a flag may have.
+  if (current_column != kNoColumn) row.set(current_column, {BoolGetDatum(period.is_open()), false});
+}
+
+void Table::require_key(Row row) const {
+  if (const KeyColumn* column = key.null_column(row)) {
+    ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+            errmsg("null value in key column \"%s\" of table \"%s\"", column->name, name));
+  }
+}
+
+int find_column(TupleDesc descriptor, const char* name) {
+  for (int index = 0; index < descriptor->natts; ++index) {
+    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, index);
+    if (!attribute->attisdropped && strcmp(NameStr(attribute->attname), name) == 0) return index;
+  }
+  return kNoColumn;
+}
+
+int require_column(Relation relation, const char* name) {
+  TupleDesc descriptor = RelationGetDescr(relation);
+  const int index = find_column(descriptor, name);
+  if (index != kNoColumn) return index;
+  const char* similar = nullptr;
+  for (int other = 0; other < descriptor->natts; ++other) {
+    const char* other_name = NameStr(TupleDescAttr(descriptor, other)->attname);
+    if (pg_strcasecmp(other_name, name) == 0) similar = other_name;
+  }
+  ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+          errmsg("column \"%s\" of relation \"%s\" does not exist", name, RelationGetRelationName(relation)),
+          similar != nullptr ? errhint("There is a column %s. In a list of columns, capitals need double quotes.",
+                                       quote_identifier(similar))
+                             : 0);
+}
+
+bool is_surrogate(Relation relation, int column) {
+  const FormData_pg_attribute* attribute = TupleDescAttr(RelationGetDescr(relation), column);
+  if (attribute->attidentity != '\0') return true;
+  if (!attribute->atthasdef) return false;
+  const Node* expression = strip_implicit_coercions(build_column_default(relation, column + 1));
+  return expression != nullptr && IsA(expression, FuncExpr) &&
+         reinterpret_cast<const FuncExpr*>(expression)->funcid == F_NEXTVAL;
+}
+
+}  // namespace zipper

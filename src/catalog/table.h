@@ -1,0 +1,67 @@
+// A tracked table: its settings, resolved against its columns.
+#pragma once
+
+#include "catalog/calendar.h"
+#include "catalog/key.h"
+#include "catalog/settings.h"
+
+namespace zipper {
+
+inline constexpr int kNoColumn = -1;
+
+struct Table {
+  // Refuses settings that do not fit the relation.
+  Table(Relation relation, const Settings& settings);
+
+  Oid oid;
+  const char* name;
+  Settings settings;
+  TupleDesc descriptor;
+  Calendar calendar;
+  Key key;
+
+  Vector<Column> columns;  // all, dropped ones too, so that an index into it is the attribute number less one
+  Vector<Column> compared;
+  Vector<Column> ignored;
+  Vector<Column> overwritten;
+  Vector<Column> surrogates;
+  int start_column = kNoColumn;
+  int end_column = kNoColumn;
+  int current_column = kNoColumn;
+  // The table whose history this is, if zipper_follow made it so.
+  Oid follows = InvalidOid;
+
+  int width() const { return descriptor->natts; }
+  const FormData_pg_attribute& attribute(int column) const { return *TupleDescAttr(descriptor, column); }
+  const Column* find_column(const char* column_name) const;
+
+  // A row of its own that shares the values, and one that owns them too.
+  Row copy(Row row) const;
+  Row clone(Row row) const;
+
+  // A version without a start is in force at no time.
+  Period period(Row row) const {
+    const Time end = calendar.read_end(row.values[end_column], row.nulls[end_column]);
+    return {row.nulls[start_column] ? end : calendar.from_datum(row.values[start_column]), end};
+  }
+  // Sets the flag too.
+  void set_period(Row row, Period period) const;
+  // Refuses (23502) a NULL in the key.
+  void require_key(Row row) const;
+};
+
+// The index of a column by name, or kNoColumn.
+int find_column(TupleDesc descriptor, const char* name);
+// Refuses (42703) a name that the relation lacks.
+int require_column(Relation relation, const char* name);
+// Identity and serial columns.
+bool is_surrogate(Relation relation, int column);
+
+// The table, or nullptr if the relation itself is not tracked. Valid until the transaction ends.
+const Table* find_table(Relation relation);
+// Likewise for a relation that may be a partition of a tracked table.
+const Table* find_table_above(Relation relation);
+// Locks the relation until the transaction ends, and refuses (55000) one that is not tracked.
+const Table& require_table(Oid relation, LOCKMODE lock);
+
+}  // namespace zipper

@@ -1,0 +1,96 @@
+// Each connection resolves a table's settings once, and again when the table changes.
+#include "catalog/table.h"
+
+namespace zipper {
+namespace {
+
+struct Entry {
+  Oid relation;
+  bool valid;
+  MemoryContext context;
+  const Table* table;  // nullptr for a relation that is not tracked
+};
+
+HTAB* entries = nullptr;
+uint64 invalidations = 0;
+
+void invalidate(Datum /*unused*/, Oid relation) {
+  ++invalidations;
+  if (OidIsValid(relation)) {
+    if (auto* entry = static_cast<Entry*>(hash_search(entries, &relation, HASH_FIND, nullptr))) entry->valid = false;
+    return;
+  }
+  HASH_SEQ_STATUS scan;
+  hash_seq_init(&scan, entries);
+  while (auto* entry = static_cast<Entry*>(hash_seq_search(&scan))) entry->valid = false;
+}
+
+// A running statement may still use the tables, so their memory lasts until the transaction ends.
+void retire_invalid_entries() {
+  HASH_SEQ_STATUS scan;
+  hash_seq_init(&scan, entries);
+  while (auto* entry = static_cast<Entry*>(hash_seq_search(&scan))) {
+    if (entry->valid) continue;
+    MemoryContextSetParent(entry->context, TopTransactionContext);
+    hash_search(entries, &entry->relation, HASH_REMOVE, nullptr);
+  }
+}
+
+void create_cache() {
+  HASHCTL control{};
+  control.keysize = sizeof(Oid);
+  control.entrysize = sizeof(Entry);
+  entries = hash_create("zipper tables", 16, &control, HASH_ELEM | HASH_BLOBS);
+  CacheRegisterRelcacheCallback(invalidate, 0);
+}
+
+}  // namespace
+
+const Table* find_table(Relation relation) {
+  if (relation->trigdesc == nullptr || !relation->trigdesc->trig_truncate_before_statement) return nullptr;
+  if (entries == nullptr) create_cache();
+  const Oid oid = RelationGetRelid(relation);
+  const auto* cached = static_cast<Entry*>(hash_search(entries, &oid, HASH_FIND, nullptr));
+  if (cached != nullptr && cached->valid) return cached->table;
+  retire_invalid_entries();
+
+  const uint64 invalidations_before = invalidations;
+  MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "zipper table", ALLOCSET_SMALL_SIZES);
+  const Table* table = in_context(context, [&]() -> const Table* {
+    const std::optional<Settings> settings = read_settings(relation);
+    return settings ? make<Table>(relation, *settings) : nullptr;
+  });
+  auto* entry = static_cast<Entry*>(hash_search(entries, &oid, HASH_ENTER, nullptr));
+  *entry = {oid, invalidations == invalidations_before, context, table};
+  MemoryContextSetParent(context, CacheMemoryContext);
+  return table;
+}
+
+const Table* find_table_above(Relation relation) {
+  const Table* table = find_table(relation);
+  if (table != nullptr || !relation->rd_rel->relispartition) return table;
+  Relation parent = table_open(get_partition_parent(RelationGetRelid(relation), true), AccessShareLock);
+  table = find_table_above(parent);
+  table_close(parent, NoLock);
+  return table;
+}
+
+const Table& require_table(Oid relation, LOCKMODE lock) {
+  Relation opened = try_relation_open(relation, lock);
+  if (opened == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", relation));
+  }
+  const Table* table = find_table(opened);
+  if (table == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("\"%s\" is not a tracked table", RelationGetRelationName(opened)),
+            errhint("Call zipper_track on it first."));
+  }
+  if (RELATION_IS_OTHER_TEMP(opened)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot access temporary tables of other sessions"));
+  }
+  relation_close(opened, NoLock);
+  return *table;
+}
+
+}  // namespace zipper

@@ -1,0 +1,121 @@
+// The one place that includes PostgreSQL's headers.
+//
+// An error leaves by longjmp, so nothing in the server module may have a destructor: memory belongs to memory
+// contexts, and relations, pins and locks to resource owners.
+#pragma once
+
+// These come first because port.h redefines names that they declare.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <new>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+extern "C" {
+#include <postgres.h>
+
+#include <access/detoast.h>
+#include <access/genam.h>
+#include <access/heapam.h>
+#include <access/htup_details.h>
+#include <access/nbtree.h>
+#include <access/relation.h>
+#include <access/sysattr.h>
+#include <access/table.h>
+#include <access/tableam.h>
+#include <access/transam.h>
+#include <access/tupconvert.h>
+#include <access/xact.h>
+#include <access/xlog.h>
+#include <catalog/dependency.h>
+#include <catalog/index.h>
+#include <catalog/indexing.h>
+#include <catalog/namespace.h>
+#include <catalog/objectaddress.h>
+#include <catalog/partition.h>
+#include <catalog/pg_am.h>
+#include <catalog/pg_class.h>
+#include <catalog/pg_collation.h>
+#include <catalog/pg_constraint.h>
+#include <catalog/pg_index.h>
+#include <catalog/pg_inherits.h>
+#include <catalog/pg_operator.h>
+#include <catalog/pg_proc.h>
+#include <catalog/pg_trigger.h>
+#include <catalog/pg_type.h>
+#include <commands/defrem.h>
+#include <commands/event_trigger.h>
+#include <commands/extension.h>
+#include <commands/tablecmds.h>
+#include <commands/trigger.h>
+#include <common/hashfn.h>
+#include <executor/execPartition.h>
+#include <executor/executor.h>
+#include <executor/nodeModifyTable.h>
+#include <executor/spi.h>
+#include <fmgr.h>
+#include <funcapi.h>
+#include <miscadmin.h>
+#include <nodes/makefuncs.h>
+#include <nodes/nodeFuncs.h>
+#include <nodes/supportnodes.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/plancat.h>
+#include <parser/parse_coerce.h>
+#include <parser/parse_collate.h>
+#include <parser/parse_relation.h>
+#include <parser/parsetree.h>
+#include <parser/scansup.h>
+#include <partitioning/partdesc.h>
+#include <pgtime.h>
+#include <rewrite/rewriteHandler.h>
+#include <storage/buffile.h>
+#include <storage/bufmgr.h>
+#include <storage/lmgr.h>
+#include <tcop/utility.h>
+#include <utils/acl.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/date.h>
+#include <utils/datetime.h>
+#include <utils/datum.h>
+#include <utils/fmgroids.h>
+#include <utils/guc.h>
+#include <utils/inval.h>
+#include <utils/jsonb.h>
+#include <utils/lsyscache.h>
+#include <utils/memutils.h>
+#include <utils/numeric.h>
+#include <utils/partcache.h>
+#include <utils/plancache.h>
+#include <utils/regproc.h>
+#include <utils/rel.h>
+#include <utils/resowner.h>
+#include <utils/rls.h>
+#include <utils/ruleutils.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
+#include <utils/timestamp.h>
+#include <utils/tuplesort.h>
+#include <utils/tuplestore.h>
+#include <utils/typcache.h>
+#include <utils/varlena.h>
+}
+
+#include "pg/compat.h"
+
+// Defines a function that SQL can call.
+#define ZIPPER_FUNCTION(name)                      \
+  extern "C" {                                     \
+  PGDLLEXPORT Datum name(FunctionCallInfo fcinfo); \
+  PG_FUNCTION_INFO_V1(name);                       \
+  }                                                \
+  Datum name([[maybe_unused]] FunctionCallInfo fcinfo)

@@ -1,0 +1,131 @@
+#include "pg/sql.h"
+
+namespace zipper {
+namespace {
+
+void set_locally(const char* setting, const char* value) {
+  set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+}  // namespace
+
+Sql::Sql(Oid role) : settings_level_(NewGUCNestLevel()) {
+  GetUserIdAndSecContext(&outer_role_, &outer_security_);
+  if (OidIsValid(role)) SetUserIdAndSecContext(role, outer_security_ | SECURITY_LOCAL_USERID_CHANGE);
+  set_locally("search_path", "pg_catalog, pg_temp");
+  in_context(CurrentMemoryContext, [] { SPI_connect(); });
+}
+
+void Sql::close() {
+  in_context(CurrentMemoryContext, [] { SPI_finish(); });
+  result_ = nullptr;
+  restore_settings(settings_level_);
+  SetUserIdAndSecContext(outer_role_, outer_security_);
+}
+
+uint64 Sql::run(const char* statement, std::initializer_list<Parameter> parameters) {
+  Vector<Oid> types;
+  Vector<Datum> values;
+  Vector<char> nulls;
+  for (const Parameter& parameter : parameters) {
+    types.push_back(parameter.type);
+    values.push_back(parameter.value);
+    nulls.push_back(parameter.is_null ? 'n' : ' ');
+  }
+  const int status = in_context(CurrentMemoryContext, [&] {
+    SPIPlanPtr plan = SPI_prepare(statement, static_cast<int>(types.size()), types.data());
+    return SPI_execute_snapshot(plan, values.data(), nulls.data(), GetLatestSnapshot(), InvalidSnapshot, false, true,
+                                0);
+  });
+  if (status < 0) elog(ERROR, "%s in \"%s\"", SPI_result_code_string(status), statement);
+  result_ = SPI_tuptable;
+  return SPI_processed;
+}
+
+NullableDatum Sql::value(uint64 row, int column) const {
+  NullableDatum result{};
+  result.value = SPI_getbinval(result_->vals[row], result_->tupdesc, column + 1, &result.isnull);
+  return result;
+}
+
+char* Sql::text(uint64 row, int column) const { return SPI_getvalue(result_->vals[row], result_->tupdesc, column + 1); }
+
+void run_sql(const char* statement, Oid role) {
+  Sql sql(role);
+  sql.run(statement);
+  sql.close();
+}
+
+int use_portable_output() {
+  const int level = NewGUCNestLevel();
+  set_locally("datestyle", "ISO");
+  set_locally("intervalstyle", "postgres");
+  set_locally("extra_float_digits", "3");
+  set_locally("search_path", "pg_catalog, pg_temp");
+  return level;
+}
+
+void restore_settings(int level) { AtEOXact_GUC(true, level); }
+
+const char* qualified_name(Oid relation) {
+  return quote_qualified_identifier(get_namespace_name_or_temp(get_rel_namespace(relation)), get_rel_name(relation));
+}
+
+Oid relation_owner(Oid relation) {
+  HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+  if (tuple == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", relation));
+  }
+  const Oid owner = reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relowner;
+  ReleaseSysCache(tuple);
+  return owner;
+}
+
+Oid internal_relation(const char* name) {
+  const Oid relation = get_relname_relid(name, get_namespace_oid(kInternalSchema, false));
+  if (!OidIsValid(relation)) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+            errmsg("relation \"%s.%s\" does not exist", kInternalSchema, name));
+  }
+  return relation;
+}
+
+const char* column_type(const FormData_pg_attribute& column) {
+  const char* type =
+      format_type_extended(column.atttypid, column.atttypmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+  if (column.attcollation == get_typcollation(column.atttypid)) return type;
+  const int level = use_portable_output();
+  const char* collation = generate_collation_name(column.attcollation);
+  restore_settings(level);
+  return psprintf("%s COLLATE %s", type, collation);
+}
+
+Names parse_names(const char* list, const char* argument) {
+  List* parsed = NIL;
+  if (!SplitIdentifierString(pstrdup(list), ',', &parsed)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s is not a list of columns: %s", argument, list),
+            errhint("Separate names by commas, and put double quotes round a name with capitals or spaces."));
+  }
+  Names names;
+  for (const ListCell& cell : cells(parsed)) {
+    const auto* name = static_cast<const char*>(cell.ptr_value);
+    if (has_name(names, name)) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s names column \"%s\" twice", argument, name));
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+const char* join_names(std::span<const char* const> names) {
+  StringInfoData list;
+  initStringInfo(&list);
+  for (const char* name : names) appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "", quote_identifier(name));
+  return list.data;
+}
+
+bool has_name(std::span<const char* const> names, const char* name) {
+  return std::ranges::any_of(names, [&](const char* other) { return strcmp(other, name) == 0; });
+}
+
+}  // namespace zipper

@@ -1,0 +1,59 @@
+// Running SQL from the module, and spelling names in it.
+#pragma once
+
+#include "pg/memory.h"
+
+namespace zipper {
+
+inline constexpr const char* kInternalSchema = "zipper_internal";
+
+// A bound value.
+struct Parameter {
+  Oid type;
+  Datum value;
+  bool is_null = false;
+};
+
+// An SPI connection whose search_path holds only pg_catalog. Results last until close(); the caller's memory
+// context stays the current one.
+class Sql {
+ public:
+  // With a role, statements run as that role.
+  explicit Sql(Oid role = InvalidOid);
+  void close();
+
+  // Returns the number of rows. Reads what is committed now, at any isolation level.
+  uint64 run(const char* statement, std::initializer_list<Parameter> parameters = {});
+  NullableDatum value(uint64 row, int column) const;
+  // In the caller's context; nullptr for NULL.
+  char* text(uint64 row, int column) const;
+
+ private:
+  SPITupleTable* result_ = nullptr;
+  int settings_level_;
+  Oid outer_role_ = InvalidOid;
+  int outer_security_ = 0;
+};
+
+// Runs one statement that returns nothing.
+void run_sql(const char* statement, Oid role = InvalidOid);
+
+// Makes values print in the form that every session reads back alike, until the level is given to restore_settings().
+int use_portable_output();
+void restore_settings(int level);
+
+// Schema-qualified and quoted.
+const char* qualified_name(Oid relation);
+Oid relation_owner(Oid relation);
+// A table of zipper's own.
+Oid internal_relation(const char* name);
+// The column's type with its modifier and collation, as a column definition needs them.
+const char* column_type(const FormData_pg_attribute& column);
+
+using Names = Vector<const char*>;
+// Reads a list of columns in SQL's spelling; `argument` is for the error message.
+Names parse_names(const char* list, const char* argument);
+const char* join_names(std::span<const char* const> names);
+bool has_name(std::span<const char* const> names, const char* name);
+
+}  // namespace zipper
