@@ -35,7 +35,7 @@ need_postgres() {
   need_packages "postgresql-server-dev-$major"
 }
 
-need_cli_packages() { need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev; }
+need_cli_packages() { need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev libcsv-dev; }
 need_test_packages() { need_cli_packages && need_packages libgtest-dev libgmock-dev; }
 
 # conda_pg_config MAJOR: fetches that server unless it is in the cache, and prints its pg_config.

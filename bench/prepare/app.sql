@@ -1,0 +1,2 @@
+\ir app.psql
+\ir plain.sql

@@ -1,0 +1,1 @@
+\ir ../prepare/track.psql

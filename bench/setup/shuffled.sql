@@ -1,0 +1,3 @@
+CREATE TABLE shuffled AS SELECT * FROM snap ORDER BY dice(id, 7, 1000000000);
+DROP TABLE snap;
+VACUUM (FREEZE, ANALYZE) shuffled;

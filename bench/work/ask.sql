@@ -1,0 +1,1 @@
+SELECT ask(format(:'query', :'condition'), :times) AS answer \gset

@@ -1,0 +1,1 @@
+SELECT zipper_merge('h', :'src', :'day', CASE WHEN :full THEN 'snapshot' ELSE 'changes' END);

@@ -1,0 +1,1 @@
+SELECT zipper_rollback('h', :'to_date');

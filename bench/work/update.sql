@@ -1,0 +1,1 @@
+UPDATE app SET mobile = s.mobile, balance = s.balance FROM :src s WHERE app.id = s.id;
