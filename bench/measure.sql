@@ -12,7 +12,7 @@ SET maintenance_work_mem = :'maintenance_work_mem';
 CREATE FUNCTION pg_temp.memory(field text) RETURNS numeric
 RETURN substring(pg_read_file('/proc/self/status') FROM field || ':\s*(\d+) kB')::numeric * 1024;
 CREATE FUNCTION pg_temp.scanned() RETURNS bigint
-RETURN (SELECT seq_tup_read FROM pg_stat_user_tables WHERE relname = 'h');
+RETURN (SELECT seq_tup_read + coalesce(idx_tup_fetch, 0) FROM pg_stat_user_tables WHERE relname = 'h');
 
 \set script work/ :script .sql
 \set check check/ :check .sql

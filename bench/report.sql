@@ -2,7 +2,7 @@
 SELECT format(E'%s keys, medians of %s. PostgreSQL %s on %s cores (%s), with `%s`.\n',
               to_char(:keys, 'FM999,999,999'), :runs, current_setting('server_version'), :cores, :'cpu', :'settings');
 
-SELECT E'| Work | Method | ms | Range | WAL, MB | Memory, MB | Rows scanned | Ratio | Target |\n'
+SELECT E'| Work | Method | ms | Range | WAL, MB | Memory, MB | Rows read | Ratio | Target |\n'
        '|---|---|--:|--:|--:|--:|--:|--:|---|'
 WHERE EXISTS (TABLE runs);
 
@@ -25,7 +25,7 @@ SELECT format('| %s | %s | %s | %s-%s | %s | %s | %s | %s | %s |',
 FROM compared ORDER BY id;
 
 SELECT E'\nRatio: how many times as fast as this method the first one of its work is. Memory: the peak growth of the '
-       'session''s address space, parallel workers left out. Rows scanned: by sequential scans of the history table.'
+       'session''s address space, parallel workers left out. Rows read: of the history table, by any scan.'
 WHERE EXISTS (TABLE runs);
 
 SELECT format(E'\n%s: the plans %s.', work,

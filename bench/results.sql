@@ -14,6 +14,7 @@ ORDER BY work, split_part(label, '/', 1), ms;
 
 -- A checksum has named parts. A method leaves out those that it cannot give, as periods does with dates.
 CREATE PROCEDURE record(work text, label text, target numeric, keys bigint, result jsonb) LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
 DECLARE
   other runs;
 BEGIN

@@ -19,5 +19,6 @@ DECLARE
   plan text;
 BEGIN
   EXECUTE 'EXPLAIN (FORMAT json) ' || query INTO plan USING 1::bigint;
-  RETURN (SELECT string_agg(node[1], ', ') FROM regexp_matches(plan, '"Node Type": "([^"]+)', 'g') node);
+  RETURN (SELECT string_agg(node[1], ', ')
+          FROM regexp_matches(plan, '"(?:Node Type|Index Name)": "([^"]+)', 'g') node);
 END $$;
