@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/options.h"
+#include "cli/server/database.h"
+#include "cli/server/extension.h"
+
+namespace zipper::cli {
+
+struct Session {
+  const Options& options;
+  Database& database;
+  Extension& extension;
+};
+
+// Each returns the exit status.
+using Command = int (*)(const Session&);
+
+int run_init(const Session& session);
+int run_load(const Session& session);
+int run_rollback(const Session& session);
+int run_asof(const Session& session);
+int run_export(const Session& session);
+int run_history(const Session& session);
+int run_check(const Session& session);
+int run_status(const Session& session);
+
+}  // namespace zipper::cli

@@ -1,0 +1,81 @@
+#include "cli/commands/commands.h"
+#include "cli/errors.h"
+#include "cli/names.h"
+#include "cli/output/grid.h"
+#include "cli/server/table.h"
+
+namespace zipper::cli {
+namespace {
+
+// The cells of a version before its values.
+enum Position : std::size_t { kStart, kEnd, kGoneAt, kValues };
+
+// `gone_at` is the first time that a closed version is no longer in force.
+std::vector<Row> read_versions(const Session& session, const Table& table, const Names& values) {
+  std::vector<std::string> parameters = session.options.key_values;
+  Names conditions;
+  for (const std::string& column : table.key) {
+    conditions.push_back(quote_name(column) + " = $" + std::to_string(conditions.size() + 1));
+  }
+  const std::string end = quote_name(table.end_column);
+  std::string gone_at = end + (table.inclusive_end ? " + 1" : "");
+  if (table.open_end != "null") {
+    parameters.push_back(table.open_end);
+    gone_at = "CASE WHEN " + end + " < $" + std::to_string(parameters.size()) + " THEN " + gone_at + " END";
+  }
+  Names selected = {quote_name(table.start_column), end, gone_at};
+  for (const std::string& column : values) selected.push_back(quote_name(column));
+  return session.database.query(
+      "SELECT " + join(selected) + " FROM " + table.name + " WHERE " + join(conditions, " AND ") + " ORDER BY 1",
+      parameters);
+}
+
+std::string shown_value(const Cell& cell) {
+  if (!cell) return "NULL";
+  const bool unclear = cell->empty() || *cell == "NULL" || cell->starts_with('*') || trimmed(*cell) != *cell;
+  return unclear ? '"' + *cell + '"' : *cell;
+}
+
+// `before` is the version that ends where this one starts, if there is one.
+Names version_line(const Row& version, const Row* before) {
+  Names line = {version[kStart].value_or(""), version[kGoneAt] ? version[kEnd].value_or("") : "current",
+                before != nullptr ? "update" : "insert"};
+  for (std::size_t index = kValues; index < version.size(); ++index) {
+    const bool changed = before != nullptr && (*before)[index] != version[index];
+    line.push_back((changed ? "*" : "") + shown_value(version[index]));
+  }
+  return line;
+}
+
+}  // namespace
+
+int run_history(const Session& session) {
+  const Names& key_values = session.options.key_values;
+  const Table table = open_table(session.database, session.extension, session.options.table);
+  if (key_values.size() != table.key.size()) {
+    throw UsageError("the key is (" + printable(join(table.key)) + "), so give " + counted(table.key.size(), "value"));
+  }
+  Names values;
+  for (const Column& column : table.columns) {
+    if (!column.versioning && !column.computed && !contains(table.key, column.name)) values.push_back(column.name);
+  }
+  const std::vector<Row> versions = read_versions(session, table, values);
+  if (versions.empty()) {
+    throw Refusal(printable(table.label + " has no key (" + join(table.key) + ")=(" + join(key_values) + ")"));
+  }
+
+  std::vector<Names> lines = {{"from", "to", "change"}};
+  lines.front().insert(lines.front().end(), values.begin(), values.end());
+  const Row* before = nullptr;
+  for (auto version = versions.begin(); version != versions.end(); ++version) {
+    lines.push_back(version_line(*version, before));
+    const Cell& gone_at = (*version)[kGoneAt];
+    const bool followed = std::next(version) != versions.end() && (*std::next(version))[kStart] == gone_at;
+    before = followed ? &*version : nullptr;
+    if (gone_at && !followed) lines.push_back({*gone_at, "", "delete"});
+  }
+  print_grid(std::move(lines));
+  return kExitDone;
+}
+
+}  // namespace zipper::cli

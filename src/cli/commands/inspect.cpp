@@ -1,0 +1,66 @@
+#include <iostream>
+
+#include "cli/commands/commands.h"
+#include "cli/errors.h"
+#include "cli/output/grid.h"
+#include "cli/server/table.h"
+
+namespace zipper::cli {
+namespace {
+
+// Runs of days are shown as ranges, or a table that is loaded monthly would list hundreds.
+constexpr const char* kStatusColumns = R"(
+    versions, current, closed, keys, first_date, last_date, last_load,
+    (SELECT string_agg(concat_ws('..', first, nullif(last, first)), ' ' ORDER BY first)
+     FROM (SELECT min(day) AS first, max(day) AS last
+           FROM unnest(missing_days) WITH ORDINALITY AS missing(day, number) GROUP BY day - number::integer) runs))";
+
+Names texts(const Row& row) {
+  Names cells;
+  for (const Cell& cell : row) cells.push_back(cell.value_or("-"));
+  return cells;
+}
+
+Names readable_tables(const Session& session) {
+  Names tables;
+  for (const Row& row :
+       session.database.query("SELECT relation::text FROM " + session.extension.qualified("zipper_tables") +
+                              " JOIN pg_class ON oid = relation WHERE has_table_privilege(oid, 'SELECT')"
+                              " AND has_schema_privilege(relnamespace, 'USAGE') AND NOT "
+                              "pg_is_other_temp_schema(relnamespace) ORDER BY 1")) {
+    tables.push_back(row.front().value_or(""));
+  }
+  return tables;
+}
+
+}  // namespace
+
+int run_check(const Session& session) {
+  const Table table = open_table(session.database, session.extension, session.options.table);
+  std::size_t problems = 0;
+  session.database.for_each_row(
+      "SELECT problem, key, detail FROM " + session.extension.qualified("zipper_check") + "($1::regclass)",
+      {table.name}, [&](const Row& row) {
+        ++problems;
+        std::cout << printable(join(texts(row), "  ")) << '\n';
+      });
+  std::cout << printable(table.label) << ": " << (problems == 0 ? "no problems" : counted(problems, "problem")) << '\n';
+  return problems == 0 ? kExitDone : kExitRefused;
+}
+
+int run_status(const Session& session) {
+  const std::string& given = session.options.table;
+  const Names tables =
+      given.empty() ? readable_tables(session) : Names{open_table(session.database, session.extension, given).label};
+  std::vector<Names> lines = {
+      {"table", "versions", "current", "closed", "keys", "first date", "last date", "last load", "missing days"}};
+  for (const std::string& table : tables) {
+    Names& line = lines.emplace_back(
+        texts(session.extension.call("zipper_status", {{"relation", table}}, kStatusColumns).front()));
+    line.insert(line.begin(), table);
+  }
+  print_grid(std::move(lines));
+  return kExitDone;
+}
+
+}  // namespace zipper::cli

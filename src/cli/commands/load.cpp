@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <map>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/staging.h"
+#include "cli/errors.h"
+#include "cli/input/file_dates.h"
+#include "cli/server/table.h"
+
+namespace zipper::cli {
+namespace {
+
+struct Load {
+  std::string path;
+  std::string date;  // Empty where each row has its own.
+};
+
+std::vector<Load> plan_loads(const Session& session, const Table& table) {
+  const Options& options = session.options;
+  if (std::ranges::count(options.files, "-") > 1) throw UsageError("standard input can be read only once");
+  const std::string given = options.date.empty() ? "" : read_date(session.database, options.date, options.date_order);
+  const std::string yesterday = session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
+
+  std::vector<Load> loads;
+  for (const std::string& path : expand_folders(options.files)) {
+    std::string date = given;
+    if (date.empty() && options.merge.date_column.empty()) {
+      date = date_in_name(path);
+      if (date.empty()) date = yesterday;
+    }
+    loads.push_back({path, date});
+  }
+  std::ranges::stable_sort(loads, {}, &Load::date);
+
+  // The second would close every key that only the first has.
+  const auto twin = std::ranges::adjacent_find(loads, {}, &Load::date);
+  if (twin != loads.end() && !twin->date.empty() && options.merge.snapshot && options.merge.scope.empty()) {
+    throw Refusal(file_label(twin->path) + " and " + file_label(std::next(twin)->path) + " are both the snapshot of " +
+                  twin->date + "\nHINT:  Join the parts of one snapshot into one file, or load one file at a time.");
+  }
+  return loads;
+}
+
+std::string flag(bool set) { return set ? "true" : ""; }
+
+Row merge(const Session& session, const Table& table, const Load& load, NamedArguments arguments) {
+  static const std::map<std::string, std::string> hints = {
+      {"P0002", "If no rows is right, pass --force."},
+      {"23000", "Check that the file is whole. If those keys are really gone, pass --force."},
+      {"21000", "Remove one, or pass --sequence-column to say which wins."},
+      {"42703",
+       "For a column that the table lacks, pass --extra-columns skip or add, or --date-column if it dates the rows. "
+       "For one that the file lacks, pass --partial."}};
+  const Options& options = session.options;
+  arguments.insert({{"target", table.name},
+                    {"at", load.date},
+                    {"mode", options.merge.snapshot ? "snapshot" : "changes"},
+                    {"partial", flag(options.merge.partial)},
+                    {"ignore_nulls", flag(options.merge.ignore_nulls)},
+                    {"extra_columns", options.merge.extra_columns},
+                    {"dry_run", flag(options.dry_run)},
+                    {"force", flag(options.force)}});
+  try {
+    return session.extension
+        .call("zipper_merge", arguments,
+              "format('%s %s, %s inserted, %s updated, %s deleted, %s unchanged', source_rows,"
+              " CASE source_rows WHEN 1 THEN 'row' ELSE 'rows' END, inserted, updated, deleted, unchanged)")
+        .front();
+  } catch (const ServerError& error) {
+    if (hints.contains(error.sqlstate())) throw error.with_hint(hints.at(error.sqlstate()));
+    throw;
+  }
+}
+
+void load_file(const Session& session, const Load& load) {
+  const Options& options = session.options;
+  // Opened for each file, since the one before may have added columns.
+  const Table table = open_table(session.database, session.extension, options.table);
+  Staging staging(load.path, options, table);
+  const std::string label = file_label(load.path);
+  Row counts;
+  {
+    std::error_code not_a_file;
+    const std::size_t size = std::filesystem::file_size(load.path, not_a_file);
+    Progress progress(std::filesystem::path(label).filename(), not_a_file ? 0 : size);
+    NamedArguments source = staging.copy(session.database, progress);
+    progress.merging(staging.rows());
+    counts = merge(session, table, load, std::move(source));
+    session.database.commit();
+  }
+  for (const std::string& note : staging.notes()) std::cerr << "zipper: " << label << ": note: " << note << '\n';
+  std::cout << label << ": " << (load.date.empty() ? "dated by " + options.merge.date_column : load.date) << ": "
+            << counts.front().value_or("") << (options.dry_run ? " (dry run)" : "") << std::endl;
+}
+
+}  // namespace
+
+int run_load(const Session& session) {
+  const std::vector<Load> loads =
+      plan_loads(session, open_table(session.database, session.extension, session.options.table));
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    try {
+      load_file(session, loads[index]);
+    } catch (const Refusal& refusal) {
+      const std::size_t later = loads.size() - index - 1;
+      throw Refusal(file_label(loads[index].path) + ": " + refusal.what() +
+                    (later == 0 ? "" : "\nStopped here, before " + counted(later, "later file") + "."));
+    }
+  }
+  return kExitDone;
+}
+
+}  // namespace zipper::cli

@@ -1,0 +1,133 @@
+#include "cli/commands/staging.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/errors.h"
+#include "cli/hive.h"
+#include "cli/names.h"
+
+namespace zipper::cli {
+namespace {
+
+// Named after the file, because the server's messages and zipper_loads show the source's name. The name is ASCII,
+// which every database encoding holds, and has a dot or a space, so that it hides no type or table of the user's.
+std::string staging_name(const std::string& path) {
+  std::string name = std::filesystem::path(file_label(path)).filename();
+  std::ranges::replace_if(
+      name, [](unsigned char byte) { return byte > '~'; }, '_');
+  if (name.find_first_of(". ") == std::string::npos) name.insert(0, "file ");
+  return "pg_temp." + quote_name(column_name(name));
+}
+
+Expected expected_columns(const Table& table, const MergeOptions& merge) {
+  Expected expected{table.key, {}, {}};
+  for (const Column& column : table.columns) {
+    expected.known.push_back(column.name);
+    if (!column.versioning && !column.computed) expected.positional.push_back(column.name);
+  }
+  for (const std::string& name :
+       respelled({merge.date_column, merge.deleted_column, merge.sequence_column}, expected.known)) {
+    if (!name.empty() && !contains(expected.positional, name)) expected.positional.push_back(name);
+  }
+  return expected;
+}
+
+}  // namespace
+
+Staging::Staging(const std::string& path, const Options& options, const Table& table)
+    : options_(options),
+      table_(table),
+      name_(staging_name(path)),
+      file_(path, options.input, expected_columns(table, options.merge)),
+      dates_(options.date_order),
+      numbers_(options.input.decimal_mark, file_.layout().dialect.delimiter) {
+  const Names& names = file_.layout().columns;
+  const std::string date_column = named_column(options.merge.date_column, "--date-column");
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const std::string& name = names[index];
+    if (name.empty()) continue;
+    const Column* column = table.find(name);
+    const ColumnKind kind = column != nullptr ? column->kind : ColumnKind::kOther;
+    fields_.push_back({index, name, name == date_column ? ColumnKind::kTime : kind,
+                       name == date_column || contains(table.key, name)});
+  }
+}
+
+NamedArguments Staging::copy(Database& database, Progress& progress) {
+  const MergeOptions& merge = options_.merge;
+  NamedArguments arguments = {{"source", name_},
+                              {"date_column", named_column(merge.date_column, "--date-column")},
+                              {"deleted_column", named_column(merge.deleted_column, "--deleted-column")},
+                              {"sequence_column", named_column(merge.sequence_column, "--sequence-column")},
+                              {"scope", quote_names(respelled(split_names(merge.scope), table_.key))}};
+  Names definitions;
+  for (const Field& field : fields_) definitions.push_back(quote_name(field.name) + " text");
+  database.query("CREATE TABLE " + name_ + " (" + join(definitions) + ") ON COMMIT DROP");
+  database.copy_in("COPY " + name_ + " FROM STDIN", [&](std::string& out) {
+    Record* record = file_.next();
+    if (record == nullptr) return false;
+    append_row(*record, out);
+    progress.reading(file_.bytes_read(), ++rows_);
+    return true;
+  });
+  numbers_.settle();
+  set_date_order(database, dates_.settle());
+  return arguments;
+}
+
+Names Staging::notes() const {
+  Names notes;
+  if (const std::size_t title = file_.layout().title_lines; title > 0) {
+    notes.push_back("left out " + counted(title, "line") + " above the header");
+  }
+  if (file_.ends_mid_line()) notes.emplace_back("the last line has no line end; a cut-off file looks the same");
+  return notes;
+}
+
+std::string Staging::named_column(const std::string& name, const std::string& flag) const {
+  if (name.empty()) return name;
+  const Names& columns = file_.layout().columns;
+  std::string column = respelled({name}, columns).front();
+  if (!contains(columns, column)) throw Refusal("the file has no column " + shown(name) + " for " + flag);
+  return column;
+}
+
+void Staging::append_row(Record& record, std::string& out) {
+  const Names& columns = file_.layout().columns;
+  for (std::size_t index = 0; index < std::min(columns.size(), record.fields.size()); ++index) {
+    if (columns[index].empty() && !record.fields[index].empty() && options_.merge.extra_columns != "skip") {
+      throw Refusal(record.line,
+                    "field " + std::to_string(index + 1) + " holds " + shown(record.fields[index]) +
+                        ", but the header gives it no name\nHINT:  Name it, or pass --extra-columns skip.");
+    }
+  }
+  for (const Field& field : fields_) {
+    append_value(field, record.fields[field.index], record.line, out);
+    out += &field == &fields_.back() ? '\n' : '\t';
+  }
+}
+
+// COPY's text format has the escapes and the NULL of Hive's.
+void Staging::append_value(const Field& field, std::string& value, std::size_t line, std::string& out) {
+  if (is_null(field, value)) {
+    if (field.required) throw Refusal(line, "column " + shown(field.name) + " is empty, but every row needs it");
+    out += kHiveNull;
+    return;
+  }
+  if (const Dialect& dialect = file_.layout().dialect; dialect.escapes) unescape(value, dialect.delimiter, line);
+  if (field.kind == ColumnKind::kTime) dates_.observe(value, line, field.name);
+  if (field.kind == ColumnKind::kInteger || field.kind == ColumnKind::kNumber) {
+    numbers_.respell(value, field.kind == ColumnKind::kInteger, line, field.name);
+  }
+  append_escaped(out, value, '\t');
+}
+
+bool Staging::is_null(const Field& field, const std::string& value) const {
+  const Layout& layout = file_.layout();
+  // Hive spells NULL out, so its empty text is text.
+  if (value.empty()) return !layout.dialect.hive || field.kind != ColumnKind::kText;
+  return (value == kHiveNull && (layout.dialect.hive || !layout.has_header)) || contains(options_.input.nulls, value);
+}
+
+}  // namespace zipper::cli

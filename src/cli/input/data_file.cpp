@@ -1,0 +1,95 @@
+#include "cli/input/data_file.h"
+
+#include <algorithm>
+
+#include "cli/errors.h"
+#include "cli/names.h"
+
+namespace zipper::cli {
+namespace {
+
+constexpr std::size_t kHeadLines = 100;
+constexpr std::size_t kHeadBytes = std::size_t{1} << 20U;
+
+// Skipped lines stay as empty ones, so that every line keeps its number.
+std::vector<std::string> read_head(LineReader& lines, std::size_t skip) {
+  std::vector<std::string> head;
+  for (std::size_t bytes = 0; head.size() < skip + kHeadLines && bytes < kHeadBytes;) {
+    const std::string_view line = lines.next();
+    if (line.empty()) break;
+    bytes += head.emplace_back(head.size() < skip ? "\n" : line).size();
+  }
+  return head;
+}
+
+}  // namespace
+
+std::string file_label(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
+
+DataFile::DataFile(const std::string& path, const InputOptions& options, const Expected& expected)
+    : lines_(path, options.encoding),
+      head_(read_head(lines_, options.skip)),
+      layout_(find_layout(head_, options, expected)),
+      parser_(layout_.dialect),
+      lines_done_(layout_.first_line) {}
+
+Record* DataFile::next() {
+  while (parse_record()) {
+    Record& record = parser_.record();
+    if (std::ranges::all_of(record.fields, [](const std::string& field) { return trimmed(field).empty(); })) continue;
+    check_width(record);
+    if (is_header(record)) {
+      throw Refusal(record.line, layout_.has_header ? "the header is repeated; load joined files one by one"
+                                                    : "this is a header; leave it out with --skip");
+    }
+    return &record;
+  }
+  return nullptr;
+}
+
+bool DataFile::parse_record() {
+  while (true) {
+    const std::string_view line = lines_done_ < head_.size() ? head_[lines_done_] : lines_.next();
+    if (line.empty()) return parser_.finish();
+    ends_mid_line_ = line.back() != '\n' && line.back() != '\r';
+    if (parser_.feed(line, ++lines_done_)) return true;
+  }
+}
+
+// Empty fields may trail only if every row has them. In a single row they betray a delimiter that lacks its quotes.
+void DataFile::check_width(const Record& record) {
+  const auto without_trailing = [](const Names& fields) {
+    return static_cast<std::size_t>(
+        fields.rend() - std::find_if(fields.rbegin(), fields.rend(), [](const auto& field) { return !field.empty(); }));
+  };
+  const Names& columns = layout_.columns;
+  const std::size_t width = record.fields.size();
+  const auto refuse = [&](const std::string& others) {
+    throw Refusal(record.line, "the row has " + counted(width, "field") + ", but " + others +
+                                   (ends_mid_line_ && width < columns.size() ? "; is the file cut off?" : ""));
+  };
+  if (width < without_trailing(columns) || without_trailing(record.fields) > columns.size()) {
+    refuse(layout_.has_header ? "the header has " + std::to_string(columns.size())
+                              : "the columns are " + printable(join(columns)) +
+                                    "\nHINT:  Name the file's columns with --columns, or see --delimiter.");
+  }
+  if (first_row_line_ == 0) {
+    first_row_line_ = record.line;
+    first_row_width_ = width;
+  }
+  if (std::max(width, columns.size()) != std::max(first_row_width_, columns.size())) {
+    refuse("line " + std::to_string(first_row_line_) + " has " + std::to_string(first_row_width_));
+  }
+}
+
+bool DataFile::is_header(const Record& record) const {
+  const auto names_it = [](const std::string& column, const std::string& field) {
+    const std::string name = column_name(field);
+    return name.size() == column.size() && lower_case(name) == lower_case(column);
+  };
+  const Names& columns = layout_.columns;
+  const auto differing = std::ranges::mismatch(columns, record.fields, names_it);
+  return columns.size() > 1 && (differing.in1 == columns.end() || differing.in2 == record.fields.end());
+}
+
+}  // namespace zipper::cli

@@ -1,0 +1,69 @@
+#include "cli/input/date_order.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <regex>
+
+#include "cli/errors.h"
+#include "cli/text.h"
+
+namespace zipper::cli {
+namespace {
+
+constexpr std::array<const char*, DateOrder::kOrders> kOrderNames = {"mdy", "dmy", "ymd"};
+constexpr const char* kHint = "\nHINT:  Say which with --date-order dmy, mdy or ymd.";
+
+using Readings = std::array<std::optional<std::chrono::year_month_day>, DateOrder::kOrders>;
+
+std::optional<std::chrono::year_month_day> day_of(const std::string& year, const std::string& month,
+                                                  const std::string& day) {
+  const std::chrono::year_month_day date{std::chrono::year(std::stoi(year)), std::chrono::month(std::stoul(month)),
+                                         std::chrono::day(std::stoul(day))};
+  return day.size() <= 2 && date.ok() ? std::optional(date) : std::nullopt;
+}
+
+// None for a date whose order is plain, such as 2024-01-02 or 2 Jan 2024, and for what is no date at all.
+Readings read(const std::string& value) {
+  constexpr std::size_t kLongestDate = 128;
+  if (value.size() > kLongestDate || value.find_first_not_of("0123456789") == 4) return {};
+  static const std::regex numbers(R"((?:^|[\s,])(\d\d?)[-/. ]+(\d\d?)[-/., ]+(\d{4}|\d\d?)(?![\d:]))");
+  std::smatch part;
+  if (!std::regex_search(value, part, numbers)) return {};
+  return {day_of(part[3], part[1], part[2]), day_of(part[3], part[2], part[1]), day_of(part[1], part[2], part[3])};
+}
+
+}  // namespace
+
+void DateOrder::observe(const std::string& value, std::size_t line, const std::string& column) {
+  if (!chosen_.empty()) return;
+  const Readings readings = read(value);
+  if (readings == Readings{}) return;
+  const auto remember = [&](std::string& first) {
+    if (!first.empty()) return;
+    first = shown(value) + (line == 0 ? "" : " (line " + std::to_string(line) + ", column " + shown(column) + ")");
+  };
+  for (std::size_t order = 0; order < kOrders; ++order) {
+    if (!readings[order]) remember(misfit_[order]);
+    for (std::size_t other = 0; other < order; ++other) {
+      if (readings[order] != readings[other]) remember(dispute_[other][order]);
+    }
+  }
+}
+
+std::string DateOrder::settle() const {
+  if (!chosen_.empty()) return chosen_;
+  const auto order = static_cast<std::size_t>(std::ranges::find(misfit_, "") - misfit_.begin());
+  if (order == kOrders) {
+    throw Refusal("the dates " + misfit_[0] + " and " + misfit_[1] + " have day and month in different orders");
+  }
+  for (std::size_t other = order + 1; other < kOrders; ++other) {
+    if (misfit_[other].empty() && !dispute_[order][other].empty()) {
+      throw Refusal("the date " + dispute_[order][other] + " is ambiguous: its order could be " + kOrderNames[order] +
+                    " or " + kOrderNames[other] + kHint);
+    }
+  }
+  return kOrderNames[order];
+}
+
+}  // namespace zipper::cli

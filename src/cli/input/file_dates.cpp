@@ -1,0 +1,88 @@
+#include "cli/input/file_dates.h"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <regex>
+#include <set>
+
+#include "cli/errors.h"
+#include "cli/text.h"
+
+namespace zipper::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The dash in front spares the patterns a case for the start of the name.
+std::string dated_part(const fs::path& path) {
+  const std::string folder = path.parent_path().filename();
+  const std::size_t equals = folder.find('=');
+  return "-" + (equals == std::string::npos ? "" : folder.substr(equals));
+}
+
+const std::regex& year_first() {
+  static const std::regex pattern(
+      R"(\D((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)|(\d\d)(\d\d)(?:\d{4}|\d{6})?)(?!\d))");
+  return pattern;
+}
+
+const std::regex& year_last() {
+  static const std::regex pattern(R"(\D(?:\d\d?[-_.]\d\d?[-_.]|[0-3]\d[0-3]\d)(?:19|20)\d\d(?!\d))");
+  return pattern;
+}
+
+std::string two_digits(const std::string& number) { return number.size() == 1 ? "0" + number : number; }
+
+std::string date_in(const std::string& name, const std::string& path) {
+  const auto refuse = [&](const std::string& problem) {
+    throw Refusal(printable(path) + ": the name " + problem + "\nHINT:  Give the file's date with --date.");
+  };
+  std::set<std::string> dates;
+  for (std::sregex_iterator match(name.begin(), name.end(), year_first()), end; match != end; ++match) {
+    const std::string month = match->str(2) + match->str(4);
+    const std::string day = match->str(3) + match->str(5);
+    if (!(std::chrono::year(std::stoi(match->str(1))) / std::stoi(month) / std::stoi(day)).ok()) {
+      refuse("holds " + match->str().substr(1) + ", which is no date");
+    }
+    dates.insert(join({match->str(1), two_digits(month), two_digits(day)}, "-"));
+  }
+  if (dates.size() > 1) refuse("holds more than one date");
+  if (dates.empty() && std::regex_search(name, year_last())) refuse("holds a date that does not start with the year");
+  return dates.empty() ? "" : *dates.begin();
+}
+
+bool looks_dated(const fs::path& path) {
+  const std::string name = path.filename();
+  // Hadoop's _SUCCESS and .crc files, and editors' lock files.
+  if (name.starts_with('_') || name.starts_with('.') || name.starts_with('~')) return false;
+  const std::string text = dated_part(path) + "/" + name;
+  return std::regex_search(text, year_first()) || std::regex_search(text, year_last());
+}
+
+}  // namespace
+
+std::string date_in_name(const std::string& path) {
+  const std::string date = date_in("-" + fs::path(path).filename().string(), path);
+  return date.empty() ? date_in(dated_part(path), path) : date;
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (path != "-" && !fs::exists(path)) throw Refusal(printable(path) + ": there is no such file");
+    if (path == "-" || !fs::is_directory(path)) {
+      files.push_back(path);
+      continue;
+    }
+    std::set<std::string> dated;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (entry.is_regular_file() && looks_dated(entry.path())) dated.insert(entry.path());
+    }
+    if (dated.empty()) throw Refusal(printable(path) + ": the folder has no file with a date in its name");
+    files.insert(files.end(), dated.begin(), dated.end());
+  }
+  return files;
+}
+
+}  // namespace zipper::cli

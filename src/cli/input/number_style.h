@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace zipper::cli {
+
+// Respells a file's numbers, such as 1,234.5 or 1.234,5, for the server, and refuses those that could be either.
+class NumberStyle {
+ public:
+  // `decimal_mark` is ".", "," or empty. Semicolons between fields are a sign of decimal commas.
+  NumberStyle(const std::string& decimal_mark, char delimiter)
+      : mark_(decimal_mark.empty() ? '\0' : decimal_mark.front()), commas_likely_(delimiter == ';') {}
+
+  void respell(std::string& value, bool integer, std::size_t line, const std::string& column);
+
+  // Refuses if the whole file leaves a number that was taken as it stood in doubt.
+  void settle() const;
+
+ private:
+  char mark_;
+  bool commas_likely_;
+  // The first number of each kind, with its place.
+  std::string with_point_;
+  std::string with_comma_;
+  std::string doubtful_;
+};
+
+}  // namespace zipper::cli

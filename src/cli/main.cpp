@@ -1,0 +1,37 @@
+#include <clocale>
+#include <exception>
+#include <iostream>
+
+#include "cli/arguments.h"
+#include "cli/errors.h"
+#include "cli/output/row_writer.h"
+
+namespace zipper::cli {
+namespace {
+
+int run(int argc, const char* const* argv) {
+  Options options;
+  const Command command = parse_arguments(argc, argv, options);
+  if (command == nullptr) return kExitDone;
+  Database database(options.connection);
+  Extension extension(database);
+  const int status = command({options, database, extension});
+  std::cout.flush();
+  check_output();
+  return status;
+}
+
+}  // namespace
+}  // namespace zipper::cli
+
+int main(int argc, char** argv) {
+  namespace cli = zipper::cli;
+  // All text here is UTF-8, whatever the locale of a nightly job.
+  static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
+  try {
+    return cli::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "zipper: " << error.what() << '\n';
+    return dynamic_cast<const cli::UsageError*>(&error) != nullptr ? cli::kExitUsage : cli::kExitRefused;
+  }
+}

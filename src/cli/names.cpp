@@ -1,0 +1,53 @@
+#include "cli/names.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cli/errors.h"
+#include "cli/input/record_parser.h"
+
+namespace zipper::cli {
+
+std::string column_name(std::string_view cell) {
+  constexpr std::size_t kMaxNameBytes = 63;
+  return std::string(clipped(trimmed(cell), kMaxNameBytes));
+}
+
+Names split_names(const std::string& list) {
+  try {
+    RecordParser parser(Dialect{});
+    if (!parser.feed(list + "\n", 1)) parser.finish();
+    return parser.record().fields;
+  } catch (const Refusal&) {
+    throw UsageError(shown(list) + " is not a list of columns");
+  }
+}
+
+Names respelled(Names names, const Names& known) {
+  const std::set<std::string> given(names.begin(), names.end());
+  std::multimap<std::string, std::string> unclaimed;
+  for (const std::string& name : known) {
+    if (!given.contains(name)) unclaimed.emplace(lower_case(column_name(name)), name);
+  }
+  for (std::string& name : names) {
+    const std::string folded = lower_case(column_name(name));
+    if (unclaimed.count(folded) == 1 && !contains(known, name)) name = unclaimed.find(folded)->second;
+  }
+  return names;
+}
+
+bool contains(const Names& names, const std::string& name) { return std::ranges::find(names, name) != names.end(); }
+
+std::string quote_name(const std::string& name) {
+  std::string quoted = "\"";
+  for (const char character : name) quoted.append(character == '"' ? 2 : 1, character);
+  return quoted + '"';
+}
+
+std::string quote_names(Names names) {
+  std::ranges::transform(names, names.begin(), quote_name);
+  return join(names);
+}
+
+}  // namespace zipper::cli

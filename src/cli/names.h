@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/text.h"
+
+namespace zipper::cli {
+
+// A header cell as a column's name: trimmed, and no longer than PostgreSQL keeps a name.
+[[nodiscard]] std::string column_name(std::string_view cell);
+
+// The names of a comma-separated list, in which a name may stand in double quotes.
+[[nodiscard]] Names split_names(const std::string& list);
+
+// `names`, each in the spelling that `known` has for it. An exact match goes before one that ignores case, and a name
+// with no single match stays as it is.
+[[nodiscard]] Names respelled(Names names, const Names& known);
+
+[[nodiscard]] bool contains(const Names& names, const std::string& name);
+
+[[nodiscard]] std::string quote_name(const std::string& name);
+
+// A column list in SQL's spelling.
+[[nodiscard]] std::string quote_names(Names names);
+
+}  // namespace zipper::cli

@@ -1,0 +1,42 @@
+#include "cli/server/connect.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/errors.h"
+#include "cli/text.h"
+
+namespace zipper::cli {
+namespace {
+
+RawConnection try_connect(const ConnectionOptions& options, const char* password) {
+  // Later entries win: a connection string in dbname overrides the flags, as in psql, but not the encoding.
+  const std::array<const char*, 8> keywords = {
+      "host", "port", "user", "password", "dbname", "fallback_application_name", "client_encoding", nullptr};
+  const std::array<const char*, 8> values = {options.host.c_str(),
+                                             options.port.c_str(),
+                                             options.user.c_str(),
+                                             password,
+                                             options.dbname.c_str(),
+                                             "zipper",
+                                             "UTF8",
+                                             nullptr};
+  return {PQconnectdbParams(keywords.data(), values.data(), 1), PQfinish};
+}
+
+}  // namespace
+
+RawConnection connect(const ConnectionOptions& options) {
+  RawConnection connection = try_connect(options, nullptr);
+  if (PQconnectionNeedsPassword(connection.get()) != 0 && !options.no_password && isatty(STDERR_FILENO) != 0) {
+    connection = try_connect(options, getpass("Password: "));
+  }
+  if (PQstatus(connection.get()) != CONNECTION_OK)
+    throw Refusal(std::string(trimmed(PQerrorMessage(connection.get()))));
+  // The context names statements and a staging table that the user never wrote.
+  PQsetErrorContextVisibility(connection.get(), PQSHOW_CONTEXT_NEVER);
+  return connection;
+}
+
+}  // namespace zipper::cli

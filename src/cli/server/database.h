@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/text.h"
+
+namespace zipper::cli {
+
+// A connection and its transaction. The first statement begins one, and one that is not committed is rolled back.
+class Database {
+ public:
+  explicit Database(const ConnectionOptions& options);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  std::vector<Row> query(const std::string& sql, const std::vector<std::string>& parameters = {});
+
+  // The first cell of the first row; empty for NULL.
+  std::string value(const std::string& sql, const std::vector<std::string>& parameters = {});
+
+  // For results of any size.
+  void for_each_row(const std::string& sql, const std::vector<std::string>& parameters,
+                    const std::function<void(const Row&)>& visit);
+
+  // Runs COPY ... FROM STDIN with the text that `produce` appends, until it returns false.
+  void copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce);
+
+  void commit();
+  void rollback();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace zipper::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/server/database.h"
+
+namespace zipper::cli {
+
+// The SQL interface, wherever its schema is: that need not be on the search path.
+class Extension {
+ public:
+  explicit Extension(Database& database);
+
+  [[nodiscard]] std::string qualified(const std::string& name) const { return schema_ + "." + name; }
+
+  // SELECT `columns` FROM `function`, called with the arguments that are not empty.
+  std::vector<Row> call(const std::string& function, const NamedArguments& arguments, const std::string& columns);
+
+ private:
+  Database& database_;
+  std::string schema_;
+};
+
+// A date argument as the server reads it, in a spelling that reads the same under every DateStyle.
+[[nodiscard]] std::string read_date(Database& database, const std::string& date, const std::string& order);
+
+void set_date_order(Database& database, const std::string& order);
+
+}  // namespace zipper::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/server/database.h"
+#include "cli/server/extension.h"
+#include "cli/text.h"
+
+namespace zipper::cli {
+
+enum class ColumnKind { kText, kInteger, kNumber, kTime, kBoolean, kOther };
+
+struct Column {
+  std::string name;
+  std::string type;  // Of a domain, its base type.
+  ColumnKind kind = ColumnKind::kText;
+  bool versioning = false;  // The period or the flag.
+  bool computed = false;    // Identity, serial or generated, and outside the key.
+};
+
+// A tracked table.
+struct Table {
+  std::string name;  // Quoted for SQL, and with its schema so that no staging table hides it.
+  std::string label;
+  Names key;
+  std::string start_column;
+  std::string end_column;
+  bool inclusive_end = false;
+  std::string open_end;
+  std::string time_zone;
+  std::vector<Column> columns;
+
+  [[nodiscard]] const Column* find(const std::string& column) const;
+};
+
+// `name` is in SQL's spelling. Refuses a table that is missing or not tracked.
+[[nodiscard]] Table open_table(Database& database, const Extension& extension, const std::string& name);
+
+}  // namespace zipper::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zipper::cli {
+
+using Names = std::vector<std::string>;
+using Cell = std::optional<std::string>;
+using Row = std::vector<Cell>;
+
+[[nodiscard]] std::string join(const Names& parts, std::string_view separator = ", ");
+
+// "1 row", "2 rows".
+[[nodiscard]] std::string counted(std::size_t count, const std::string& noun);
+
+// Without surrounding spaces, no-break spaces and byte order marks.
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
+// At most `bytes` long, and cut between characters.
+[[nodiscard]] std::string_view clipped(std::string_view text, std::size_t bytes);
+
+[[nodiscard]] std::string lower_case(const std::string& text);
+
+// With control characters spelled out, so that a value can neither break a line nor steer the terminal.
+[[nodiscard]] std::string printable(std::string_view text);
+
+// A value as messages show it: in quotes, printable and short.
+[[nodiscard]] std::string shown(std::string_view text);
+
+// In terminal columns.
+[[nodiscard]] std::size_t display_width(const std::string& text);
+
+}  // namespace zipper::cli
