@@ -19,4 +19,5 @@ target_include_directories(client_tests PRIVATE .)
 target_compile_options(client_tests PRIVATE -O0)
 target_link_libraries(client_tests PRIVATE PkgConfig::CLIENT_LIBRARIES GTest::gtest_main Threads::Threads)
 
-add_test(NAME client COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-server" $<TARGET_FILE:client_tests>)
+# They need a server in the PG* variables, as scripts/test and scripts/with-server give, and share one schema there.
+gtest_discover_tests(client_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES RESOURCE_LOCK server)
