@@ -15,6 +15,14 @@ inline bool owns_relation(Oid relation, Oid role) {
 #endif
 }
 
+inline bool may_use_schema(Oid schema, Oid role) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK;
+#else
+  return pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK;
+#endif
+}
+
 // Gives `estate` the one entry as its range table, and returns where the executor looks for the updated columns.
 inline Bitmapset** set_range_table(EState* estate, RangeTblEntry* entry) {
 #if PG_VERSION_NUM >= 160000
@@ -98,6 +106,14 @@ inline bool before_delete_triggers(EState* estate, ResultRelInfo* target, ItemPo
   return ExecBRDeleteTriggers(estate, nullptr, target, tid, nullptr, nullptr, nullptr, nullptr);
 #else
   return ExecBRDeleteTriggers(estate, nullptr, target, tid, nullptr, nullptr);
+#endif
+}
+
+inline void run_to_completion(QueryDesc* query) {
+#if PG_VERSION_NUM >= 180000
+  ExecutorRun(query, ForwardScanDirection, 0);
+#else
+  ExecutorRun(query, ForwardScanDirection, 0, true);
 #endif
 }
 

@@ -47,6 +47,7 @@ extern "C" {
 #include <catalog/pg_constraint.h>
 #include <catalog/pg_index.h>
 #include <catalog/pg_inherits.h>
+#include <catalog/pg_namespace.h>
 #include <catalog/pg_operator.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_trigger.h>
@@ -66,12 +67,16 @@ extern "C" {
 #include <miscadmin.h>
 #include <nodes/makefuncs.h>
 #include <nodes/nodeFuncs.h>
+#include <nodes/pathnodes.h>
 #include <nodes/supportnodes.h>
+#include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/plancat.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_collate.h>
+#include <parser/parse_func.h>
 #include <parser/parse_relation.h>
+#include <parser/parse_type.h>
 #include <parser/parsetree.h>
 #include <parser/scansup.h>
 #include <partitioning/partdesc.h>
@@ -80,6 +85,7 @@ extern "C" {
 #include <storage/buffile.h>
 #include <storage/bufmgr.h>
 #include <storage/lmgr.h>
+#include <tcop/tcopprot.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/array.h>
