@@ -1,0 +1,98 @@
+// A change pairs a version that went out of force (o) with the one of its key that came into force (n). Either may be
+// missing.
+#include "read/changes.h"
+
+#include "read/in_force.h"
+#include "read/query.h"
+
+namespace zipper {
+namespace {
+
+// The type's own operator, in whichever schema it is. Both sides bring the column's collation.
+const char* same_key(const Table& table) {
+  return join_sql(table.key.columns(), " AND ", [](const KeyColumn& column) {
+    const char* type =
+        format_type_extended(column.base_type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+    const auto side = [&](const char* alias) { return psprintf("%s::%s", column_sql(alias, column.name), type); };
+    StringInfoData clause;
+    initStringInfo(&clause);
+    generate_operator_clause(&clause, side("o"), column.base_type, column.operators->eq_opr, side("n"),
+                             column.base_type);
+    return clause.data;
+  });
+}
+
+const char* differs(std::span<const Column> columns) {
+  const auto values = [&](const char* alias) {
+    return join_sql(columns, ", ", [&](const Column& column) { return column_sql(alias, column.name); });
+  };
+  return psprintf("record_image_ne(ROW(%s), ROW(%s))", values("o"), values("n"));
+}
+
+const char* changed_columns(const Table& table) {
+  return psprintf("array_remove(ARRAY[%s]::text[], NULL)", join_sql(table.compared, ", ", [](const Column& column) {
+                    return psprintf("CASE WHEN %s THEN %s END", differs({&column, 1}), quote_literal_cstr(column.name));
+                  }));
+}
+
+const char* key_value(const char* column) {
+  return psprintf("coalesce(%s, %s)", column_sql("n", column), column_sql("o", column));
+}
+
+// SQL fragments. The first two are conditions on a row t.
+struct Pairing {
+  const char* went;
+  const char* came;
+  const char* belong_together;
+  const char* at;
+};
+
+// Selects at, change, key, columns, old and new.
+const char* changes_sql(const Table& table, const Pairing& pairing) {
+  const Settings& settings = table.settings;
+  const char* key = join_sql(settings.key, ", ", [](const char* column) {
+    return psprintf("%s, %s", quote_literal_cstr(column), key_value(column));
+  });
+  return psprintf(
+      R"(SELECT (%1$s)::timestamptz,
+                CASE WHEN o.%2$s IS NULL THEN 'insert' WHEN n.%2$s IS NULL THEN 'delete' ELSE 'update' END,
+                jsonb_build_object(%3$s), CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END,
+                to_jsonb(o.*), to_jsonb(n.*)
+         FROM (SELECT * FROM %5$s t WHERE %6$s) o FULL JOIN (SELECT * FROM %5$s t WHERE %7$s) n ON %8$s
+         WHERE o.%2$s IS NULL OR n.%2$s IS NULL OR %9$s
+         ORDER BY 1, %10$s)",
+      pairing.at, quote_identifier(settings.start_column), key, changed_columns(table), qualified_name(table.oid),
+      pairing.went, pairing.came, pairing.belong_together, differs(table.compared),
+      join_sql(settings.key, ", ", key_value));
+}
+
+const char* but_not_at(const char* condition, const char* time) {
+  return psprintf("%s AND NOT %s", condition, in_force_sql("t", time));
+}
+
+}  // namespace
+
+void list_diff(const Table& table, TimestampTz from, TimestampTz to, const ResultRows& result) {
+  const Pairing pairing{.went = but_not_at(in_force_sql("t", "$1"), "$2"),
+                        .came = but_not_at(in_force_sql("t", "$2"), "$1"),
+                        .belong_together = same_key(table),
+                        .at = "$2"};
+  read_rows(changes_sql(table, pairing), {time_parameter(from), time_parameter(to)}, [&](Row row) {
+    result.add({row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
+  });
+}
+
+void list_changes(const Table& table, TimestampTz from, TimestampTz to, const ResultRows& result) {
+  const char* in_range = in_force_sql("t", "$1", "$2");
+  const char* closed_at = closed_at_sql(table.calendar, column_sql("o", table.settings.end_column));
+  const char* opened_at = column_sql("n", table.settings.start_column);
+  const Pairing pairing{.went = but_not_at(in_range, "$2"),
+                        .came = but_not_at(in_range, "$1"),
+                        .belong_together = psprintf("%s AND %s = %s", same_key(table), closed_at, opened_at),
+                        .at = psprintf("coalesce(%s, %s)", opened_at, closed_at)};
+  read_rows(changes_sql(table, pairing), {time_parameter(from), time_parameter(to)}, [&](Row row) {
+    result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
+  });
+}
+
+}  // namespace zipper

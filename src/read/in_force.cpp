@@ -1,0 +1,183 @@
+#include "read/in_force.h"
+
+namespace zipper {
+namespace {
+
+template <typename T>
+Expr* as_expression(T* node) {
+  return reinterpret_cast<Expr*>(node);
+}
+
+Node* as_node(Expr* expression) { return reinterpret_cast<Node*>(expression); }
+Expr* copy_of(const void* expression) { return static_cast<Expr*>(copyObjectImpl(expression)); }
+List* pair_of(Expr* first, Expr* second) { return lappend(lappend(NIL, first), second); }
+
+const Table& table_of(Oid row_type) {
+  const Oid relation = typeidTypeRelid(getBaseType(row_type));
+  if (OidIsValid(relation)) {
+    Relation opened = relation_open(relation, AccessShareLock);
+    const Table* table = find_table_above(opened);
+    relation_close(opened, NoLock);
+    if (table != nullptr) return *table;
+  }
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("a value of type %s is not a row of a tracked table", format_type_be(row_type)),
+          errhint("Pass the name or alias of a table on which zipper_track was called, not of a view or subquery."));
+}
+
+// By name, as a partition may have its columns in another order.
+Expr* column_of(Expr* row, const Table& table, int column) {
+  const FormData_pg_attribute& attribute = table.attribute(column);
+  FieldSelect* field = makeNode(FieldSelect);
+  field->arg = copy_of(row);
+  field->fieldnum = get_attnum(typeidTypeRelid(getBaseType(exprType(as_node(row)))), NameStr(attribute.attname));
+  field->resulttype = attribute.atttypid;
+  field->resulttypmod = attribute.atttypmod;
+  return as_expression(field);
+}
+
+// Some of these casts depend on TimeZone, so the planner would not fold them. Unfolded, they would keep it from
+// pruning partitions and from sending the condition to a shard.
+Expr* in_grain(const Calendar& calendar, Expr* time) {
+  const Oid type = exprType(as_node(time));
+  if (!is_period_type(getBaseType(type))) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("a value of type %s is not a time", format_type_be(type)));
+  }
+  Expr* cast = as_expression(coerce_to_target_type(nullptr, as_node(copy_of(time)), type, calendar.type(),
+                                                   calendar.modifier(), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1));
+  return IsA(time, Const) ? evaluate_expr(cast, calendar.type(), calendar.modifier(), InvalidOid) : cast;
+}
+
+Expr* constant(const Calendar& calendar, Time time) {
+  const int length = calendar.is_daily() ? sizeof(DateADT) : sizeof(Timestamp);
+  return as_expression(makeConst(calendar.type(), -1, InvalidOid, length, calendar.to_datum(time), false, true));
+}
+
+Expr* compare(Expr* left, StrategyNumber strategy, Expr* right) {
+  const Oid type = exprType(as_node(left));
+  const Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+  return make_opclause(get_opfamily_member(family, type, type, static_cast<int16>(strategy)), BOOLOID, false,
+                       copy_of(left), copy_of(right), InvalidOid, InvalidOid);
+}
+
+// Unlike LEAST, these functions keep a NULL, and postgres_fdw can send them.
+Expr* at_most(const Calendar& calendar, Expr* time, Time limit) {
+  Oid function = calendar.type() == TIMESTAMPOID ? F_TIMESTAMP_SMALLER : F_TIMESTAMPTZ_SMALLER;
+  if (calendar.is_daily()) function = F_DATE_SMALLER;
+  return as_expression(makeFuncExpr(function, calendar.type(), pair_of(time, constant(calendar, limit)), InvalidOid,
+                                    InvalidOid, COERCE_EXPLICIT_CALL));
+}
+
+// A current version lasts past its open end, so a later time is asked as the last one that the open end covers.
+Expr* lasts_until(const Calendar& calendar, Expr* end, Expr* time) {
+  const Time open = calendar.from_datum(calendar.open_end().value);
+  const auto* known = IsA(time, Const) ? reinterpret_cast<const Const*>(time) : nullptr;
+  if (known != nullptr && !known->constisnull && calendar.from_datum(known->constvalue) >= open) {
+    return compare(end, BTGreaterEqualStrategyNumber, constant(calendar, open));
+  }
+  const Time last_finite{(calendar.is_daily() ? DATE_END_JULIAN - POSTGRES_EPOCH_JDATE : END_TIMESTAMP) - 1};
+  if (calendar.inclusive()) {
+    return compare(end, BTGreaterEqualStrategyNumber, open > last_finite ? time : at_most(calendar, time, open));
+  }
+  if (!calendar.open_end().isnull) time = at_most(calendar, time, std::min(open + -1, last_finite));
+  return compare(end, BTGreaterStrategyNumber, time);
+}
+
+Expr* is_null(Expr* value) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = copy_of(value);
+  test->nulltesttype = IS_NULL;
+  test->location = -1;
+  return as_expression(test);
+}
+
+Node* condition(PlannerInfo* planner, const Table& table, const List* arguments) {
+  const Calendar& calendar = table.calendar;
+  auto* row = static_cast<Expr*>(linitial(arguments));
+  Expr* from = in_grain(calendar, static_cast<Expr*>(lsecond(arguments)));
+  Expr* to = in_grain(calendar, static_cast<Expr*>(llast(arguments)));
+  Expr* end = column_of(row, table, table.end_column);
+
+  Expr* lasts = lasts_until(calendar, end, from);
+  if (calendar.open_end().isnull) lasts = make_orclause(pair_of(lasts, is_null(end)));
+  List* clauses = pair_of(compare(column_of(row, table, table.start_column), BTLessEqualStrategyNumber, to), lasts);
+  // As with BETWEEN, a range that ends before it starts holds no time.
+  if (list_length(arguments) > 2) clauses = lappend(clauses, compare(from, BTLessEqualStrategyNumber, to));
+  // This also turns a field of a table's whole row into a reference to the column.
+  return eval_const_expressions(planner, as_node(make_andclause(clauses)));
+}
+
+// The condition over parameters, kept from one row of a statement to the next.
+struct Evaluator {
+  Oid row_type;
+  ExprState* condition;
+  ExprContext* context;
+};
+
+Evaluator* make_evaluator(FunctionCallInfo call, Oid row_type) {
+  const Table& table = table_of(row_type);
+  ParamListInfo values = makeParamList(call->nargs);
+  List* arguments = NIL;
+  for (int index = 0; index < call->nargs; ++index) {
+    Param* parameter = makeNode(Param);
+    parameter->paramkind = PARAM_EXTERN;
+    parameter->paramid = index + 1;
+    parameter->paramtype = index == 0 ? row_type : get_fn_expr_argtype(call->flinfo, index);
+    parameter->paramtypmod = -1;
+    parameter->location = -1;
+    arguments = lappend(arguments, parameter);
+    values->params[index] = {0, false, 0, parameter->paramtype};
+  }
+  ExprContext* context = CreateStandaloneExprContext();
+  context->ecxt_param_list_info = values;
+  return make<Evaluator>(row_type, ExecInitExpr(as_expression(condition(nullptr, table, arguments)), nullptr), context);
+}
+
+}  // namespace
+
+Node* rewrite_in_force(PlannerInfo* planner, const FuncExpr& call) {
+  const Oid row_type = exprType(static_cast<Node*>(linitial(call.args)));
+  if (row_type == RECORDOID) return nullptr;
+  const Table& table = table_of(row_type);
+  // The row may come from elsewhere than a scan of its table, and the plan still depends on the table's settings.
+  if (planner != nullptr && planner->glob != nullptr) {
+    planner->glob->relationOids = lappend_oid(planner->glob->relationOids, table.oid);
+  }
+  // The condition names each argument more than once.
+  auto* arguments = reinterpret_cast<Node*>(call.args);
+  if (contain_volatile_functions(arguments) || expression_returns_set(arguments)) return nullptr;
+  return condition(planner, table, call.args);
+}
+
+NullableDatum evaluate_in_force(FunctionCallInfo call) {
+  HeapTupleHeader row = DatumGetHeapTupleHeader(call->args[0].value);
+  const Oid row_type = HeapTupleHeaderGetTypeId(row);
+  auto* evaluator = static_cast<Evaluator*>(call->flinfo->fn_extra);
+  if (evaluator == nullptr || evaluator->row_type != row_type) {
+    evaluator = in_context(call->flinfo->fn_mcxt, [&] { return make_evaluator(call, row_type); });
+    call->flinfo->fn_extra = evaluator;
+  }
+  ParamListInfo values = evaluator->context->ecxt_param_list_info;
+  values->params[0].value = PointerGetDatum(row);
+  for (int index = 1; index < call->nargs; ++index) values->params[index].value = call->args[index].value;
+  NullableDatum result{};
+  result.value = ExecEvalExpr(evaluator->condition, evaluator->context, &result.isnull);
+  return result;
+}
+
+const char* in_force_sql(const char* alias, const char* at) {
+  return psprintf("%s.in_force(%s.*, %s)", kInternalSchema, alias, at);
+}
+
+const char* in_force_sql(const char* alias, const char* from, const char* to) {
+  return in_force_sql(alias, psprintf("%s, %s", from, to));
+}
+
+const char* is_current_sql(const char* alias) { return in_force_sql(alias, "date 'infinity'"); }
+
+const char* closed_at_sql(const Calendar& calendar, const char* end) {
+  return calendar.inclusive() ? psprintf("(%s + 1)", end) : end;
+}
+
+}  // namespace zipper

@@ -1,0 +1,72 @@
+#include "read/status.h"
+
+#include "catalog/ledger.h"
+#include "catalog/rights.h"
+#include "read/in_force.h"
+#include "read/query.h"
+
+namespace zipper {
+namespace {
+
+// With the caller's snapshot, so that the ledger agrees with the rows that the caller sees. $1 is the table.
+void read_ledger(const Table& table, const char* statement, Callback<Row> each) {
+  Sql records = open_records();
+  read_rows(statement, {{OIDOID, ObjectIdGetDatum(table.oid)}}, each);
+  records.close();
+}
+
+struct MergeSummary {
+  NullableDatum last_load = kNull;
+  NullableDatum missing_days = kNull;
+};
+
+MergeSummary summarize_merges(const Table& table) {
+  constexpr const char* kStatement = R"(
+      WITH merges AS (SELECT * FROM zipper_internal.loads WHERE relation = $1 AND action = 'merge' AND NOT undone),
+           loaded AS (SELECT day, dated FROM merges, unnest(days) day WHERE isfinite(day))
+      SELECT (SELECT max(started_at) FROM merges),
+             ARRAY(SELECT min(day) + generate_series(0, max(day) - min(day)) FROM loaded WHERE dated
+                   EXCEPT SELECT day FROM loaded ORDER BY 1))";
+  MemoryContext caller = CurrentMemoryContext;
+  MergeSummary summary;
+  read_ledger(table, kStatement, [&](Row row) {
+    summary = {row.get(0), not_null(in_context(caller, [&] { return datumCopy(row.values[1], false, -1); }))};
+  });
+  return summary;
+}
+
+}  // namespace
+
+void list_loads(const Table& table, const ResultRows& result) {
+  constexpr const char* kStatement = R"(
+      SELECT load_id, action, last_at, source, source_rows, inserted, updated, deleted, unchanged, role, started_at,
+             duration, undone
+      FROM zipper_internal.loads WHERE relation = $1 ORDER BY load_id)";
+  read_ledger(table, kStatement, [&](Row row) {
+    const NullableDatum at =
+        row.nulls[2] ? kNull
+                     : not_null(TimestampTzGetDatum(table.calendar.to_result(Time{DatumGetInt64(row.values[2])})));
+    result.add({row.get(0), row.get(1), at, row.get(3), row.get(4), row.get(5), row.get(6), row.get(7), row.get(8),
+                row.get(9), row.get(10), row.get(11), row.get(12)});
+  });
+}
+
+void report_status(const Table& table, const ResultRows& result) {
+  // The ledger tells of rows that a policy may hide.
+  const MergeSummary merges = may_read(table.oid) ? summarize_merges(table) : MergeSummary{};
+  const char* statement = psprintf(
+      R"(SELECT coalesce(sum(versions), 0)::bigint, coalesce(sum(open), 0)::bigint,
+                coalesce(sum(versions - open), 0)::bigint, count(*), min(first)::timestamptz, max(last)::timestamptz
+         FROM (SELECT count(*) AS versions, count(*) FILTER (WHERE %1$s) AS open, min(%2$s) AS first,
+                      max(CASE WHEN %1$s THEN %2$s ELSE %3$s END) AS last
+               FROM %4$s t GROUP BY %5$s) keys)",
+      is_current_sql("t"), column_sql("t", table.settings.start_column),
+      closed_at_sql(table.calendar, column_sql("t", table.settings.end_column)), qualified_name(table.oid),
+      join_sql(table.settings.key, ", ", [](const char* column) { return column_sql("t", column); }));
+  read_rows(statement, {}, [&](Row row) {
+    result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5), merges.last_load,
+                merges.missing_days});
+  });
+}
+
+}  // namespace zipper

@@ -1,0 +1,85 @@
+#include "read/tables.h"
+
+namespace zipper {
+namespace {
+
+struct Candidate {
+  Oid relation;
+  const char* name;
+};
+
+List* relations_with_settings() {
+  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("begin_statement")));
+  ScanKeyData by_function;
+  ScanKeyInit(&by_function, Anum_pg_trigger_tgfoid, BTEqualStrategyNumber, F_OIDEQ,
+              ObjectIdGetDatum(LookupFuncName(name, 0, nullptr, false)));
+  Relation triggers = table_open(TriggerRelationId, AccessShareLock);
+  SysScanDesc scan = systable_beginscan(triggers, InvalidOid, false, nullptr, 1, &by_function);
+  List* relations = NIL;
+  while (HeapTuple tuple = systable_getnext(scan)) {
+    relations = lappend_oid(relations, reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgrelid);
+  }
+  systable_endscan(scan);
+  table_close(triggers, AccessShareLock);
+  list_sort(relations, list_oid_cmp);
+  list_deduplicate_oid(relations);
+  return relations;
+}
+
+bool has_access(const FormData_pg_class& relation, Access access) {
+  const Oid role = GetUserId();
+  const auto on_table = [&](AclMode rights) {
+    bool is_gone = false;
+    return pg_class_aclcheck_ext(relation.oid, role, rights, &is_gone) == ACLCHECK_OK;
+  };
+  const auto on_columns = [&](AclMode rights, AclMaskHow how) {
+    return pg_attribute_aclcheck_all(relation.oid, role, rights, how) == ACLCHECK_OK;
+  };
+  if (access == Access::kAnyRight) {
+    return has_privs_of_role(role, relation.relowner) || on_table(ACL_ALL_RIGHTS_RELATION) ||
+           on_columns(ACL_ALL_RIGHTS_COLUMN, ACLMASK_ANY);
+  }
+  if (relation.relpersistence == RELPERSISTENCE_UNLOGGED && RecoveryInProgress()) return false;
+  return compat::may_use_schema(relation.relnamespace, role) &&
+         (on_table(ACL_SELECT) || on_columns(ACL_SELECT, ACLMASK_ALL));
+}
+
+bool has_ancestor_in(const List* relations, Oid partition) {
+  return std::ranges::any_of(cells(get_partition_ancestors(partition)),
+                             [&](const ListCell& ancestor) { return list_member_oid(relations, ancestor.oid_value); });
+}
+
+// Takes no lock, so that a table which is none of the caller's business cannot make it wait.
+Vector<Candidate> find_candidates(Access access) {
+  const List* relations = relations_with_settings();
+  Vector<Candidate> candidates;
+  for (const ListCell& cell : cells(relations)) {
+    HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(cell.oid_value));
+    if (tuple == nullptr) continue;
+    const FormData_pg_class& relation = *reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple));
+    if (isOtherTempNamespace(relation.relnamespace) || !has_access(relation, access)) continue;
+    if (relation.relispartition && has_ancestor_in(relations, relation.oid)) continue;
+    candidates.push_back({relation.oid, NameStr(relation.relname)});
+  }
+  std::sort(candidates.begin(), candidates.end(), [](const Candidate& left, const Candidate& right) {
+    return std::pair{std::string_view(left.name), left.relation} <
+           std::pair{std::string_view(right.name), right.relation};
+  });
+  return candidates;
+}
+
+}  // namespace
+
+void for_each_table(Access access, Callback<const Table&> visit) {
+  MemoryContext scratch = make_context();
+  for (const Candidate& candidate : find_candidates(access)) {
+    in_scratch(scratch, [&] {
+      Relation relation = try_relation_open(candidate.relation, AccessShareLock);
+      if (relation == nullptr) return;
+      if (const Table* table = find_table(relation)) visit(*table);
+      relation_close(relation, AccessShareLock);
+    });
+  }
+}
+
+}  // namespace zipper

@@ -1,0 +1,17 @@
+// Finding the tracked tables of the database.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+enum class Access : std::uint8_t {
+  kAnyRight,
+  kReadRows,  // SELECT * would work
+};
+
+// Visits those to which the caller has that access, in the order of their names. A partition counts as part of its
+// tracked parent, and other sessions' temporary tables do not count.
+void for_each_table(Access access, Callback<const Table&> visit);
+
+}  // namespace zipper
