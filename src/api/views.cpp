@@ -1,0 +1,78 @@
+// zipper_create_views, zipper_drop_views, and the functions that the views call.
+#include "read/views.h"
+
+#include "catalog/rights.h"
+#include "pg/call.h"
+#include "read/asof_setting.h"
+
+using namespace zipper;
+
+namespace {
+
+// For a function of (relation, a time in the relation's grain).
+const Calendar& calendar_of(FunctionCallInfo call, Oid relation) {
+  const Table& table = require_table(relation, AccessShareLock);
+  if (get_fn_expr_argtype(call->flinfo, 1) != table.calendar.type()) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("the period columns of table \"%s\" are not of the type that the view expects", table.name),
+            errhint("Call zipper_create_views again."));
+  }
+  return table.calendar;
+}
+
+}  // namespace
+
+ZIPPER_FUNCTION(zipper_create_views) {
+  const Oid relation = Arguments(fcinfo).oid("relation");
+  require_writable_transaction("zipper_create_views");
+  const Table& table = require_table(relation, AccessShareLock);
+  require_rights(relation, ACL_SELECT);
+  create_views(table);
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_drop_views) {
+  const Oid relation = Arguments(fcinfo).oid("relation");
+  require_writable_transaction("zipper_drop_views");
+  relation_owner(relation);  // reports a missing relation
+  drop_views(relation);
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_before_drop_table) {
+  if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) elog(ERROR, "not called as an event trigger");
+  const auto* drop = reinterpret_cast<DropStmt*>(reinterpret_cast<EventTriggerData*>(fcinfo->context)->parsetree);
+  if (!IsA(drop, DropStmt) || drop->behavior == DROP_CASCADE) PG_RETURN_VOID();
+  for (const ListCell& name : cells(drop->objects)) {
+    const Oid relation = RangeVarGetRelid(makeRangeVarFromNameList(static_cast<List*>(name.ptr_value)), NoLock, true);
+    if (OidIsValid(relation)) release_views(relation);
+  }
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_asof_time) {
+  const Calendar& calendar = calendar_of(fcinfo, Arguments(fcinfo).oid("relation"));
+  return calendar.to_datum(asof_setting(calendar));
+}
+
+// Each day up to today, with the time that its bare date stands for.
+ZIPPER_FUNCTION(zipper_days_since) {
+  Arguments arguments(fcinfo);
+  const Calendar& calendar = calendar_of(fcinfo, arguments.oid("relation"));
+  const std::optional<Datum> first = arguments.optional();
+  const ResultRows result(fcinfo);
+  const DateADT today = calendar.day(calendar.clock());
+  // Midnight on this connection may fall on the day before in the table's time zone.
+  const DateADT first_day = first ? calendar.day(calendar.from_datum(*first)) : today;
+  MemoryContext scratch = make_context();
+  for (DateADT day = std::max(first_day, DateADT{1 - POSTGRES_EPOCH_JDATE}) - 1; day <= today; ++day) {
+    in_scratch(scratch, [&] {
+      const Datum date = DateADTGetDatum(day);
+      const Time at = calendar.is_daily()
+                          ? Time{day}
+                          : calendar.from_argument(DatumGetTimestampTz(DirectFunctionCall1(date_timestamptz, date)));
+      result.add({not_null(date), not_null(calendar.to_datum(at))});
+    });
+  }
+  PG_RETURN_VOID();
+}

@@ -1,0 +1,18 @@
+// The views <table>_current, <table>_asof and <table>_daily.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+// Makes them, or brings their columns up to date.
+void create_views(const Table& table);
+// Also those made under an earlier name of the relation, which need no longer be tracked.
+void drop_views(Oid relation);
+// Lets the DROP TABLE that is about to run take the relation's views along without CASCADE.
+void release_views(Oid relation);
+
+// Makes a view through which everybody has just the rights that they have on what it reads.
+void create_invoker_view(const char* name, const char* query);
+
+}  // namespace zipper
