@@ -20,6 +20,20 @@ const Calendar& calendar_of(FunctionCallInfo call, Oid relation) {
   return table.calendar;
 }
 
+DateADT day_on_connection(const Calendar& calendar, Datum time) {
+  const DateADT day = calendar.type() == TIMESTAMPTZOID ? DatumGetDateADT(DirectFunctionCall1(timestamptz_date, time))
+                                                        : calendar.day(calendar.from_datum(time));
+  if (DATE_NOT_FINITE(day)) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("first must be finite"));
+  return day;
+}
+
+Datum midnight(const Calendar& calendar, DateADT day) {
+  const Datum date = DateADTGetDatum(day);
+  if (calendar.is_daily()) return date;
+  return calendar.type() == TIMESTAMPOID ? DirectFunctionCall1(date_timestamp, date)
+                                         : DirectFunctionCall1(date_timestamptz, date);
+}
+
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_create_views) {
@@ -60,19 +74,12 @@ ZIPPER_FUNCTION(zipper_days_since) {
   Arguments arguments(fcinfo);
   const Calendar& calendar = calendar_of(fcinfo, arguments.oid("relation"));
   const std::optional<Datum> first = arguments.optional();
-  const ResultRows result(fcinfo);
   const DateADT today = calendar.day(calendar.clock());
-  // Midnight on this connection may fall on the day before in the table's time zone.
-  const DateADT first_day = first ? calendar.day(calendar.from_datum(*first)) : today;
+  const DateADT first_day = first ? day_on_connection(calendar, *first) : today;
+  const ResultRows result(fcinfo);
   MemoryContext scratch = make_context();
-  for (DateADT day = std::max(first_day, DateADT{1 - POSTGRES_EPOCH_JDATE}) - 1; day <= today; ++day) {
-    in_scratch(scratch, [&] {
-      const Datum date = DateADTGetDatum(day);
-      const Time at = calendar.is_daily()
-                          ? Time{day}
-                          : calendar.from_argument(DatumGetTimestampTz(DirectFunctionCall1(date_timestamptz, date)));
-      result.add({not_null(date), not_null(calendar.to_datum(at))});
-    });
+  for (DateADT day = first_day; day <= today; ++day) {
+    in_scratch(scratch, [&] { result.add({not_null(DateADTGetDatum(day)), not_null(midnight(calendar, day))}); });
   }
   PG_RETURN_VOID();
 }
