@@ -18,6 +18,7 @@ struct KeyColumn : Column {
   // Equal values have equal bytes, so no function of the type need be called.
   bool bitwise;
 
+  bool is_text() const { return base_type == TEXTOID || base_type == VARCHAROID; }
   int64 integer(Datum value) const {
     if (length == sizeof(int64)) return DatumGetInt64(value);
     return length == sizeof(int32) ? DatumGetInt32(value) : DatumGetInt16(value);

@@ -33,6 +33,13 @@ inline Row row_of(TupleTableSlot* slot) {
   return {slot->tts_values, slot->tts_isnull};
 }
 
+inline void store_row(TupleTableSlot* slot, Row row) {
+  ExecClearTuple(slot);
+  std::copy_n(row.values, slot->tts_tupleDescriptor->natts, slot->tts_values);
+  std::copy_n(row.nulls, slot->tts_tupleDescriptor->natts, slot->tts_isnull);
+  ExecStoreVirtualTuple(slot);
+}
+
 enum class ColumnKind : std::uint8_t {
   kDropped,
   kKey,

@@ -90,22 +90,32 @@ inline TM_Result update_row(ResultRelInfo* target, ItemPointer tid, TupleTableSl
 }
 
 inline bool before_update_triggers(EState* estate, ResultRelInfo* target, ItemPointer tid, TupleTableSlot* slot) {
+  EPQState unused{};  // the row is ours, so it is never evaluated again
 #if PG_VERSION_NUM >= 180000
-  return ExecBRUpdateTriggers(estate, nullptr, target, tid, nullptr, slot, nullptr, nullptr, false);
+  return ExecBRUpdateTriggers(estate, &unused, target, tid, nullptr, slot, nullptr, nullptr, false);
 #elif PG_VERSION_NUM >= 160000
-  return ExecBRUpdateTriggers(estate, nullptr, target, tid, nullptr, slot, nullptr, nullptr);
+  return ExecBRUpdateTriggers(estate, &unused, target, tid, nullptr, slot, nullptr, nullptr);
 #else
-  return ExecBRUpdateTriggers(estate, nullptr, target, tid, nullptr, slot, nullptr);
+  return ExecBRUpdateTriggers(estate, &unused, target, tid, nullptr, slot, nullptr);
 #endif
 }
 
 inline bool before_delete_triggers(EState* estate, ResultRelInfo* target, ItemPointer tid) {
+  EPQState unused{};
 #if PG_VERSION_NUM >= 180000
-  return ExecBRDeleteTriggers(estate, nullptr, target, tid, nullptr, nullptr, nullptr, nullptr, false);
+  return ExecBRDeleteTriggers(estate, &unused, target, tid, nullptr, nullptr, nullptr, nullptr, false);
 #elif PG_VERSION_NUM >= 160000
-  return ExecBRDeleteTriggers(estate, nullptr, target, tid, nullptr, nullptr, nullptr, nullptr);
+  return ExecBRDeleteTriggers(estate, &unused, target, tid, nullptr, nullptr, nullptr, nullptr);
 #else
-  return ExecBRDeleteTriggers(estate, nullptr, target, tid, nullptr, nullptr);
+  return ExecBRDeleteTriggers(estate, &unused, target, tid, nullptr, nullptr);
+#endif
+}
+
+inline void run_to_end(QueryDesc* query) {
+#if PG_VERSION_NUM >= 180000
+  ExecutorRun(query, ForwardScanDirection, 0);
+#else
+  ExecutorRun(query, ForwardScanDirection, 0, true);
 #endif
 }
 

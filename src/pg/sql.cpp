@@ -9,9 +9,9 @@ void set_locally(const char* setting, const char* value) {
 
 }  // namespace
 
-Sql::Sql(Oid role) : settings_level_(NewGUCNestLevel()) {
+Sql::Sql(Oid role, int security) : settings_level_(NewGUCNestLevel()) {
   GetUserIdAndSecContext(&outer_role_, &outer_security_);
-  if (OidIsValid(role)) SetUserIdAndSecContext(role, outer_security_ | SECURITY_LOCAL_USERID_CHANGE);
+  if (OidIsValid(role)) SetUserIdAndSecContext(role, outer_security_ | security | SECURITY_LOCAL_USERID_CHANGE);
   set_locally("search_path", "pg_catalog, pg_temp");
   in_context(CurrentMemoryContext, [] { SPI_connect(); });
 }
@@ -23,7 +23,7 @@ void Sql::close() {
   SetUserIdAndSecContext(outer_role_, outer_security_);
 }
 
-uint64 Sql::run(const char* statement, std::initializer_list<Parameter> parameters) {
+uint64 Sql::run(const char* statement, std::span<const Parameter> parameters) {
   Vector<Oid> types;
   Vector<Datum> values;
   Vector<char> nulls;
@@ -54,6 +54,30 @@ void run_sql(const char* statement, Oid role) {
   Sql sql(role);
   sql.run(statement);
   sql.close();
+}
+
+void run_and_undo(Callback<> work) {
+  MemoryContext context = CurrentMemoryContext;
+  ResourceOwner owner = CurrentResourceOwner;
+  const auto undo = [&] {
+    RollbackAndReleaseCurrentSubTransaction();
+    MemoryContextSwitchTo(context);
+    CurrentResourceOwner = owner;
+  };
+  BeginInternalSubTransaction(nullptr);
+  MemoryContextSwitchTo(context);
+  PG_TRY();
+  { work(); }
+  PG_CATCH();
+  {
+    MemoryContextSwitchTo(context);
+    ErrorData* error = CopyErrorData();
+    FlushErrorState();
+    undo();
+    ReThrowError(error);
+  }
+  PG_END_TRY();
+  undo();
 }
 
 int use_portable_output() {
@@ -115,6 +139,16 @@ Names parse_names(const char* list, const char* argument) {
     names.push_back(name);
   }
   return names;
+}
+
+const char* column_argument(const char* name, Oid relation) {
+  List* parsed = NIL;
+  if (name == nullptr || get_attnum(relation, name) > 0 || !SplitIdentifierString(pstrdup(name), ',', &parsed) ||
+      list_length(parsed) != 1) {
+    return name;
+  }
+  const auto* spelled = static_cast<const char*>(linitial(parsed));
+  return get_attnum(relation, spelled) > 0 ? spelled : name;
 }
 
 const char* join_names(std::span<const char* const> names) {

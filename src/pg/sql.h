@@ -18,12 +18,15 @@ struct Parameter {
 // context stays the current one.
 class Sql {
  public:
-  // With a role, statements run as that role.
-  explicit Sql(Oid role = InvalidOid);
+  // With a role, statements run as that role, under any further SECURITY_ flags.
+  explicit Sql(Oid role = InvalidOid, int security = 0);
   void close();
 
   // Returns the number of rows. Reads what is committed now, at any isolation level.
-  uint64 run(const char* statement, std::initializer_list<Parameter> parameters = {});
+  uint64 run(const char* statement, std::span<const Parameter> parameters = {});
+  uint64 run(const char* statement, std::initializer_list<Parameter> parameters) {
+    return run(statement, std::span(parameters.begin(), parameters.size()));
+  }
   NullableDatum value(uint64 row, int column) const;
   // In the caller's context; nullptr for NULL.
   char* text(uint64 row, int column) const;
@@ -37,6 +40,9 @@ class Sql {
 
 // Runs one statement that returns nothing.
 void run_sql(const char* statement, Oid role = InvalidOid);
+
+// Runs `work` in a subtransaction that is then rolled back. What it allocates stays.
+void run_and_undo(Callback<> work);
 
 // Makes values print in the form that every session reads back alike, until the level is given to restore_settings().
 int use_portable_output();
@@ -53,6 +59,9 @@ const char* column_type(const FormData_pg_attribute& column);
 using Names = Vector<const char*>;
 // Reads a list of columns in SQL's spelling; `argument` is for the error message.
 Names parse_names(const char* list, const char* argument);
+// An argument that names one column plainly, as the relation has it. Where it has no such column but has the one
+// that SQL would read, as in 'DT' or '"Load Date"', that is meant. Passes nullptr on.
+const char* column_argument(const char* name, Oid relation);
 const char* join_names(std::span<const char* const> names);
 bool has_name(std::span<const char* const> names, const char* name);
 

@@ -1,0 +1,112 @@
+#include "evidence/key_times.h"
+
+namespace zipper {
+namespace {
+
+constexpr int64 kNoEntry = -1;
+constexpr std::size_t kFirstBuckets = 256;
+
+// For the log's tail, and as much again for the buckets.
+std::size_t budget() { return std::min(bulk_memory(), MaxAllocSize / 2) / 2; }
+
+}  // namespace
+
+void KeyTimes::add(KeyMask mask, Row key, Time time) {
+  if (buckets_.empty()) {
+    in_context(context_, [&] { initStringInfo(&tail_); });
+    rehash(kFirstBuckets);
+  }
+  if (std::ranges::find(masks_, mask) == masks_.end()) masks_.push_back(mask);
+  if (file_ == nullptr && ++entries_ > buckets_.size()) rehash(buckets_.size() * 2);
+
+  Entry entry{kNoEntry, table_.key.hash(key, mask), time, mask, 0};
+  table_.key.for_each(mask, [&](const KeyColumn& column) {
+    entry.size +=
+        static_cast<int32>(datumEstimateSpace(key.values[column.index], false, column.by_value, column.length));
+  });
+  if (tail_.len + sizeof(entry) + entry.size >= budget()) spill();
+  entry.previous = std::exchange(bucket(entry.hash), spilled_ + tail_.len);
+  appendBinaryStringInfo(&tail_, reinterpret_cast<const char*>(&entry), sizeof(entry));
+  enlargeStringInfo(&tail_, entry.size);
+  char* end = tail_.data + tail_.len;
+  table_.key.for_each(mask, [&](const KeyColumn& column) {
+    datumSerialize(key.values[column.index], false, column.by_value, column.length, &end);
+  });
+  tail_.len += entry.size;
+}
+
+void KeyTimes::rehash(std::size_t buckets) {
+  if (!buckets_.empty()) pfree(buckets_.data());
+  buckets_ = {in_context(context_, [&] { return make_array<int64>(buckets); }), buckets};
+  std::ranges::fill(buckets_, kNoEntry);
+  Entry entry{};
+  for (int position = 0; position < tail_.len; position += static_cast<int>(sizeof(entry)) + entry.size) {
+    memcpy(&entry, tail_.data + position, sizeof(entry));
+    entry.previous = std::exchange(bucket(entry.hash), position);
+    memcpy(tail_.data + position, &entry, sizeof(entry));
+  }
+}
+
+void KeyTimes::spill() {
+  if (file_ == nullptr) {
+    // Links in the file cannot change, so this is the last chance to add buckets.
+    rehash(std::bit_floor(budget() / sizeof(int64)));
+    file_ = in_context(context_, [] { return BufFileCreateTemp(false); });
+  }
+  if (BufFileSeek(file_, 0, spilled_, SEEK_SET) != 0) elog(ERROR, "could not seek in a temporary file");
+  BufFileWrite(file_, tail_.data, tail_.len);
+  spilled_ += tail_.len;
+  resetStringInfo(&tail_);
+}
+
+void KeyTimes::read(int64 position, void* into, std::size_t bytes) {
+  if (position >= spilled_) {
+    memcpy(into, tail_.data + (position - spilled_), bytes);
+    return;
+  }
+  if (BufFileSeek(file_, 0, position, SEEK_SET) != 0) elog(ERROR, "could not seek in a temporary file");
+  compat::read_exactly(file_, into, bytes);
+}
+
+Row KeyTimes::read_key(const Entry& entry, int64 position) {
+  char* bytes = static_cast<char*>(palloc(entry.size));
+  read(position + static_cast<int64>(sizeof(entry)), bytes, entry.size);
+  const Row stored = make_row(table_.width());
+  table_.key.for_each(entry.mask, [&](const KeyColumn& column) {
+    stored.values[column.index] = datumRestore(&bytes, &stored.nulls[column.index]);
+  });
+  return stored;
+}
+
+void KeyTimes::find(Row key, Time after, Vector<Time>& times) {
+  for (const KeyMask mask : masks_) {
+    const uint64 hash = table_.key.hash(key, mask);
+    Entry entry{};
+    for (int64 position = bucket(hash); position != kNoEntry; position = entry.previous) {
+      CHECK_FOR_INTERRUPTS();
+      read(position, &entry, sizeof(entry));
+      if (entry.hash == hash && entry.mask == mask && entry.time > after &&
+          table_.key.equal(key, read_key(entry, position), mask)) {
+        times.push_back(entry.time);
+      }
+    }
+  }
+}
+
+void KeyTimes::for_each(Callback<Time, Row> visit) {
+  MemoryContext scratch = make_context();
+  Entry entry{};
+  for (int64 position = 0; position < spilled_ + tail_.len;
+       position += static_cast<int64>(sizeof(entry)) + entry.size) {
+    read(position, &entry, sizeof(entry));
+    in_scratch(scratch, [&] { visit(entry.time, read_key(entry, position)); });
+  }
+  MemoryContextDelete(scratch);
+}
+
+void KeyTimes::close() {
+  if (file_ != nullptr) BufFileClose(file_);
+  file_ = nullptr;
+}
+
+}  // namespace zipper

@@ -1,0 +1,58 @@
+// A map from keys, or parts of keys, to times. It spills to a temporary file past bulk_memory().
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+class KeyTimes {
+ public:
+  explicit KeyTimes(const Table& table) : table_(table) {}
+
+  void add(KeyMask mask, Row key, Time time);
+  // Appends, in no order, the times later than `after` of every entry that matches the key.
+  void find(Row key, Time after, Vector<Time>& times);
+  void for_each(Callback<Time, Row> visit);
+  void close();
+
+ private:
+  // Entries are appended to one log, each linked to the one before it in its hash bucket.
+  struct Entry {
+    int64 previous;
+    uint64 hash;
+    Time time;
+    KeyMask mask;
+    int32 size;  // of the serialized key values that follow
+  };
+
+  void rehash(std::size_t buckets);
+  void spill();
+  void read(int64 position, void* into, std::size_t bytes);
+  Row read_key(const Entry& entry, int64 position);
+  int64& bucket(uint64 hash) { return buckets_[hash & (buckets_.size() - 1)]; }
+
+  const Table& table_;
+  MemoryContext context_ = CurrentMemoryContext;
+  Vector<KeyMask> masks_;
+  std::span<int64> buckets_;
+  std::size_t entries_ = 0;
+  BufFile* file_ = nullptr;  // the start of the log,
+  int64 spilled_ = 0;
+  StringInfoData tail_{};  // and the rest
+};
+
+// A small summary of a set of keys that may answer yes for others too.
+class KeyFilter {
+ public:
+  void add(uint64 hash) { bits_[word(hash)] |= mask(hash); }
+  bool may_hold(uint64 hash) const { return (bits_[word(hash)] & mask(hash)) == mask(hash); }
+
+ private:
+  static constexpr std::size_t kWords = std::size_t{1} << 16;
+  static std::size_t word(uint64 hash) { return hash % kWords; }
+  static uint64 mask(uint64 hash) { return uint64{1} << (hash >> 58) | uint64{1} << (hash >> 52 & 63); }
+
+  uint64* bits_ = make_array<uint64>(kWords);
+};
+
+}  // namespace zipper

@@ -1,0 +1,102 @@
+#include "merge/coverage.h"
+
+#include "evidence/batch.h"
+
+namespace zipper {
+namespace {
+
+template <typename T>
+void sort_distinct(Vector<T>& items) {
+  std::ranges::sort(items);
+  items.truncate(std::unique(items.begin(), items.end()) - items.begin());
+}
+
+}  // namespace
+
+Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(table), options_(options), scopes_(table) {
+  for (const char* name : options.scope) {
+    const std::span<const KeyColumn> key = table.key.columns();
+    const auto found =
+        std::ranges::find_if(key, [&](const KeyColumn& column) { return strcmp(column.name, name) == 0; });
+    if (found == key.end()) {
+      ereport(ERROR,
+              errcode(table.find_column(name) == nullptr ? ERRCODE_UNDEFINED_COLUMN : ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("scope column \"%s\" is not in the key of table \"%s\"", name, table.name));
+    }
+    scope_ |= KeyMask{1} << (found - key.begin());
+  }
+  if (scope_ == 0) return;
+  scope_rows_ = make<RowSorter>(table, scope_, std::initializer_list<Oid>{INT8OID}, 1);
+  memo_context_ = make_context();
+}
+
+void Coverage::add_time(Time at) {
+  if (options_.is_dated()) table_.calendar.require_writable(at);
+  last_added_ = at;
+  times_.push_back(at);
+  if (times_.size() > compact_at_) compact();
+}
+
+void Coverage::compact() {
+  sort_distinct(times_);
+  for (const Time time : times_) {
+    const DateADT day = table_.calendar.day(time);
+    if (days_.empty() || days_.back() != day) days_.push_back(day);
+  }
+  sort_distinct(days_);
+  if (!options_.snapshot && times_.size() > 2) {
+    times_[1] = times_.back();
+    times_.truncate(2);
+  }
+  compact_at_ = 2 * std::max(times_.size(), days_.size()) + 1024;
+}
+
+void Coverage::add_scope(Row row, Time at) {
+  if (memo_key_ && memo_times_.front() == at && table_.key.equal(memo_key_, row, scope_)) return;
+  scope_rows_->start_with_key(row).set(table_.width(), {Int64GetDatum(ticks(at)), false});
+  scope_rows_->add();
+  MemoryContextReset(memo_context_);
+  in_context(memo_context_, [&] {
+    memo_key_ = table_.clone(row);
+    memo_times_ = {make<Time>(at), 1};
+  });
+}
+
+void Coverage::seal() {
+  compact();
+  if (scope_ == 0) return;
+  memo_key_ = {};
+  scope_rows_->for_each_key([&](Row scope) {
+    std::optional<Datum> previous;
+    for (Row row = scope; row; row = scope_rows_->next()) {
+      const Datum at = row.values[table_.width()];
+      if (std::exchange(previous, at) != at) scopes_.add(scope_, scope, Time{DatumGetInt64(at)});
+    }
+  });
+  scope_rows_->close();
+}
+
+std::span<const Time> Coverage::snapshots_of(Row key) {
+  if (!options_.snapshot) return {};
+  if (scope_ == 0) return times_;
+  if (memo_key_ && table_.key.equal(memo_key_, key, scope_)) return memo_times_;
+  MemoryContextReset(memo_context_);
+  in_context(memo_context_, [&] {
+    memo_key_ = table_.clone(key);
+    Vector<Time> times;
+    scopes_.find(key, kDawn, times);
+    std::ranges::sort(times);
+    memo_times_ = times;
+  });
+  return memo_times_;
+}
+
+void Coverage::record() {
+  if (!options_.snapshot) return;
+  if (scope_ == 0) return record_times(table_, 0, times_);
+  BatchWriter writer(table_, scope_);
+  scopes_.for_each([&](Time at, Row scope) { writer.add(at, scope); });
+  writer.flush();
+}
+
+}  // namespace zipper

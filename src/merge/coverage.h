@@ -1,0 +1,54 @@
+// The times of a load, and for a snapshot, the keys that it speaks for at each.
+#pragma once
+
+#include "evidence/key_times.h"
+#include "merge/options.h"
+#include "store/row_sorter.h"
+
+namespace zipper {
+
+class Coverage {
+ public:
+  Coverage(const Table& table, const MergeOptions& options);
+
+  // Refuses (22008) a time too far ahead.
+  void add_time(Time at);
+  void add_row(Row row, Time at) {
+    if (at != last_added_) add_time(at);
+    if (scope_ != 0) add_scope(row, at);
+  }
+  // After the last row.
+  void seal();
+
+  // Sorted. For changes, only the first and the last.
+  std::span<const Time> times() const { return times_; }
+  std::span<const DateADT> days() const { return days_; }
+  bool is_scoped() const { return scope_ != 0; }
+  // The times of the load's snapshots that cover the key.
+  std::span<const Time> snapshots_of(Row key);
+
+  // Stores the snapshots as evidence.
+  void record();
+  void close() { scopes_.close(); }
+
+ private:
+  void add_scope(Row row, Time at);
+  void compact();
+
+  const Table& table_;
+  const MergeOptions& options_;
+  Vector<Time> times_;
+  Vector<DateADT> days_;
+  std::size_t compact_at_ = 0;
+  Time last_added_ = kNever;
+
+  KeyMask scope_ = 0;
+  RowSorter* scope_rows_ = nullptr;
+  KeyTimes scopes_;
+  // The last scope that was added, or that was asked about, with its times.
+  MemoryContext memo_context_ = nullptr;
+  Row memo_key_;
+  std::span<const Time> memo_times_;
+};
+
+}  // namespace zipper

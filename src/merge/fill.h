@@ -1,0 +1,14 @@
+// Completes source rows that say nothing about some columns.
+#pragma once
+
+#include "merge/pending.h"
+#include "store/key_history.h"
+
+namespace zipper {
+
+// Such a column keeps the value that the key had, or else gets its default. Refuses (0A000) a late row that relies
+// on that for a compared column: what it would keep depends on the order of arrival.
+void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, KeyHistory& history, Row key,
+             std::span<Report> reports, std::span<const Time> snapshots);
+
+}  // namespace zipper

@@ -1,0 +1,34 @@
+#include "merge/guard.h"
+
+namespace zipper {
+namespace {
+
+// A small table may lose a few keys whatever their share.
+constexpr int64 kAlwaysAllowedDeletions = 10;
+
+}  // namespace
+
+void guard_against_no_rows(const Table& table, const MergeOptions& options, int64 source_rows) {
+  if (source_rows > 0 || options.force) return;
+  const char* source = get_rel_name(options.source);
+  ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
+          options.at ? errmsg("source \"%s\" has no rows for %s", source,
+                              table.calendar.text(table.calendar.from_argument(*options.at)))
+                     : errmsg("source \"%s\" has no rows", source),
+          errhint("Check that the data has arrived. Pass force => true if it is meant to be empty."));
+}
+
+void guard_against_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotTally& tally) {
+  if (options.force || tally.closed <= kAlwaysAllowedDeletions ||
+      static_cast<double>(tally.closed) / static_cast<double>(tally.in_force) <= table.settings.max_deleted) {
+    return;
+  }
+  ereport(ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+          errmsg("the snapshot%s would close " INT64_FORMAT " of " INT64_FORMAT " keys in table \"%s\"",
+                 options.is_dated() ? psprintf(" of %s", table.calendar.text(tally.at)) : "", tally.closed,
+                 tally.in_force, table.name),
+          errdetail("The table's max_deleted is %g.", table.settings.max_deleted),
+          errhint("Check that the source is complete. Pass force => true if these keys are really gone."));
+}
+
+}  // namespace zipper

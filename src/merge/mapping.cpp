@@ -1,0 +1,81 @@
+#include "merge/mapping.h"
+
+#include "catalog/rights.h"
+
+namespace zipper {
+namespace {
+
+void refuse_extra(const Table& table, Relation source, const char* name, bool is_period) {
+  ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+          is_period ? errmsg("column \"%s\" of source \"%s\" is one that zipper keeps in table \"%s\"", name,
+                             RelationGetRelationName(source), table.name)
+                    : errmsg("source \"%s\" has column \"%s\", which table \"%s\" lacks",
+                             RelationGetRelationName(source), name, table.name),
+          errhint("Name it as date_column if it holds each row's date, or pass extra_columns => 'skip'%s.",
+                  is_period ? "" : " or 'add'"));
+}
+
+void refuse_lacking(const Table& table, Relation source, const Column& column) {
+  ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+          errmsg("source \"%s\" lacks column \"%s\" of table \"%s\"", RelationGetRelationName(source), column.name,
+                 table.name),
+          column.kind == ColumnKind::kKey ? errhint("It is part of the key.")
+                                          : errhint("Pass partial => true to keep its stored values."));
+}
+
+}  // namespace
+
+Relation open_source(Oid source) {
+  relation_owner(source);  // refuses a missing one
+  Relation relation = relation_open(source, AccessShareLock);
+  const char kind = relation->rd_rel->relkind;
+  if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
+      kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE) {
+    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("source \"%s\" is not a table or a view", RelationGetRelationName(relation)));
+  }
+  if (pg_attribute_aclcheck_all(source, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+    require_rights(source, ACL_SELECT);
+  return relation;
+}
+
+Mapping::Mapping(const Table& table, Relation source, const MergeOptions& options) {
+  TupleDesc descriptor = RelationGetDescr(source);
+  if (options.date_column != nullptr) date_column = require_column(source, options.date_column);
+  if (options.deleted_column != nullptr) deleted_column = require_column(source, options.deleted_column);
+  if (options.sequence_column != nullptr) sequence_column = require_column(source, options.sequence_column);
+
+  for (int from = 0; from < descriptor->natts && options.extra_columns != ExtraColumns::kSkip; ++from) {
+    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, from);
+    const char* name = NameStr(attribute->attname);
+    if (attribute->attisdropped || options.is_control_column(name)) continue;
+    const Column* column = table.find_column(name);
+    if (column == nullptr || column->kind == ColumnKind::kPeriod) refuse_extra(table, source, name, column != nullptr);
+  }
+  for (const Column& column : table.columns) {
+    if (column.kind != ColumnKind::kKey && !column.is_data()) continue;
+    const int from = find_column(descriptor, column.name);
+    const bool may_lack = options.partial || options.mirror || column.kind != ColumnKind::kCompared;
+    if (from == kNoColumn && (column.kind == ColumnKind::kKey || !may_lack)) refuse_lacking(table, source, column);
+    if (from != kNoColumn) (column.is_data() ? data : keys).push_back({from, column.index});
+    if (column.is_data()) (from != kNoColumn || options.mirror ? supplied : lacking).push_back(column);
+  }
+}
+
+void add_extra_columns(const Table& table, const MergeOptions& options) {
+  if (options.extra_columns != ExtraColumns::kAdd) return;
+  Relation source = open_source(options.source);
+  StringInfoData additions;
+  initStringInfo(&additions);
+  for (int from = 0; from < RelationGetNumberOfAttributes(source); ++from) {
+    const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(source), from);
+    const char* name = NameStr(attribute.attname);
+    if (attribute.attisdropped || options.is_control_column(name) || table.find_column(name) != nullptr) continue;
+    appendStringInfo(&additions, "%s ADD %s %s", additions.len > 0 ? "," : "", quote_identifier(name),
+                     column_type(attribute));
+  }
+  relation_close(source, NoLock);
+  if (additions.len > 0) run_sql(psprintf("ALTER TABLE %s%s", qualified_name(table.oid), additions.data));
+}
+
+}  // namespace zipper

@@ -1,0 +1,19 @@
+// Loads a source into a tracked table.
+#pragma once
+
+#include "catalog/ledger.h"
+#include "merge/guard.h"
+
+namespace zipper {
+
+struct MergeResult {
+  std::optional<int64> load_id;
+  Counts counts;
+  // For a snapshot, one for each of its times.
+  std::span<const SnapshotTally> tallies;
+};
+
+// The caller has checked the rights to insert and update, and holds the lock of lock_for_bulk().
+MergeResult merge(const Table& table, const MergeOptions& options);
+
+}  // namespace zipper

@@ -1,0 +1,168 @@
+#include "merge/sieve.h"
+
+namespace zipper {
+namespace {
+
+constexpr std::size_t kSlotsPerTwoEntries = 3;
+constexpr std::size_t kPrefetchDistance = 16;
+constexpr int kSpoolKilobytes = 64;
+
+}  // namespace
+
+Sieve::Sieve(Store& store, Snapshot snapshot, std::optional<Time> at, std::span<const Column> columns, bool is_snapshot,
+             const Results& results)
+    : table_(store.table()),
+      leaves_(store.all_leaves()),
+      columns_(columns),
+      is_snapshot_(is_snapshot),
+      results_(results),
+      capacity_(std::min<std::size_t>(4 * bulk_memory() / (2 * sizeof(Entry) + kSlotsPerTwoEntries * sizeof(uint32)),
+                                      PG_INT32_MAX)),
+      stored_(make_row(table_.width())) {
+  scan_versions(store, snapshot, [&](const StoredVersion& version) {
+    if (at ? version.period.contains(*at) : version.period.is_open()) note(version);
+  });
+  spools_.push_back(nullptr);
+  if (overflow_ != nullptr) {
+    BufFileWrite(overflow_, entries_, count_ * sizeof(Entry));
+    // With a margin, as a hash does not split evenly.
+    while (spools_.size() * (capacity_ - capacity_ / 16) < static_cast<std::size_t>(total_)) {
+      spools_.push_back(in_context(context_, [] { return tuplestore_begin_heap(false, false, kSpoolKilobytes); }));
+    }
+  }
+  begin_pass(0);
+}
+
+void Sieve::append(const Entry& entry) {
+  if (count_ == allocated_) {
+    allocated_ =
+        count_ < capacity_ ? std::min(std::max<std::size_t>(2 * count_, 1024), capacity_) : count_ + count_ / 8;
+    void* grown = entries_ == nullptr ? MemoryContextAllocHuge(context_, allocated_ * sizeof(Entry))
+                                      : repalloc_huge(entries_, allocated_ * sizeof(Entry));
+    entries_ = static_cast<Entry*>(grown);
+  }
+  entries_[count_++] = entry;
+}
+
+void Sieve::note(const StoredVersion& version) {
+  if (count_ == capacity_) {
+    if (overflow_ == nullptr) overflow_ = in_context(context_, [] { return BufFileCreateTemp(false); });
+    BufFileWrite(overflow_, entries_, std::exchange(count_, 0) * sizeof(Entry));
+  }
+  while (leaves_[scanning_] != version.leaf) ++scanning_;
+  append({static_cast<uint32>(table_.key.hash(version.row)), ItemPointerGetBlockNumberNoCheck(&version.tid),
+          version.tid.ip_posid, false, false, scanning_});
+  ++total_;
+}
+
+void Sieve::begin_pass(std::size_t pass) {
+  if (overflow_ != nullptr) {
+    count_ = 0;
+    if (BufFileSeek(overflow_, 0, 0, SEEK_SET) != 0) elog(ERROR, "could not seek in a temporary file");
+    std::array<Entry, 512> chunk{};
+    for (int64 left = total_; left > 0; left -= std::ssize(chunk)) {
+      CHECK_FOR_INTERRUPTS();
+      const std::span part(chunk.data(), std::min<std::size_t>(left, chunk.size()));
+      compat::read_exactly(overflow_, part.data(), part.size_bytes());
+      for (const Entry& entry : part) {
+        if (pass_of(entry.hash) == pass) append(entry);
+      }
+    }
+  }
+  const std::size_t slots = count_ * kSlotsPerTwoEntries / 2 + 1;
+  slots_ = {in_context(context_, [&] { return make_array<uint32>(slots); }), slots};
+  for (std::size_t index = 0; index < count_; ++index) {
+    CHECK_FOR_INTERRUPTS();
+    if (index + kPrefetchDistance < count_)
+      __builtin_prefetch(&slots_[home_of(entries_[index + kPrefetchDistance].hash)]);
+    std::size_t slot = home_of(entries_[index].hash);
+    while (slots_[slot] != 0) slot = slot + 1 == slots ? 0 : slot + 1;
+    slots_[slot] = static_cast<uint32>(index + 1);
+  }
+  expected_ = 0;
+}
+
+// The snapshot keeps the row in its place, and the pin keeps its page still, as in any heap scan.
+void Sieve::fetch(const Entry& entry) {
+  const Leaf& leaf = *leaves_[entry.leaf];
+  if (fetched_ == nullptr || fetched_->block != entry.block || fetched_->leaf != entry.leaf) {
+    buffer_ = ReleaseAndReadBuffer(buffer_, leaf.relation(), entry.block);
+  }
+  fetched_ = &entry;
+  Page page = BufferGetPage(buffer_);
+  leaf.deform(reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, entry.offset))), stored_);
+}
+
+bool Sieve::holds(const Entry& entry, Row row, uint32 hash) {
+  if (entry.hash != hash) return false;
+  fetch(entry);
+  return table_.key.equal(row, stored_);
+}
+
+Sieve::Entry* Sieve::find(Row row, uint32 hash) {
+  // An extract mostly comes in the order that it had before, which spares a cache miss.
+  if (expected_ < count_ && holds(entries_[expected_], row, hash)) return &entries_[expected_++];
+  for (std::size_t slot = home_of(hash); slots_[slot] != 0; slot = slot + 1 == slots_.size() ? 0 : slot + 1) {
+    if (!holds(entries_[slots_[slot] - 1], row, hash)) continue;
+    expected_ = slots_[slot];
+    return &entries_[expected_ - 1];
+  }
+  return nullptr;
+}
+
+void Sieve::compare(Row row, uint32 hash, bool deleted) {
+  Entry* entry = find(row, hash);
+  const bool same = entry != nullptr && !deleted && same_values(columns_, row, stored_);
+  if (entry != nullptr && (same ? entry->changed : entry->unchanged)) results_.conflict(row);
+  if (!same) {
+    if (entry != nullptr) entry->changed = true;
+    results_.changed(row, deleted);
+  } else if (!entry->unchanged) {
+    entry->unchanged = true;
+    results_.unchanged(row, table_.period(stored_).start);
+  }
+}
+
+// A source row has no start, so that column is free to mark a deletion while the row is put by.
+void Sieve::add(Row row, bool deleted) {
+  const auto hash = static_cast<uint32>(table_.key.hash(row));
+  Tuplestorestate* spool = overflow_ != nullptr ? spools_[pass_of(hash)] : nullptr;
+  if (spool == nullptr) return compare(row, hash, deleted);
+  row.set(table_.start_column, {0, !deleted});
+  tuplestore_putvalues(spool, table_.descriptor, row.values, row.nulls);
+}
+
+void Sieve::end_pass(MemoryContext scratch) {
+  for (const Entry& entry : std::span(entries_, is_snapshot_ ? count_ : 0)) {
+    if (entry.unchanged || entry.changed) continue;
+    in_scratch(scratch, [&] {
+      fetch(entry);
+      results_.missing(stored_);
+    });
+  }
+  fetched_ = nullptr;
+  pfree(slots_.data());
+}
+
+void Sieve::finish() {
+  MemoryContext scratch = in_context(context_, make_context);
+  TupleTableSlot* slot = MakeSingleTupleTableSlot(table_.descriptor, &TTSOpsMinimalTuple);
+  end_pass(scratch);
+  for (std::size_t pass = 1; pass < spools_.size(); ++pass) {
+    begin_pass(pass);
+    while (tuplestore_gettupleslot(spools_[pass], true, false, slot)) {
+      in_scratch(scratch, [&] {
+        const Row row = row_of(slot);
+        compare(row, static_cast<uint32>(table_.key.hash(row)), !row.nulls[table_.start_column]);
+      });
+    }
+    tuplestore_end(spools_[pass]);
+    end_pass(scratch);
+  }
+  ExecDropSingleTupleTableSlot(slot);
+  if (BufferIsValid(buffer_)) ReleaseBuffer(buffer_);
+  if (overflow_ != nullptr) BufFileClose(overflow_);
+  MemoryContextDelete(context_);
+}
+
+}  // namespace zipper

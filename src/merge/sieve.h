@@ -1,0 +1,79 @@
+// Takes the unchanged rows out of a large load of one time, at the price of one scan of the table.
+//
+// It notes where each version in force lies, by the hash of its key, and compares each source row with the stored
+// row itself. What passes through is handled as in any other load, so the sieve decides nothing about timelines.
+#pragma once
+
+#include "store/reader.h"
+
+namespace zipper {
+
+class Sieve {
+ public:
+  struct Results {
+    // Once for each key whose source rows equal its version in force, with that version's start.
+    Callback<Row, Time> unchanged;
+    // Each source row that differs, and whether it is a deletion.
+    Callback<Row, bool> changed;
+    // A key that has rows of both kinds.
+    Callback<Row> conflict;
+    // Each version in force whose key the source lacks. Only for a snapshot.
+    Callback<Row> missing;
+  };
+
+  // Without `at`, the current versions are the ones in force.
+  Sieve(Store& store, Snapshot snapshot, std::optional<Time> at, std::span<const Column> columns, bool is_snapshot,
+        const Results& results);
+  int64 keys_in_force() const { return total_; }
+
+  void add(Row row, bool deleted);
+  void finish();
+
+ private:
+  struct Entry {
+    uint32 hash;
+    BlockNumber block;
+    OffsetNumber offset : 14;
+    bool unchanged : 1;
+    bool changed : 1;
+    uint16 leaf;
+  };
+
+  void append(const Entry& entry);
+  void note(const StoredVersion& version);
+  std::size_t pass_of(uint32 hash) const { return hash % spools_.size(); }
+  std::size_t home_of(uint32 hash) const { return static_cast<uint64>(hash) * slots_.size() >> 32; }
+  void begin_pass(std::size_t pass);
+  void end_pass(MemoryContext scratch);
+  void compare(Row row, uint32 hash, bool deleted);
+  Entry* find(Row row, uint32 hash);
+  bool holds(const Entry& entry, Row row, uint32 hash);
+  void fetch(const Entry& entry);
+
+  const Table& table_;
+  std::span<Leaf* const> leaves_;
+  std::span<const Column> columns_;
+  bool is_snapshot_;
+  Results results_;
+  MemoryContext context_ = make_context();
+
+  // The entries of this pass in the order of the table, and a hash table of their indexes plus one.
+  std::size_t capacity_;
+  Entry* entries_ = nullptr;
+  std::size_t allocated_ = 0;
+  std::size_t count_ = 0;
+  std::span<uint32> slots_;
+  std::size_t expected_ = 0;
+  int64 total_ = 0;
+
+  // Where they do not all fit, the keys are split by hash, and each later pass has its source rows put by.
+  BufFile* overflow_ = nullptr;
+  Vector<Tuplestorestate*> spools_;
+
+  Row stored_;
+  Buffer buffer_ = InvalidBuffer;
+  const Entry* fetched_ = nullptr;
+  uint16 scanning_ = 0;
+};
+
+}  // namespace zipper

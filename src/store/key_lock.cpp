@@ -1,0 +1,134 @@
+#include "store/key_lock.h"
+
+namespace zipper {
+namespace {
+
+// pg_advisory_lock uses 1 and 2.
+constexpr uint16 kKeyLockClass = 0x7a70;
+
+using Newest = std::optional<StoredVersion>;
+
+// With a dirty snapshot, stops at a row that another transaction is writing, and leaves its id in the snapshot.
+Newest find_newest(Store& store, std::span<Leaf* const> leaves, Row key, bool only_current, Snapshot snapshot) {
+  Newest newest;
+  for (Leaf* leaf : leaves) {
+    TupleTableSlot* slot = leaf->read_slot();
+    if (!index_getnext_slot(leaf->seek(key, only_current, snapshot), BackwardScanDirection, slot)) continue;
+    const StoredVersion version = take_version(store.table(), *leaf, slot);
+    ExecClearTuple(slot);
+    if (snapshot->snapshot_type == SNAPSHOT_DIRTY && (snapshot->xmin | snapshot->xmax) != InvalidTransactionId) {
+      return version;
+    }
+    if (!newest || version.period.end > newest->period.end) newest = version;
+  }
+  return newest;
+}
+
+bool is_same_row(Newest left, Newest right) {
+  return left && right ? left->leaf == right->leaf && ItemPointerEquals(&left->tid, &right->tid) : !left && !right;
+}
+
+// Tells whether the snapshot's newest version of the key is `expected`.
+bool sees(Snapshot snapshot, Store& store, Row key, const Newest& expected) {
+  Snapshot with_own = snapshot_with_own_writes(snapshot);
+  const bool same = is_same_row(find_newest(store, leaves_of(store, key), key, false, with_own), expected);
+  UnregisterSnapshot(with_own);
+  return same;
+}
+
+// An index scan with the transaction's snapshot also takes the predicate locks that SERIALIZABLE relies on.
+void require_seen(Store& store, Row key, const Newest& newest) {
+  if (IsolationUsesXactSnapshot() && !sees(GetTransactionSnapshot(), store, key, newest)) fail_to_serialize();
+}
+
+TransactionId writer_of(const Newest& found, const SnapshotData& dirty) {
+  if (!found) return InvalidTransactionId;
+  return TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+}
+
+void wait_for(TransactionId writer, StoredVersion version) {
+  XactLockTableWait(writer, version.leaf->relation(), &version.tid, XLTW_Lock);
+}
+
+// Where it would have to wait and may not, `holder` becomes the one transaction that holds the row, if there is one.
+TM_Result lock_row(StoredVersion version, LockWaitPolicy policy, TransactionId* holder = nullptr) {
+  if (version.is_own()) return TM_Ok;
+  TM_FailureData failure;
+  TupleTableSlot* slot = version.leaf->read_slot();
+  const TM_Result result = table_tuple_lock(version.leaf->relation(), &version.tid, SnapshotSelf, slot,
+                                            GetCurrentCommandId(true), LockTupleNoKeyExclusive, policy, 0, &failure);
+  if (result == TM_WouldBlock && holder != nullptr) *holder = failure.xmax;
+  ExecClearTuple(slot);
+  return result;
+}
+
+}  // namespace
+
+KeyLock KeyLock::acquire(Store& store, Row key) {
+  KeyLock lock;
+  for (;;) {
+    CHECK_FOR_INTERRUPTS();
+    bool found = false;
+    if (lock.try_current(store, key, found) || (!found && lock.try_without_current(store, key))) return lock;
+  }
+}
+
+bool KeyLock::try_current(Store& store, Row key, bool& found) {
+  SnapshotData dirty{};
+  InitDirtySnapshot(dirty);
+  Leaf* leaf = &store.route_current(key);
+  const Newest current = find_newest(store, {&leaf, 1}, key, true, &dirty);
+  found = current.has_value();
+  if (!found) return false;
+  if (const TransactionId writer = writer_of(current, dirty)) {
+    wait_for(writer, *current);
+    return false;
+  }
+  if (lock_row(*current, LockWaitBlock) != TM_Ok) return false;
+  require_seen(store, key, current);
+  current_ = current;
+  return true;
+}
+
+// Never waits for a transaction while it holds the short lock: that one may need it for its next statement.
+bool KeyLock::try_without_current(Store& store, Row key) {
+  SET_LOCKTAG_ADVISORY(tag_, MyDatabaseId, store.table().oid, static_cast<uint32>(store.table().key.hash(key)),
+                       kKeyLockClass);
+  LockAcquire(&tag_, ExclusiveLock, false, false);
+  held_ = true;
+
+  SnapshotData dirty{};
+  InitDirtySnapshot(dirty);
+  const Newest newest = find_newest(store, leaves_of(store, key), key, false, &dirty);
+  if (const TransactionId writer = writer_of(newest, dirty)) {
+    release();
+    wait_for(writer, *newest);
+    return false;
+  }
+  // A dirty scan can miss a row that is replaced while it runs; a snapshot taken afterwards cannot.
+  if ((newest && newest->period.is_open()) || !sees(GetLatestSnapshot(), store, key, newest)) {
+    release();
+    return false;
+  }
+  TransactionId holder = InvalidTransactionId;
+  if (const TM_Result result = newest ? lock_row(*newest, LockWaitSkip, &holder) : TM_Ok; result != TM_Ok) {
+    release();
+    // Better not to get the row: by then it may no longer be the newest, and the next writer may need it.
+    if (TransactionIdIsValid(holder) && !TransactionIdIsCurrentTransactionId(holder)) {
+      wait_for(holder, *newest);
+    } else if (result == TM_WouldBlock) {
+      lock_row(*newest, LockWaitBlock);
+    }
+    return false;
+  }
+  require_seen(store, key, newest);
+  is_new_key_ = !newest;
+  return true;
+}
+
+void KeyLock::release() {
+  if (held_) LockRelease(&tag_, ExclusiveLock, false);
+  held_ = false;
+}
+
+}  // namespace zipper

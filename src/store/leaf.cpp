@@ -1,0 +1,146 @@
+#include "store/leaf.h"
+
+namespace zipper {
+
+Leaf::Leaf(const Table& table, ResultRelInfo* result, EState* estate)
+    : table_(table), result_(result), estate_(estate) {
+  if (relation()->rd_tableam != GetHeapamTableAmRoutine()) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("\"%s\" cannot hold versions, as it is not a heap table", RelationGetRelationName(relation())));
+  }
+  TupleDesc descriptor = RelationGetDescr(relation());
+  const bool is_root = RelationGetRelid(relation()) == table.oid;
+  fields_ = {make_array<Field>(descriptor->natts), static_cast<std::size_t>(descriptor->natts)};
+  for (int place = 0; place < descriptor->natts; ++place) {
+    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, place);
+    int column = kNoColumn;
+    if (!attribute->attisdropped) column = is_root ? place : find_column(table.descriptor, NameStr(attribute->attname));
+    fields_[place] = {attribute->attlen, static_cast<int16>(column),
+                      static_cast<uint8>(att_align_nominal(1, attribute->attalign)), attribute->attbyval};
+  }
+}
+
+void Leaf::close() {
+  if (scan_ != nullptr) index_endscan(scan_);
+}
+
+// A merge spends most of its time here, and heap_deform_tuple takes twice as long.
+void Leaf::deform(HeapTupleHeader tuple, Row into) const {
+  const std::size_t stored = std::min<std::size_t>(HeapTupleHeaderGetNatts(tuple), fields_.size());
+  const bits8* present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : nullptr;
+  const char* data = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
+  std::size_t offset = 0;
+  for (std::size_t place = 0; place < stored; ++place) {
+    const Field field = fields_[place];
+    NullableDatum value{0, true};
+    if (present == nullptr || !att_isnull(place, present)) {
+      // Padding is zero, and the first byte of a short value never is.
+      if (field.length != -1 || data[offset] == 0) offset = TYPEALIGN(field.alignment, offset);
+      value = {fetch_att(data + offset, field.by_value, field.length), false};
+      offset = att_addlength_pointer(offset, field.length, data + offset);
+    }
+    if (field.column != kNoColumn) into.set(field.column, value);
+  }
+  // Columns that were added after the tuple was written.
+  for (std::size_t place = stored; place < fields_.size(); ++place) {
+    const int column = fields_[place].column;
+    if (column == kNoColumn) continue;
+    into.values[column] =
+        getmissingattr(RelationGetDescr(relation()), static_cast<int>(place) + 1, &into.nulls[column]);
+  }
+}
+
+Row Leaf::read(TupleTableSlot* slot) const {
+  const Row stored = row_of(slot);
+  const Row row = make_row(table_.width());
+  for (int place = 0; place < std::ssize(fields_); ++place) {
+    if (fields_[place].column != kNoColumn) row.set(fields_[place].column, stored.get(place));
+  }
+  return row;
+}
+
+void Leaf::fill(TupleTableSlot* slot, Row row) const {
+  ExecClearTuple(slot);
+  const Row stored{slot->tts_values, slot->tts_isnull};
+  for (int place = 0; place < std::ssize(fields_); ++place) {
+    const int column = fields_[place].column;
+    stored.set(place, column == kNoColumn ? NullableDatum{0, true} : row.get(column));
+  }
+  ExecStoreVirtualTuple(slot);
+  slot->tts_tableOid = RelationGetRelid(relation());
+}
+
+HeapTuple Leaf::form(Row row) {
+  TupleTableSlot* slot = write_slot();
+  fill(slot, row);
+  return heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+}
+
+TupleTableSlot* Leaf::make_slot() const {
+  return in_context(estate_->es_query_cxt, [&] { return table_slot_create(relation(), &estate_->es_tupleTable); });
+}
+
+TupleTableSlot* Leaf::read_slot() { return read_slot_ != nullptr ? read_slot_ : read_slot_ = make_slot(); }
+
+TupleTableSlot* Leaf::write_slot() { return write_slot_ != nullptr ? write_slot_ : write_slot_ = make_slot(); }
+
+void Leaf::begin_seeking(Snapshot snapshot) {
+  const std::span indexes(result_->ri_IndexRelationDescs, result_->ri_NumIndices);
+  const auto found =
+      std::ranges::find_if(indexes, [&](Relation index) { return is_version_index(table_, relation(), index); });
+  if (found == indexes.end()) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" has lost the unique index that zipper needs", RelationGetRelationName(relation())),
+            errhint("Call zipper_track again to make it."));
+  }
+  Relation index = *found;
+  const int columns = IndexRelationGetNumberOfKeyAttributes(index);
+  scan_keys_ = make_array<ScanKeyData>(columns);
+  for (int column = 0; column < columns; ++column) {
+    const Oid type = index->rd_opcintype[column];
+    const Oid equal = get_opfamily_member(index->rd_opfamily[column], type, type, BTEqualStrategyNumber);
+    ScanKeyEntryInitialize(&scan_keys_[column], 0, static_cast<AttrNumber>(column + 1), BTEqualStrategyNumber,
+                           InvalidOid, index->rd_indcollation[column], get_opcode(equal), 0);
+  }
+  const NullableDatum open_end = table_.calendar.open_end();
+  scan_keys_[columns - 1].sk_argument = open_end.value;
+  if (open_end.isnull) scan_keys_[columns - 1].sk_flags = SK_ISNULL | SK_SEARCHNULL;
+  scan_ = compat::begin_index_scan(relation(), index, snapshot, columns);
+}
+
+IndexScanDesc Leaf::seek(Row key, bool only_current, Snapshot snapshot) {
+  if (scan_ == nullptr) in_context(estate_->es_query_cxt, [&] { begin_seeking(snapshot); });
+  int count = 0;
+  for (const KeyColumn& column : table_.key.columns()) scan_keys_[count++].sk_argument = key.values[column.index];
+  // The scan has room for all keys, and may be restarted with fewer.
+  scan_->numberOfKeys = only_current ? count + 1 : count;
+  scan_->xs_snapshot = snapshot;
+  in_context(estate_->es_query_cxt, [&] { index_rescan(scan_, scan_keys_, scan_->numberOfKeys, nullptr, 0); });
+  return scan_;
+}
+
+bool is_version_index(const Table& table, Relation heap, Relation index) {
+  const FormData_pg_index& form = *index->rd_index;
+  const std::span<const KeyColumn> key = table.key.columns();
+  if (index->rd_rel->relam != BTREE_AM_OID || !form.indisunique || !form.indimmediate || !form.indisvalid ||
+      form.indnkeyatts != std::ssize(key) + 1 || (table.calendar.open_end().isnull && !form.indnullsnotdistinct) ||
+      !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, nullptr)) {
+    return false;
+  }
+  for (int position = 0; position < form.indnkeyatts; ++position) {
+    const bool is_end = position == std::ssize(key);
+    const int attribute = form.indkey.values[position];
+    if (attribute <= 0 || index->rd_indoption[position] != 0 ||
+        strcmp(NameStr(TupleDescAttr(RelationGetDescr(heap), attribute - 1)->attname),
+               is_end ? table.settings.end_column : key[position].name) != 0) {
+      return false;
+    }
+    if (!is_end && (index->rd_opfamily[position] != key[position].operators->btree_opf ||
+                    index->rd_indcollation[position] != key[position].collation)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace zipper

@@ -1,0 +1,23 @@
+// Reading versions: those of one key through the index, or all of them.
+#pragma once
+
+#include "store/store.h"
+
+namespace zipper {
+
+// A snapshot that also sees all that this transaction writes later. Give it to UnregisterSnapshot.
+Snapshot snapshot_with_own_writes(Snapshot snapshot);
+
+// The key's versions that end at or after `from`, oldest first.
+Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot snapshot);
+// The leaves that may hold the key's versions.
+std::span<Leaf* const> leaves_of(Store& store, Row key);
+// Copies the row that a scan of the leaf left in the slot.
+StoredVersion take_version(const Table& table, Leaf& leaf, TupleTableSlot* slot);
+
+// Visits every version. Its row lasts only for the call, and what the call allocates is freed.
+void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit);
+
+[[noreturn]] void fail_to_serialize();
+
+}  // namespace zipper

@@ -1,0 +1,176 @@
+#include "store/store.h"
+
+namespace zipper {
+namespace {
+
+bool partitions_by(Relation relation, const char* column, LOCKMODE lock) {
+  if (relation->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return false;
+  PartitionKey key = RelationGetPartitionKey(relation);
+  const int attribute = get_attnum(RelationGetRelid(relation), column);
+  if (std::count(key->partattrs, key->partattrs + key->partnatts, attribute) > 0) return true;
+
+  Vector<Oid> below;
+  PartitionDesc partitions = RelationGetPartitionDesc(relation, true);
+  for (int index = 0; index < partitions->nparts; ++index) {
+    if (!partitions->is_leaf[index]) below.push_back(partitions->oids[index]);
+  }
+  return std::ranges::any_of(below, [&](Oid oid) {
+    Relation partition = table_open(oid, lock);
+    const bool found = partitions_by(partition, column, lock);
+    table_close(partition, NoLock);
+    return found;
+  });
+}
+
+// Works on the result relation's own copy of the triggers.
+void hide_zipper_triggers(ResultRelInfo* result) {
+  TriggerDesc* triggers = result->ri_TrigDesc;
+  if (triggers == nullptr) return;
+  bool any = false;
+  triggers->trig_insert_before_row = triggers->trig_update_before_row = triggers->trig_delete_before_row = false;
+  triggers->trig_insert_after_statement = triggers->trig_update_after_statement = false;
+  triggers->trig_delete_after_statement = false;
+  for (Trigger& trigger : triggers_of(triggers)) {
+    if (is_zipper_trigger(trigger)) trigger.tgenabled = TRIGGER_DISABLED;
+    if (!is_enabled(trigger)) continue;
+    any = true;
+    const int16 type = trigger.tgtype;
+    const bool before_row = TRIGGER_FOR_ROW(type) && TRIGGER_FOR_BEFORE(type);
+    const bool after_statement = !TRIGGER_FOR_ROW(type) && TRIGGER_FOR_AFTER(type);
+    triggers->trig_insert_before_row |= before_row && TRIGGER_FOR_INSERT(type);
+    triggers->trig_update_before_row |= before_row && TRIGGER_FOR_UPDATE(type);
+    triggers->trig_delete_before_row |= before_row && TRIGGER_FOR_DELETE(type);
+    triggers->trig_insert_after_statement |= after_statement && TRIGGER_FOR_INSERT(type);
+    triggers->trig_update_after_statement |= after_statement && TRIGGER_FOR_UPDATE(type);
+    triggers->trig_delete_after_statement |= after_statement && TRIGGER_FOR_DELETE(type);
+  }
+  if (!any) result->ri_TrigDesc = nullptr;
+}
+
+// Draws a serial column's ids on its table owner's right, as an identity column does on nobody's.
+Node* as_identity(Node* expression, const Table& table, int column) {
+  const Node* call = strip_implicit_coercions(expression);
+  if (!IsA(call, FuncExpr)) return expression;
+  const auto* sequence = static_cast<const Const*>(linitial(reinterpret_cast<const FuncExpr*>(call)->args));
+  const Oid type = table.attribute(column).atttypid;
+  if (!IsA(sequence, Const) || sequence->constisnull || (type != INT2OID && type != INT4OID && type != INT8OID) ||
+      pg_class_aclcheck(DatumGetObjectId(sequence->constvalue), relation_owner(table.oid), ACL_USAGE) != ACLCHECK_OK) {
+    return expression;
+  }
+  NextValueExpr* next = makeNode(NextValueExpr);
+  next->seqid = DatumGetObjectId(sequence->constvalue);
+  next->typeId = type;
+  return reinterpret_cast<Node*>(next);
+}
+
+}  // namespace
+
+Store::Store(const Table& table, LOCKMODE lock) : table_(table), lock_(lock), estate_(CreateExecutorState()) {
+  in_context(estate_->es_query_cxt, [&] {
+    Relation relation = table_open(table.oid, lock);
+    RangeTblEntry* entry = makeNode(RangeTblEntry);
+    entry->rtekind = RTE_RELATION;
+    entry->relid = table.oid;
+    entry->relkind = relation->rd_rel->relkind;
+    entry->rellockmode = lock;
+    updated_columns_ = compat::set_range_table(estate_, entry);
+    estate_->es_snapshot = SnapshotSelf;
+    root_ = open_result(relation);
+    all_open_ = entry->relkind != RELKIND_PARTITIONED_TABLE;
+    if (all_open_) leaves_.push_back(make<Leaf>(table, root_, estate_));
+    by_end_ = partitions_by(relation, table.settings.end_column, lock);
+  });
+}
+
+ResultRelInfo* Store::open_result(Relation relation) const {
+  ResultRelInfo* result = makeNode(ResultRelInfo);
+  InitResultRelInfo(result, relation, root_ == nullptr ? 1 : 0, root_, 0);
+  hide_zipper_triggers(result);
+  if (relation->rd_rel->relkind == RELKIND_RELATION) ExecOpenIndices(result, false);
+  return result;
+}
+
+void Store::close() {
+  for (Leaf* leaf : leaves_) leaf->close();
+  ExecResetTupleTable(estate_->es_tupleTable, false);
+  if (routing_ != nullptr) ExecCleanupTupleRouting(routing_statement_, routing_);
+  for (const Leaf* leaf : leaves_) {
+    ExecCloseIndices(leaf->result());
+    if (leaf->result() != root_) table_close(leaf->relation(), NoLock);
+  }
+  ExecCloseResultRelations(estate_);
+  table_close(root_->ri_RelationDesc, NoLock);
+  FreeExecutorState(estate_);
+}
+
+Leaf& Store::leaf(Oid relation) {
+  for (Leaf* leaf : leaves_) {
+    if (RelationGetRelid(leaf->relation()) == relation) return *leaf;
+  }
+  in_context(estate_->es_query_cxt, [&] {
+    ResultRelInfo* result = open_result(table_open(relation, lock_));
+    compat::set_root_to_partition_map(result, convert_tuples_by_name(RelationGetDescr(root_->ri_RelationDesc),
+                                                                     RelationGetDescr(result->ri_RelationDesc)));
+    leaves_.push_back(make<Leaf>(table_, result, estate_));
+  });
+  return *leaves_.back();
+}
+
+std::span<Leaf* const> Store::all_leaves() {
+  if (!all_open_) {
+    for (const ListCell& cell : cells(find_all_inheritors(table_.oid, lock_, nullptr))) {
+      if (get_rel_relkind(cell.oid_value) != RELKIND_PARTITIONED_TABLE) leaf(cell.oid_value);
+    }
+    all_open_ = true;
+  }
+  return leaves_;
+}
+
+Leaf& Store::route(Row row) {
+  if (root_->ri_RelationDesc->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return *leaves_.front();
+  return leaf(in_context(estate_->es_query_cxt, [&] {
+    if (routing_ == nullptr) {
+      routing_statement_ = makeNode(ModifyTableState);
+      routing_statement_->ps.state = estate_;
+      routing_statement_->operation = CMD_INSERT;
+      routing_statement_->mt_nrels = 1;
+      routing_statement_->resultRelInfo = routing_statement_->rootResultRelInfo = root_;
+      routing_ = ExecSetupPartitionTupleRouting(estate_, root_->ri_RelationDesc);
+      routing_slot_ = ExecInitExtraTupleSlot(estate_, RelationGetDescr(root_->ri_RelationDesc), &TTSOpsVirtual);
+    }
+    ResetPerTupleExprContext(estate_);
+    store_row(routing_slot_, row);
+    return RelationGetRelid(
+        ExecFindPartition(routing_statement_, root_, routing_, routing_slot_, estate_)->ri_RelationDesc);
+  }));
+}
+
+Leaf& Store::route_current(Row key) {
+  if (!by_end_) return route(key);
+  const Row current = table_.copy(key);
+  current.set(table_.end_column, table_.calendar.open_end());
+  return route(current);
+}
+
+NullableDatum Store::default_value(int column) {
+  in_context(estate_->es_query_cxt, [&] {
+    if (defaults_ == nullptr) defaults_ = make_array<ExprState*>(table_.width());
+    if (defaults_[column] != nullptr) return;
+    const FormData_pg_attribute& attribute = table_.attribute(column);
+    Node* expression = build_column_default(root_->ri_RelationDesc, column + 1);
+    if (expression == nullptr) {
+      // Through the cast, so that a domain can refuse the NULL.
+      expression =
+          coerce_to_target_type(nullptr, reinterpret_cast<Node*>(makeNullConst(UNKNOWNOID, -1, InvalidOid)), UNKNOWNOID,
+                                attribute.atttypid, attribute.atttypmod, COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+    } else if (table_.columns[column].kind == ColumnKind::kSurrogate) {
+      expression = as_identity(expression, table_, column);
+    }
+    defaults_[column] = ExecPrepareExpr(reinterpret_cast<Expr*>(expression), estate_);
+  });
+  NullableDatum value{};
+  value.value = ExecEvalExpr(defaults_[column], GetPerTupleExprContext(estate_), &value.isnull);
+  return value;
+}
+
+}  // namespace zipper

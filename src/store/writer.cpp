@@ -1,0 +1,273 @@
+#include "store/writer.h"
+
+#include "store/facts.h"
+
+namespace zipper {
+namespace {
+
+// Over all partitions together.
+constexpr std::size_t kBatchRows = 1000;
+constexpr std::size_t kBatchBytes = std::size_t{256} * 1024;
+
+[[noreturn]] void refuse_trigger(const Table& table, const char* deed) {
+  ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+          errmsg("a trigger on tracked table \"%s\" %s", table.name, deed),
+          errdetail("That would leave a key's history incomplete."));
+}
+
+void require_written(TM_Result result, const Table& table) {
+  if (result != TM_Ok) refuse_trigger(table, "changed a version that was being written");
+}
+
+bool has_generated_columns(const Leaf& leaf) {
+  const TupleConstr* constraints = RelationGetDescr(leaf.relation())->constr;
+  return constraints != nullptr && constraints->has_generated_stored;
+}
+
+}  // namespace
+
+// In a trigger, the statement's own command id makes its scan pass over the rows that are changed here.
+Writer::Writer(Store& store, Setting setting)
+    : store_(store),
+      table_(store.table()),
+      estate_(store.estate()),
+      setting_(setting),
+      command_(GetCurrentCommandId(true)) {
+  if (setting == Setting::kTrigger && ActiveSnapshotSet()) command_ = std::min(command_, GetActiveSnapshot()->curcid);
+  if (setting == Setting::kBulk) AfterTriggerBeginQuery();
+}
+
+// The executor keeps what it prepares in the context that it is called in.
+template <typename Work>
+auto Writer::execute(Work&& work) {
+  ResetPerTupleExprContext(estate_);
+  return in_context(estate_->es_query_cxt, work);
+}
+
+void Writer::finish() {
+  if (setting_ != Setting::kBulk) return;
+  for (Leaf* leaf : store_.open_leaves()) flush(*leaf);
+  execute([&] {
+    for (const CmdType operation : {CMD_DELETE, CMD_UPDATE, CMD_INSERT}) {
+      if (statements_[operation].begun) queue_statement_triggers(operation);
+    }
+    AfterTriggerEndQuery(estate_);
+  });
+  CommandCounterIncrement();
+}
+
+// Statement triggers fire once for each kind of write that really happens.
+TransitionCaptureState* Writer::begin(CmdType operation) {
+  Statement& statement = statements_[operation];
+  ResultRelInfo* root = store_.root();
+  if (statement.begun || root->ri_TrigDesc == nullptr) return statement.transitions;
+  statement.begun = true;
+  execute([&] {
+    if (operation == CMD_INSERT) ExecBSInsertTriggers(estate_, root);
+    if (operation == CMD_UPDATE) ExecBSUpdateTriggers(estate_, root);
+    if (operation == CMD_DELETE) ExecBSDeleteTriggers(estate_, root);
+    statement.transitions = MakeTransitionCaptureState(root->ri_TrigDesc, table_.oid, operation);
+    // They fire when the user's statement ends, which is before finish() is called.
+    if (setting_ != Setting::kBulk) queue_statement_triggers(operation);
+  });
+  return statement.transitions;
+}
+
+void Writer::queue_statement_triggers(CmdType operation) {
+  TransitionCaptureState* transitions = statements_[operation].transitions;
+  if (operation == CMD_INSERT) ExecASInsertTriggers(estate_, store_.root(), transitions);
+  if (operation == CMD_UPDATE) ExecASUpdateTriggers(estate_, store_.root(), transitions);
+  if (operation == CMD_DELETE) ExecASDeleteTriggers(estate_, store_.root(), transitions);
+}
+
+// A command cannot change a row that it wrote itself.
+CommandId Writer::command_for(const StoredVersion& version) const {
+  if (!version.is_own() || version.written_by < command_) return command_;
+  if (version.written_by >= GetCurrentCommandId(true)) CommandCounterIncrement();
+  return GetCurrentCommandId(true);
+}
+
+void Writer::check(Leaf& leaf, TupleTableSlot* slot) {
+  // A message about a failing row shows updated columns even to those who may not read them.
+  store_.set_updated_columns(nullptr);
+  if (has_generated_columns(leaf)) ExecComputeStoredGenerated(leaf.result(), estate_, slot, CMD_INSERT);
+  if (RelationGetDescr(leaf.relation())->constr != nullptr) ExecConstraints(leaf.result(), slot, estate_);
+  if (leaf.result() == store_.root() && leaf.relation()->rd_rel->relispartition) {
+    ExecPartitionCheck(leaf.result(), slot, estate_, true);
+  }
+}
+
+bool Writer::has_before_insert_triggers() {
+  return std::ranges::any_of(store_.all_leaves(), [](const Leaf* leaf) {
+    return leaf->result()->ri_TrigDesc != nullptr && leaf->result()->ri_TrigDesc->trig_insert_before_row;
+  });
+}
+
+Row Writer::admit(Row row) {
+  Leaf& leaf = store_.route(row);
+  if (leaf.result()->ri_TrigDesc == nullptr || !leaf.result()->ri_TrigDesc->trig_insert_before_row) return row;
+  begin(CMD_INSERT);
+  TupleTableSlot* slot = leaf.write_slot();
+  leaf.fill(slot, row);
+  if (!execute([&] { return ExecBRInsertTriggers(estate_, leaf.result(), slot); })) {
+    refuse_trigger(table_, "cancelled a row");
+  }
+  return table_.clone(leaf.read(slot));
+}
+
+List* Writer::place(Leaf& leaf, TupleTableSlot* slot, CommandId command) {
+  table_tuple_insert(leaf.relation(), slot, command, 0, nullptr);
+  return compat::insert_index_entries(leaf.result(), slot, estate_);
+}
+
+void Writer::insert(Row row) {
+  Leaf& leaf = store_.route(row);
+  if (setting_ == Setting::kBulk && !is_watched(leaf)) return enqueue(leaf, row);
+  TransitionCaptureState* transitions = begin(CMD_INSERT);
+  TupleTableSlot* slot = leaf.write_slot();
+  leaf.fill(slot, row);
+  execute([&] {
+    check(leaf, slot);
+    List* recheck = place(leaf, slot, command_);
+    ExecARInsertTriggers(estate_, leaf.result(), slot, recheck, transitions);
+    list_free(recheck);
+  });
+}
+
+void Writer::enqueue(Leaf& leaf, Row row) {
+  if (leaf.waiting == leaf.batch.size()) leaf.batch.push_back(leaf.make_slot());
+  TupleTableSlot* slot = leaf.batch[leaf.waiting++];
+  leaf.fill(slot, row);
+  execute([&] { check(leaf, slot); });
+  waiting_bytes_ += ExecFetchSlotHeapTuple(slot, true, nullptr)->t_len;
+  if (++waiting_rows_ < kBatchRows && waiting_bytes_ < kBatchBytes) return;
+  for (Leaf* each : store_.open_leaves()) flush(*each);
+  waiting_rows_ = waiting_bytes_ = 0;
+}
+
+void Writer::flush(Leaf& leaf) {
+  if (leaf.waiting == 0) return;
+  execute([&] {
+    in_context(GetPerTupleMemoryContext(estate_), [&] {
+      table_multi_insert(leaf.relation(), leaf.batch.data(), static_cast<int>(leaf.waiting), command_, 0, nullptr);
+    });
+    for (TupleTableSlot* slot : std::span(leaf.batch.data(), leaf.waiting)) {
+      ResetPerTupleExprContext(estate_);
+      compat::insert_index_entries(leaf.result(), slot, estate_);
+      ExecClearTuple(slot);
+    }
+  });
+  leaf.waiting = 0;
+}
+
+// For UPDATE OF triggers.
+void Writer::note_updated_columns(const StoredVersion& version, Row row) {
+  if (!is_watched(*version.leaf)) return;
+  Bitmapset* columns = nullptr;
+  for (const Column& column : table_.columns) {
+    if (column.kind == ColumnKind::kDropped || column.same(version.row, row)) continue;
+    columns = bms_add_member(columns, column.index + 1 - FirstLowInvalidHeapAttributeNumber);
+  }
+  store_.set_updated_columns(columns);
+}
+
+Row Writer::before_update(StoredVersion version, Row row) {
+  Leaf& leaf = *version.leaf;
+  if (leaf.result()->ri_TrigDesc == nullptr || !leaf.result()->ri_TrigDesc->trig_update_before_row) return row;
+  TupleTableSlot* slot = leaf.write_slot();
+  leaf.fill(slot, row);
+  if (!execute([&] { return compat::before_update_triggers(estate_, leaf.result(), &version.tid, slot); })) {
+    refuse_trigger(table_, "cancelled a change to a version");
+  }
+  const Row result = table_.clone(leaf.read(slot));
+  for (const Column& column : table_.columns) {
+    if ((column.kind == ColumnKind::kKey || column.kind == ColumnKind::kPeriod) && !column.same(row, result)) {
+      refuse_trigger(table_, "changed a version's key, period or flag");
+    }
+  }
+  return result;
+}
+
+void Writer::update(StoredVersion& version, Row row) {
+  Leaf& from = *version.leaf;
+  if (has_generated_columns(from) && is_watched(from)) {
+    // PostgreSQL 15 would otherwise prepare, for good, only those that depend on this update's columns.
+    from.fill(from.write_slot(), row);
+    execute([&] { ExecComputeStoredGenerated(from.result(), estate_, from.write_slot(), CMD_INSERT); });
+  }
+  note_updated_columns(version, row);
+  TransitionCaptureState* transitions = begin(CMD_UPDATE);
+  const CommandId command = estate_->es_output_cid = command_for(version);
+  row = before_update(version, row);
+
+  const Period period = table_.period(row);
+  Leaf& to = store_.is_partitioned_by_end() ? store_.route(row) : from;
+  // An UPDATE or DELETE that waits for the current version would follow a plain update to the closed one, skip it,
+  // and report no row. The mark of a moved row makes it fail with 40001 instead.
+  const bool moves = &to != &from || (setting_ == Setting::kTrigger && version.period.is_open() && !period.is_open());
+  TupleTableSlot* slot = to.write_slot();
+  to.fill(slot, row);
+  List* recheck = NIL;
+  execute([&] {
+    check(to, slot);
+    if (moves) {
+      delete_row(version, command, true);
+      recheck = place(to, slot, command);
+    } else {
+      CheckCmdReplicaIdentity(to.relation(), CMD_UPDATE);
+      require_written(compat::update_row(to.result(), &version.tid, slot, command, estate_, &recheck), table_);
+    }
+  });
+  if (is_watched(from) || is_watched(to)) {
+    note_updated_columns(version, row);
+    execute([&] {
+      if (&to == &from) {
+        ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, &version.tid, nullptr, slot, recheck, transitions,
+                             false);
+        return;
+      }
+      // As for any row that changes partition: row triggers see a delete and an insert, the statement an update.
+      if (transitions != nullptr && transitions->tcs_update_old_table) {
+        ExecARUpdateTriggers(estate_, from.result(), nullptr, nullptr, &version.tid, nullptr, nullptr, NIL, transitions,
+                             false);
+      }
+      if (transitions != nullptr && transitions->tcs_update_new_table) {
+        ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, nullptr, nullptr, slot, NIL, transitions, false);
+      }
+      ExecARDeleteTriggers(estate_, from.result(), &version.tid, nullptr, nullptr, false);
+      ExecARInsertTriggers(estate_, to.result(), slot, recheck, nullptr);
+    });
+    store_.set_updated_columns(nullptr);
+    list_free(recheck);
+  }
+  version = {row, period, &to, slot->tts_tid, command};
+}
+
+void Writer::delete_row(StoredVersion version, CommandId command, bool moved) {
+  Relation relation = version.leaf->relation();
+  CheckCmdReplicaIdentity(relation, CMD_DELETE);
+  TM_FailureData failure;
+  require_written(
+      table_tuple_delete(relation, &version.tid, command, estate_->es_snapshot, InvalidSnapshot, true, &failure, moved),
+      table_);
+}
+
+void Writer::lift(const StoredVersion& version) { delete_row(version, command_for(version), true); }
+
+void Writer::remove(const StoredVersion& version) {
+  TransitionCaptureState* transitions = begin(CMD_DELETE);
+  const CommandId command = estate_->es_output_cid = command_for(version);
+  ResultRelInfo* result = version.leaf->result();
+  ItemPointerData tid = version.tid;
+  execute([&] {
+    if (result->ri_TrigDesc != nullptr && result->ri_TrigDesc->trig_delete_before_row &&
+        !compat::before_delete_triggers(estate_, result, &tid)) {
+      refuse_trigger(table_, "cancelled the removal of a version");
+    }
+    delete_row(version, command, setting_ == Setting::kTrigger);
+    ExecARDeleteTriggers(estate_, result, &tid, nullptr, transitions, false);
+  });
+  protect_facts(table_, version);
+}
+
+}  // namespace zipper

@@ -1,0 +1,73 @@
+// Writes rows below SQL, keeping the table's own rules: constraints, indexes, generated columns, partitions and the
+// users' triggers. Rights are the caller's to check.
+#pragma once
+
+#include "store/store.h"
+
+namespace zipper {
+
+class Writer {
+ public:
+  enum class Setting : std::uint8_t {
+    // The table is locked against other writers, each key comes once, and the writer is a statement of its own.
+    kBulk,
+    // Within a user's statement on the table, beside other writers.
+    kTrigger,
+    // Within a user's statement on the table that this one follows, which is the only way to write to it.
+    kFollow,
+  };
+
+  Writer(Store& store, Setting setting);
+  // Fires the AFTER triggers of a bulk writer.
+  void finish();
+
+  // Passes a new row through the users' BEFORE INSERT triggers, which insert() does not fire: a row is compared as
+  // they leave it, and a copy of a stored version must stay as it is.
+  Row admit(Row row);
+  bool has_before_insert_triggers();
+
+  void insert(Row row);
+  void update(StoredVersion& version, Row row);
+  void remove(const StoredVersion& version);
+  // Deletes a version that the user's statement is about to insert again, so fires no trigger.
+  void lift(const StoredVersion& version);
+
+  // Whether the key's current version may be rewritten to be its next one. That keeps current versions together and
+  // spares the index, but would show a trigger something other than "close, then insert".
+  bool may_reuse(const StoredVersion& current) const {
+    return setting_ != Setting::kTrigger && !is_watched(*current.leaf);
+  }
+
+ private:
+  struct Statement {
+    bool begun = false;
+    TransitionCaptureState* transitions = nullptr;
+  };
+
+  bool is_watched(const Leaf& leaf) const {
+    return leaf.result()->ri_TrigDesc != nullptr || store_.root()->ri_TrigDesc != nullptr;
+  }
+  TransitionCaptureState* begin(CmdType operation);
+  void queue_statement_triggers(CmdType operation);
+  CommandId command_for(const StoredVersion& version) const;
+  void check(Leaf& leaf, TupleTableSlot* slot);
+  List* place(Leaf& leaf, TupleTableSlot* slot, CommandId command);
+  void delete_row(StoredVersion version, CommandId command, bool moved);
+  Row before_update(StoredVersion version, Row row);
+  void note_updated_columns(const StoredVersion& version, Row row);
+  void enqueue(Leaf& leaf, Row row);
+  void flush(Leaf& leaf);
+  template <typename Work>
+  auto execute(Work&& work);
+
+  Store& store_;
+  const Table& table_;
+  EState* estate_;
+  Setting setting_;
+  CommandId command_;
+  std::array<Statement, CMD_DELETE + 1> statements_{};
+  std::size_t waiting_rows_ = 0;
+  std::size_t waiting_bytes_ = 0;
+};
+
+}  // namespace zipper

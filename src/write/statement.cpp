@@ -1,0 +1,152 @@
+#include "write/statement.h"
+
+#include "store/facts.h"
+
+namespace zipper {
+namespace {
+
+Statement* innermost = nullptr;
+uint64 rows_left_to_executor = 0;
+bool callbacks_registered = false;
+
+}  // namespace
+
+TriggerData& trigger_call(FunctionCallInfo fcinfo, int timing, bool for_each_row) {
+  auto* call = reinterpret_cast<TriggerData*>(fcinfo->context);
+  if (!CALLED_AS_TRIGGER(fcinfo) || static_cast<int>(call->tg_event & TRIGGER_EVENT_TIMINGMASK) != timing ||
+      (TRIGGER_FIRED_FOR_ROW(call->tg_event) != 0) != for_each_row) {
+    ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+            errmsg("function %s is only for the triggers that zipper makes", get_func_name(fcinfo->flinfo->fn_oid)));
+  }
+  return *call;
+}
+
+Statement::Statement(const Table& table, Oid relation, Writer::Setting setting, Evidence* outer_evidence)
+    : table_(table), relation_(relation), setting_(setting), evidence_(table, outer_evidence) {}
+
+Statement& Statement::push(const Table& table, Oid relation, Writer::Setting setting) {
+  if (!callbacks_registered) {
+    RegisterXactCallback(at_transaction_end, nullptr);
+    RegisterSubXactCallback(at_subtransaction_end, nullptr);
+    callbacks_registered = true;
+  }
+  Statement* same_table = innermost;
+  while (same_table != nullptr && same_table->table_.oid != table.oid) same_table = same_table->outer_;
+  Statement* statement = in_context(in_context(CurTransactionContext, make_context), [&] {
+    return make<Statement>(table, relation, setting, same_table != nullptr ? &same_table->evidence_ : nullptr);
+  });
+  statement->outer_ = std::exchange(innermost, statement);
+  return *statement;
+}
+
+void Statement::begin(const Table& table, Oid relation, Writer::Setting setting) { push(table, relation, setting); }
+
+// What it opens must be closed under the resource owner that it was opened under.
+bool Statement::is_reachable() const {
+  return subtransaction_ == GetCurrentSubTransactionId() && owner_ == CurrentResourceOwner && !in_row_;
+}
+
+void Statement::end(Oid relation) {
+  for (Statement* statement = innermost; statement != nullptr && statement->is_reachable();
+       statement = statement->outer_) {
+    if (statement->relation_ != relation) continue;
+    statement->drop_cancelled_row();
+    return statement->close();
+  }
+}
+
+Statement& Statement::begin_row(const Table& table, Writer::Setting setting) {
+  Statement* statement = innermost;
+  while (statement != nullptr && statement->table_.oid != table.oid) statement = statement->outer_;
+  if (statement == nullptr || !statement->is_reachable() || statement->setting_ != setting) {
+    statement = &push(table, InvalidOid, setting);
+  }
+  statement->drop_cancelled_row();
+  if (statement->store_ == nullptr) {
+    in_context(statement->context_, [&] {
+      statement->store_ = make<Store>(statement->table_, RowExclusiveLock);
+      statement->writer_ = make<Writer>(*statement->store_, setting);
+      statement->row_context_ = make_context();
+    });
+  }
+  statement->in_row_ = true;
+  return *statement;
+}
+
+void Statement::end_row() {
+  in_row_ = false;
+  MemoryContextReset(row_context_);
+  if (is_for_one_row()) close();
+}
+
+void Statement::await_executor(const Remainder& remainder) {
+  in_row_ = false;
+  awaiting_ = ++rows_left_to_executor;
+  remainder_ = remainder;
+}
+
+void Statement::executor_wrote() {
+  Statement* last = nullptr;
+  for (Statement* statement = innermost; statement != nullptr; statement = statement->outer_) {
+    if (statement->awaiting_ > (last != nullptr ? last->awaiting_ : 0)) last = statement;
+  }
+  if (last == nullptr || !last->is_reachable()) return;
+  last->awaiting_ = 0;
+  last->in_row_ = true;
+  Remainder& remainder = last->remainder_;
+  remainder.lock.release();
+  in_context(last->row_context_, [&] {
+    if (remainder.displaced) protect_facts(last->table_, *remainder.displaced, remainder.successor);
+    if (remainder.closed_copy) last->writer_->insert(remainder.closed_copy);
+  });
+  last->end_row();
+}
+
+void Statement::drop_cancelled_row() {
+  if (awaiting_ == 0) return;
+  if (remainder_.depends_on_row) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a new version for tracked table \"%s\" was skipped after its predecessor was closed", table_.name),
+            errhint("ON CONFLICT is not needed here: a plain INSERT versions an existing key."));
+  }
+  remainder_.lock.release();
+  awaiting_ = 0;
+  MemoryContextReset(row_context_);
+}
+
+void Statement::close() {
+  evidence_.close();
+  if (store_ != nullptr) store_->close();
+  Statement** link = &innermost;
+  for (; *link != this; link = &(*link)->outer_) (*link)->evidence_.forget_outer(evidence_);
+  *link = outer_;
+  MemoryContextDelete(context_);
+}
+
+void Statement::require_none(const Table& table, const char* function) {
+  for (const Statement* statement = innermost; statement != nullptr; statement = statement->outer_) {
+    if (statement->table_.oid != table.oid) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+            errmsg("cannot call %s on table \"%s\" within a statement that writes to it", function, table.name));
+  }
+}
+
+// A statement is still here only if someone disabled the trigger that ends it. What it held open is already released.
+void Statement::at_transaction_end(XactEvent event, void* /*unused*/) {
+  if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
+    if (innermost == nullptr) return;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("a write to tracked table \"%s\" was left unfinished", innermost->table_.name),
+            errhint("Enable or disable zipper's triggers all together, and do not use ON CONFLICT on a partition."));
+  }
+  innermost = nullptr;
+}
+
+void Statement::at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId /*parent*/,
+                                      void* /*unused*/) {
+  while (event == SUBXACT_EVENT_ABORT_SUB && innermost != nullptr && innermost->subtransaction_ >= ended) {
+    innermost = innermost->outer_;
+  }
+}
+
+}  // namespace zipper

@@ -1,0 +1,75 @@
+// What zipper keeps open while a user's statement writes rows one by one through its triggers.
+#pragma once
+
+#include "store/key_history.h"
+#include "store/key_lock.h"
+
+namespace zipper {
+
+// What is left to do once the executor has written the row that a BEFORE trigger returned.
+struct Remainder {
+  KeyLock lock{};
+  // Whether versions were changed to make room for that row, so that losing it would damage the history.
+  bool depends_on_row = false;
+  // The version whose row the executor deletes, or overwrites with `successor`.
+  std::optional<StoredVersion> displaced{};
+  Row successor{};
+  Row closed_copy{};
+};
+
+class Statement {
+ public:
+  // Statement triggers on `relation` call these two.
+  static void begin(const Table& table, Oid relation, Writer::Setting setting);
+  static void end(Oid relation);
+
+  // The running statement on the table. A row that no statement trigger announced, such as one written straight to a
+  // partition, gets a statement of its own. Finish with end_row() or await_executor().
+  static Statement& begin_row(const Table& table, Writer::Setting setting);
+  void end_row();
+  void await_executor(const Remainder& remainder);
+  // The executor has written the row that was last left to it.
+  static void executor_wrote();
+
+  // Refuses (55006) to run `function` within a statement that writes to the table.
+  static void require_none(const Table& table, const char* function);
+
+  const Table& table() const { return table_; }
+  bool is_for_one_row() const { return !OidIsValid(relation_); }
+  Store& store() { return *store_; }
+  Writer& writer() { return *writer_; }
+  Evidence& evidence() { return evidence_; }
+  // Lasts until the row has ended.
+  MemoryContext row_context() const { return row_context_; }
+
+  Statement(const Table& table, Oid relation, Writer::Setting setting, Evidence* outer_evidence);
+
+ private:
+  static Statement& push(const Table& table, Oid relation, Writer::Setting setting);
+  static void at_transaction_end(XactEvent event, void* unused);
+  static void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId parent, void* unused);
+  bool is_reachable() const;
+  void drop_cancelled_row();
+  void close();
+
+  const Table& table_;
+  Oid relation_;  // InvalidOid if it is for one row
+  Writer::Setting setting_;
+  MemoryContext context_ = CurrentMemoryContext;
+  SubTransactionId subtransaction_ = GetCurrentSubTransactionId();
+  ResourceOwner owner_ = CurrentResourceOwner;
+  Statement* outer_ = nullptr;
+
+  Evidence evidence_;
+  Store* store_ = nullptr;
+  Writer* writer_ = nullptr;
+  MemoryContext row_context_ = nullptr;
+  bool in_row_ = false;
+  uint64 awaiting_ = 0;  // counts up from row to row; 0 when the executor owes nothing
+  Remainder remainder_;
+};
+
+// The trigger call behind `fcinfo`. Refuses (39P01) any other call, and a trigger that is not of the given kind.
+TriggerData& trigger_call(FunctionCallInfo fcinfo, int timing, bool for_each_row);
+
+}  // namespace zipper
