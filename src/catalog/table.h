@@ -44,6 +44,12 @@ struct Table {
     const Time end = calendar.read_end(row.values[end_column], row.nulls[end_column]);
     return {row.nulls[start_column] ? end : calendar.from_datum(row.values[start_column]), end};
   }
+  // False for a current version that is marked with another open end than the table's.
+  bool has_own_end(Row row) const {
+    const NullableDatum end = calendar.write_end(period(row).end);
+    return end.isnull == row.nulls[end_column] &&
+           (end.isnull || columns[end_column].same(end.value, row.values[end_column]));
+  }
   // Sets the flag too.
   void set_period(Row row, Period period) const;
   // Refuses (23502) a NULL in the key.

@@ -3,7 +3,7 @@
 namespace zipper {
 namespace {
 
-std::optional<Datum> as_number(Datum text) {
+std::optional<Datum> as_number(Datum string) {
   const char* value = TextDatumGetCString(string);
   const std::size_t length = strlen(value);
   const std::size_t sign = *value == '-' ? 1 : 0;

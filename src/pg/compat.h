@@ -111,15 +111,15 @@ inline bool before_delete_triggers(EState* estate, ResultRelInfo* target, ItemPo
 #endif
 }
 
-inline void run_to_end(QueryDesc* query) {
-#if PG_VERSION_NUM >= 180000
-  ExecutorRun(query, ForwardScanDirection, 0);
+inline bool sets_expression([[maybe_unused]] AlterTableType command) {
+#if PG_VERSION_NUM >= 170000
+  return command == AT_SetExpression;
 #else
-  ExecutorRun(query, ForwardScanDirection, 0, true);
+  return false;
 #endif
 }
 
-inline void run_to_completion(QueryDesc* query) {
+inline void run_to_end(QueryDesc* query) {
 #if PG_VERSION_NUM >= 180000
   ExecutorRun(query, ForwardScanDirection, 0);
 #else

@@ -16,6 +16,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -72,6 +73,7 @@ extern "C" {
 #include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/plancat.h>
+#include <optimizer/planner.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_collate.h>
 #include <parser/parse_func.h>

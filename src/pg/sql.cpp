@@ -80,6 +80,26 @@ void run_and_undo(Callback<> work) {
   undo();
 }
 
+bool succeeds(Callback<> work) {
+  MemoryContext context = CurrentMemoryContext;
+  volatile bool failed = false;
+  PG_TRY();
+  { run_and_undo(work); }
+  PG_CATCH();
+  {
+    const int category = ERRCODE_TO_CATEGORY(geterrcode());
+    if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
+        geterrcode() != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE) {
+      PG_RE_THROW();
+    }
+    MemoryContextSwitchTo(context);
+    FlushErrorState();
+    failed = true;
+  }
+  PG_END_TRY();
+  return !failed;
+}
+
 int use_portable_output() {
   const int level = NewGUCNestLevel();
   set_locally("datestyle", "ISO");
@@ -91,8 +111,18 @@ int use_portable_output() {
 
 void restore_settings(int level) { AtEOXact_GUC(true, level); }
 
-const char* qualified_name(Oid relation) {
-  return quote_qualified_identifier(get_namespace_name_or_temp(get_rel_namespace(relation)), get_rel_name(relation));
+const char* qualified_name(Oid relation) { return in_schema_of(relation, get_rel_name(relation)); }
+
+const char* name_beside(Oid relation, const char* suffix) {
+  return makeObjectName(get_rel_name(relation), nullptr, suffix);
+}
+
+const char* in_schema_of(Oid relation, const char* name) {
+  return quote_qualified_identifier(get_namespace_name_or_temp(get_rel_namespace(relation)), name);
+}
+
+void alter_table(Oid relation, const char* action) {
+  run_sql(psprintf("ALTER TABLE %s %s", qualified_name(relation), action), relation_owner(relation));
 }
 
 Oid relation_owner(Oid relation) {
@@ -122,6 +152,14 @@ const char* column_type(const FormData_pg_attribute& column) {
   const char* collation = generate_collation_name(column.attcollation);
   restore_settings(level);
   return psprintf("%s COLLATE %s", type, collation);
+}
+
+FormData_pg_attribute attribute_of(Oid relation, const char* name) {
+  HeapTuple tuple = SearchSysCacheCopyAttName(relation, name);
+  if (tuple == nullptr) ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN), errmsg("column \"%s\" does not exist", name));
+  FormData_pg_attribute attribute{};
+  memcpy(&attribute, GETSTRUCT(tuple), ATTRIBUTE_FIXED_PART_SIZE);
+  return attribute;
 }
 
 Names parse_names(const char* list, const char* argument) {
@@ -156,6 +194,11 @@ const char* join_names(std::span<const char* const> names) {
   initStringInfo(&list);
   for (const char* name : names) appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "", quote_identifier(name));
   return list.data;
+}
+
+bool same_names(std::span<const char* const> left, std::span<const char* const> right) {
+  return left.size() == right.size() &&
+         std::ranges::all_of(right, [&](const char* name) { return has_name(left, name); });
 }
 
 bool has_name(std::span<const char* const> names, const char* name) {

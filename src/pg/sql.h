@@ -44,17 +44,28 @@ void run_sql(const char* statement, Oid role = InvalidOid);
 // Runs `work` in a subtransaction that is then rolled back. What it allocates stays.
 void run_and_undo(Callback<> work);
 
+// Whether `work` runs without an error about data, names, types or the state of an object. What it does is undone.
+bool succeeds(Callback<> work);
+
 // Makes values print in the form that every session reads back alike, until the level is given to restore_settings().
 int use_portable_output();
 void restore_settings(int level);
 
 // Schema-qualified and quoted.
 const char* qualified_name(Oid relation);
+// The name of something that belongs with the relation, as in <table>_history, cut to fit.
+const char* name_beside(Oid relation, const char* suffix);
+// A name in the relation's schema, qualified and quoted.
+const char* in_schema_of(Oid relation, const char* name);
 Oid relation_owner(Oid relation);
+// Runs ALTER TABLE as the table's owner.
+void alter_table(Oid relation, const char* action);
 // A table of zipper's own.
 Oid internal_relation(const char* name);
 // The column's type with its modifier and collation, as a column definition needs them.
 const char* column_type(const FormData_pg_attribute& column);
+// Of a column that exists.
+FormData_pg_attribute attribute_of(Oid relation, const char* name);
 
 using Names = Vector<const char*>;
 // Reads a list of columns in SQL's spelling; `argument` is for the error message.
@@ -64,5 +75,7 @@ Names parse_names(const char* list, const char* argument);
 const char* column_argument(const char* name, Oid relation);
 const char* join_names(std::span<const char* const> names);
 bool has_name(std::span<const char* const> names, const char* name);
+// In any order.
+bool same_names(std::span<const char* const> left, std::span<const char* const> right);
 
 }  // namespace zipper

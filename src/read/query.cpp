@@ -43,7 +43,7 @@ void read_rows(const char* statement, std::initializer_list<Parameter> parameter
     QueryDesc* query =
         CreateQueryDesc(plan, statement, GetActiveSnapshot(), InvalidSnapshot, &receiver, values, nullptr, 0);
     ExecutorStart(query, 0);
-    compat::run_to_completion(query);
+    compat::run_to_end(query);
     ExecutorFinish(query);
     ExecutorEnd(query);
     FreeQueryDesc(query);

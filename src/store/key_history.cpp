@@ -11,15 +11,22 @@ std::span<StoredVersion> KeyHistory::versions_from(Time from) {
   if (from < read_from_ && snapshot_ != nullptr) {
     stored_ = read_versions(store_, key_, from, snapshot_);
     read_from_ = from;
-    for (std::size_t index = 0; index < stored_.size(); ++index) {
-      const Period period = stored_[index].period;
-      if (!period.is_empty() && (index == 0 || stored_[index - 1].period.end <= period.start)) continue;
-      ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
-              errmsg("a key in table \"%s\" has overlapping or inverted versions", table_.name),
-              errhint("zipper_check lists them, and zipper_repair mends them."));
-    }
+    require_sound();
   }
   return stored_;
+}
+
+void KeyHistory::know_versions(std::span<const StoredVersion> versions, Time from) {
+  for (const StoredVersion& version : versions) stored_.push_back(version);
+  read_from_ = from;
+  require_sound();
+}
+
+void KeyHistory::require_sound() const {
+  for (std::size_t index = 0; index < stored_.size(); ++index) {
+    const Period period = stored_[index].period;
+    if (period.is_empty() || (index > 0 && stored_[index - 1].period.end > period.start)) refuse_damaged(table_);
+  }
 }
 
 const StoredVersion* KeyHistory::version_at(Time time) {

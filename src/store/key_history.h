@@ -21,6 +21,8 @@ class KeyHistory final : public core::KeyFacts {
 
   // Spares a read where the current version is at hand.
   void know_current(const StoredVersion& current);
+  // Likewise where a scan has found all versions that matter from `from` on.
+  void know_versions(std::span<const StoredVersion> versions, Time from);
   // At least those that end at or after `from`.
   std::span<StoredVersion> versions_from(Time from);
   const StoredVersion* version_at(Time time);
@@ -60,6 +62,7 @@ class KeyHistory final : public core::KeyFacts {
   };
 
   Row row(ValueId value) const { return values_[static_cast<std::size_t>(value)].row; }
+  void require_sound() const;
   void index_versions();
   bool overwrites(std::span<const Observation> observations) const;
   void keep_newest_values(std::span<const Observation> observations);

@@ -13,7 +13,8 @@ Newest find_newest(Store& store, std::span<Leaf* const> leaves, Row key, bool on
   Newest newest;
   for (Leaf* leaf : leaves) {
     TupleTableSlot* slot = leaf->read_slot();
-    if (!index_getnext_slot(leaf->seek(key, only_current, snapshot), BackwardScanDirection, slot)) continue;
+    leaf->seek(key, only_current, snapshot);
+    if (!leaf->next(BackwardScanDirection)) continue;
     const StoredVersion version = take_version(store.table(), *leaf, slot);
     ExecClearTuple(slot);
     if (snapshot->snapshot_type == SNAPSHOT_DIRTY && (snapshot->xmin | snapshot->xmax) != InvalidTransactionId) {
@@ -105,6 +106,7 @@ bool KeyLock::try_without_current(Store& store, Row key) {
     wait_for(writer, *newest);
     return false;
   }
+  if (newest && !store.table().has_own_end(newest->row)) refuse_damaged(store.table());
   // A dirty scan can miss a row that is replaced while it runs; a snapshot taken afterwards cannot.
   if ((newest && newest->period.is_open()) || !sees(GetLatestSnapshot(), store, key, newest)) {
     release();

@@ -95,20 +95,14 @@ void Leaf::begin_seeking(Snapshot snapshot) {
   }
   Relation index = *found;
   const int columns = IndexRelationGetNumberOfKeyAttributes(index);
-  scan_keys_ = make_array<ScanKeyData>(columns);
-  for (int column = 0; column < columns; ++column) {
-    const Oid type = index->rd_opcintype[column];
-    const Oid equal = get_opfamily_member(index->rd_opfamily[column], type, type, BTEqualStrategyNumber);
-    ScanKeyEntryInitialize(&scan_keys_[column], 0, static_cast<AttrNumber>(column + 1), BTEqualStrategyNumber,
-                           InvalidOid, index->rd_indcollation[column], get_opcode(equal), 0);
-  }
+  scan_keys_ = equality_keys(index);
   const NullableDatum open_end = table_.calendar.open_end();
   scan_keys_[columns - 1].sk_argument = open_end.value;
   if (open_end.isnull) scan_keys_[columns - 1].sk_flags = SK_ISNULL | SK_SEARCHNULL;
   scan_ = compat::begin_index_scan(relation(), index, snapshot, columns);
 }
 
-IndexScanDesc Leaf::seek(Row key, bool only_current, Snapshot snapshot) {
+void Leaf::seek(Row key, bool only_current, Snapshot snapshot) {
   if (scan_ == nullptr) in_context(estate_->es_query_cxt, [&] { begin_seeking(snapshot); });
   int count = 0;
   for (const KeyColumn& column : table_.key.columns()) scan_keys_[count++].sk_argument = key.values[column.index];
@@ -116,7 +110,23 @@ IndexScanDesc Leaf::seek(Row key, bool only_current, Snapshot snapshot) {
   scan_->numberOfKeys = only_current ? count + 1 : count;
   scan_->xs_snapshot = snapshot;
   in_context(estate_->es_query_cxt, [&] { index_rescan(scan_, scan_keys_, scan_->numberOfKeys, nullptr, 0); });
-  return scan_;
+}
+
+// The scan allocates as it goes, and keeps that until it ends.
+bool Leaf::next(ScanDirection direction) {
+  return in_context(estate_->es_query_cxt, [&] { return index_getnext_slot(scan_, direction, read_slot()); });
+}
+
+ScanKey equality_keys(Relation index) {
+  const int columns = IndexRelationGetNumberOfKeyAttributes(index);
+  auto* keys = make_array<ScanKeyData>(columns);
+  for (int column = 0; column < columns; ++column) {
+    const Oid type = index->rd_opcintype[column];
+    const Oid equal = get_opfamily_member(index->rd_opfamily[column], type, type, BTEqualStrategyNumber);
+    ScanKeyEntryInitialize(&keys[column], 0, static_cast<AttrNumber>(column + 1), BTEqualStrategyNumber, InvalidOid,
+                           index->rd_indcollation[column], get_opcode(equal), 0);
+  }
+  return keys;
 }
 
 bool is_version_index(const Table& table, Relation heap, Relation index) {

@@ -25,7 +25,9 @@ class Leaf {
   TupleTableSlot* write_slot();
 
   // Positions the index on the key's versions, or only on its current one. Read them backwards, newest first.
-  IndexScanDesc seek(Row key, bool only_current, Snapshot snapshot);
+  void seek(Row key, bool only_current, Snapshot snapshot);
+  // Puts the next of them into read_slot().
+  bool next(ScanDirection direction);
 
   // Rows that wait to be inserted together; the first `waiting` of the slots.
   Vector<TupleTableSlot*> batch;
@@ -51,6 +53,8 @@ class Leaf {
   ScanKey scan_keys_ = nullptr;
 };
 
+// One for each column of a B-tree, without their values.
+ScanKey equality_keys(Relation index);
 // Whether it is a unique index on the key and the end column, which finds a key's versions in time order.
 bool is_version_index(const Table& table, Relation heap, Relation index);
 

@@ -25,6 +25,11 @@ void fail_to_serialize() {
           errmsg("could not serialize access due to concurrent update"));
 }
 
+void refuse_damaged(const Table& table) {
+  ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION), errmsg("a key in table \"%s\" has a broken history", table.name),
+          errhint("zipper_check lists the problems, and zipper_repair mends them."));
+}
+
 Snapshot snapshot_with_own_writes(Snapshot snapshot) {
   PushCopiedSnapshot(snapshot);
   Snapshot copy = RegisterSnapshot(GetActiveSnapshot());
@@ -40,6 +45,16 @@ StoredVersion take_version(const Table& table, Leaf& leaf, TupleTableSlot* slot)
   return {row, table.period(row), &leaf, slot->tts_tid, own_command(tuple->t_data)};
 }
 
+StoredVersion fetch_version(const Table& table, StoredVersion outline) {
+  TupleTableSlot* slot = outline.leaf->read_slot();
+  if (!table_tuple_fetch_row_version(outline.leaf->relation(), &outline.tid, SnapshotAny, slot)) {
+    elog(ERROR, "a version of table \"%s\" is gone", table.name);
+  }
+  const StoredVersion version = take_version(table, *outline.leaf, slot);
+  ExecClearTuple(slot);
+  return version;
+}
+
 std::span<Leaf* const> leaves_of(Store& store, Row key) {
   return store.is_partitioned_by_end() ? store.all_leaves() : std::span(make<Leaf*>(&store.route(key)), 1);
 }
@@ -48,10 +63,10 @@ Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot s
   Vector<StoredVersion> versions;
   // Tells whether there is a version that starts before `from`, beyond which nothing matters.
   const auto read = [&](Leaf& leaf, bool only_current) {
-    IndexScanDesc scan = leaf.seek(key, only_current, snapshot);
+    leaf.seek(key, only_current, snapshot);
     TupleTableSlot* slot = leaf.read_slot();
     bool reached = false;
-    while (!reached && index_getnext_slot(scan, only_current ? ForwardScanDirection : BackwardScanDirection, slot)) {
+    while (!reached && leaf.next(only_current ? ForwardScanDirection : BackwardScanDirection)) {
       CHECK_FOR_INTERRUPTS();
       require_no_race(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data);
       const StoredVersion version = take_version(store.table(), leaf, slot);

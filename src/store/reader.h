@@ -15,9 +15,14 @@ std::span<Leaf* const> leaves_of(Store& store, Row key);
 // Copies the row that a scan of the leaf left in the slot.
 StoredVersion take_version(const Table& table, Leaf& leaf, TupleTableSlot* slot);
 
+// The whole row of a version that a scan found.
+StoredVersion fetch_version(const Table& table, StoredVersion outline);
+
 // Visits every version. Its row lasts only for the call, and what the call allocates is freed.
 void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit);
 
 [[noreturn]] void fail_to_serialize();
+// 23P01, for versions that were written round zipper.
+[[noreturn]] void refuse_damaged(const Table& table);
 
 }  // namespace zipper

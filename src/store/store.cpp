@@ -66,6 +66,12 @@ Node* as_identity(Node* expression, const Table& table, int column) {
 }  // namespace
 
 Store::Store(const Table& table, LOCKMODE lock) : table_(table), lock_(lock), estate_(CreateExecutorState()) {
+  for (const KeyColumn& column : table.key.columns()) {
+    if (table.attribute(column.index).attnotnull) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("key column \"%s\" of table \"%s\" is no longer NOT NULL", column.name, table.name),
+            errhint("Call zipper_track again."));
+  }
   in_context(estate_->es_query_cxt, [&] {
     Relation relation = table_open(table.oid, lock);
     RangeTblEntry* entry = makeNode(RangeTblEntry);

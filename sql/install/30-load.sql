@@ -1,0 +1,35 @@
+CREATE FUNCTION zipper_merge(target regclass, source regclass, at timestamptz DEFAULT NULL, mode text DEFAULT 'changes',
+    date_column text DEFAULT NULL, deleted_column text DEFAULT NULL, sequence_column text DEFAULT NULL,
+    scope text DEFAULT NULL, partial boolean DEFAULT false, ignore_nulls boolean DEFAULT false,
+    extra_columns text DEFAULT 'refuse', dry_run boolean DEFAULT false, force boolean DEFAULT false)
+  RETURNS TABLE (load_id bigint, source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_merge IS 'load changes or snapshots, of any dates, into a tracked table';
+
+CREATE FUNCTION zipper_rollback(relation regclass, to_date timestamptz, dry_run boolean DEFAULT false,
+    force boolean DEFAULT false) RETURNS TABLE (removed bigint, reopened bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_rollback IS 'forget every observation later than to_date';
+
+CREATE FUNCTION zipper_retract(relation regclass, at timestamptz, dry_run boolean DEFAULT false)
+  RETURNS TABLE (keys_changed bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_retract IS 'forget the observations of one date, and keep the later ones';
+
+CREATE FUNCTION zipper_prune(relation regclass, before timestamptz, dry_run boolean DEFAULT false)
+  RETURNS TABLE (removed bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_prune IS 'remove the versions that are no longer in force at a time';
+
+CREATE FUNCTION zipper_erase(relation regclass, key jsonb, dry_run boolean DEFAULT false) RETURNS TABLE (removed bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_erase IS 'remove one key from every version and from zipper''s own records';
+
+CREATE FUNCTION zipper_check(relation regclass) RETURNS TABLE (problem text, key jsonb, detail text)
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_check IS 'list duplicate, overlapping, inverted and wrongly flagged versions';
+
+CREATE FUNCTION zipper_repair(relation regclass, dry_run boolean DEFAULT false)
+  RETURNS TABLE (problem text, key jsonb, detail text)
+  LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_repair IS 'mend what zipper_check lists; rows that cannot be kept go to <table>_rejected';

@@ -1,0 +1,86 @@
+// Rollback and retract: forgetting the observations after a time, or at it.
+#include "amend/amend.h"
+#include "catalog/ledger.h"
+#include "store/bulk.h"
+#include "store/version_sorter.h"
+
+namespace zipper {
+
+void guard_against_emptying(const Table& table, Time to, int64 removed, int64 kept) {
+  if (kept > 0 || removed == 0) return;
+  ereport(ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+          errmsg("a rollback to %s would remove all " INT64_FORMAT " versions of table \"%s\"", table.calendar.text(to),
+                 removed, table.name),
+          errhint("Check the date. Pass force => true to empty the table."));
+}
+
+RollbackCounts roll_back(const Table& table, Time to, bool dry_run, bool force) {
+  Load load{.action = "rollback", .times = std::pair{to, to}};
+  Bulk bulk(table, dry_run);
+  bulk.evidence.require_unpruned(to);
+
+  RollbackCounts counts;
+  int64 versions = 0;
+  VersionSorter touched(bulk.store);
+  scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
+    ++versions;
+    if (version.period.last_boundary() <= to) return;
+    ++(version.period.start > to ? counts.removed : counts.reopened);
+    if (!dry_run) touched.add(version);
+  });
+  if (!force) guard_against_emptying(table, to, counts.removed, versions - counts.removed);
+  touched.for_each_key([&](std::span<StoredVersion> later) {
+    KeyHistory history = bulk.history(later.front().row);
+    history.know_versions(later, to);
+    history.roll_back(to);
+    history.write(bulk.writer);
+  });
+  if (!dry_run) {
+    if (to != kNever) {
+      forget_evidence(table, to + 1, kNever);
+      undo_loads(table, to + 1, kNever);
+    }
+    load.counts = {.updated = counts.reopened, .deleted = counts.removed};
+    record_load(table, load);
+  }
+  bulk.close();
+  return counts;
+}
+
+int64 retract(const Table& table, Time at, bool dry_run) {
+  if (at == kDawn || at == kNever) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("the time to retract must be finite"));
+  }
+  Load load{.action = "retract", .times = std::pair{at, at}};
+  Bulk bulk(table, dry_run);
+  // The versions that ended at the time of a prune are gone too, and a retract would need them.
+  bulk.evidence.require_unpruned(at + -1);
+
+  // An observation that left no boundary changed nothing.
+  RowSorter keys(table, table.key.all(), {}, 0);
+  KeyFilter wanted;
+  scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
+    if (version.period.start != at && version.period.end != at) return;
+    keys.start_with_key(version.row);
+    keys.add();
+    wanted.add(table.key.hash(version.row));
+  });
+  bulk.evidence.settle(at, &wanted);
+  keys.for_each_key([&](Row key) {
+    KeyHistory history = bulk.history(key);
+    const Observation retraction{at, core::kRetracted, false};
+    history.observe({&retraction, 1});
+    if (!history.edits().empty()) ++load.counts.updated;
+    if (!dry_run) history.write(bulk.writer);
+  });
+  keys.close();
+  if (!dry_run) {
+    forget_evidence(table, at, at);
+    undo_loads(table, at, at);
+    record_load(table, load);
+  }
+  bulk.close();
+  return load.counts.updated;
+}
+
+}  // namespace zipper
