@@ -11,13 +11,6 @@ COMMENT ON FUNCTION zipper_create_views IS 'make or refresh the views <table>_cu
 CREATE FUNCTION zipper_drop_views(relation regclass) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_drop_views IS 'drop the views that zipper_create_views made';
 
-CREATE FUNCTION zipper_internal.before_drop_table() RETURNS event_trigger
-  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_before_drop_table';
-CREATE EVENT TRIGGER zipper_before_drop_table ON ddl_command_start WHEN TAG IN ('DROP TABLE')
-  EXECUTE FUNCTION zipper_internal.before_drop_table();
-ALTER EVENT TRIGGER zipper_before_drop_table ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER zipper_before_drop_table IS 'lets DROP TABLE take the views of zipper_create_views along';
-
 -- A volatile function would keep a filter on the key from reaching the log.
 CREATE FUNCTION zipper_internal.refuse_log_row(log regclass, key text, at text) RETURNS boolean
   LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_refuse_log_row';

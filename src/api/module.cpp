@@ -1,11 +1,15 @@
 #include "read/asof_setting.h"
+#include "write/planning.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability-redundant-declaration)
 }
 
-void _PG_init() { zipper::define_asof_setting(); }  // NOLINT(bugprone-reserved-identifier)
+void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+  zipper::define_asof_setting();
+  zipper::plan_writes_for_current_versions();
+}
 
 // Reads a table's name as regclass does, but gives OID 0 for a missing table: the records of a table that a dump
 // left out must not fail the restore of all others.

@@ -53,17 +53,6 @@ ZIPPER_FUNCTION(zipper_drop_views) {
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_before_drop_table) {
-  if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) elog(ERROR, "not called as an event trigger");
-  const auto* drop = reinterpret_cast<DropStmt*>(reinterpret_cast<EventTriggerData*>(fcinfo->context)->parsetree);
-  if (!IsA(drop, DropStmt) || drop->behavior == DROP_CASCADE) PG_RETURN_VOID();
-  for (const ListCell& name : cells(drop->objects)) {
-    const Oid relation = RangeVarGetRelid(makeRangeVarFromNameList(static_cast<List*>(name.ptr_value)), NoLock, true);
-    if (OidIsValid(relation)) release_views(relation);
-  }
-  PG_RETURN_VOID();
-}
-
 ZIPPER_FUNCTION(zipper_asof_time) {
   const Calendar& calendar = calendar_of(fcinfo, Arguments(fcinfo).oid("relation"));
   return calendar.to_datum(asof_setting(calendar));

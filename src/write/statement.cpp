@@ -127,7 +127,7 @@ void Statement::require_none(const Table& table, const char* function) {
   for (const Statement* statement = innermost; statement != nullptr; statement = statement->outer_) {
     if (statement->table_.oid != table.oid) continue;
     ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-            errmsg("cannot call %s on table \"%s\" within a statement that writes to it", function, table.name));
+            errmsg("cannot run %s on table \"%s\" within a statement that writes to it", function, table.name));
   }
 }
 

@@ -1,0 +1,38 @@
+// zipper_track and zipper_untrack.
+#include "track/track.h"
+
+#include "catalog/rights.h"
+#include "pg/call.h"
+
+using namespace zipper;
+
+ZIPPER_FUNCTION(zipper_track) {
+  Arguments arguments(fcinfo);
+  const Oid relation = arguments.oid("relation");
+  TrackOptions options;
+  options.key = arguments.optional_string();
+  options.start_column = arguments.optional_string();
+  options.end_column = arguments.optional_string();
+  options.current_column = arguments.optional_string();
+  options.grain = arguments.oid("grain");
+  options.bounds = arguments.optional_string();
+  options.open_end = arguments.optional_string();
+  options.ignore = arguments.optional_string();
+  options.overwrite = arguments.optional_string();
+  options.time_zone = arguments.optional_string();
+  if (const std::optional<Datum> share = arguments.optional()) options.max_deleted = DatumGetFloat8(*share);
+  options.since = arguments.optional_time();
+  options.repair = arguments.boolean("repair");
+  require_writable_transaction("zipper_track");
+  require_owner(relation);
+  track(relation, options);
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_untrack) {
+  const Oid relation = Arguments(fcinfo).oid("relation");
+  require_writable_transaction("zipper_untrack");
+  require_owner(relation);
+  untrack(relation);
+  PG_RETURN_VOID();
+}

@@ -1,0 +1,95 @@
+#include "follow/columns.h"
+
+namespace zipper {
+namespace {
+
+bool has_column(Oid relation, const char* name) { return get_attnum(relation, name) != InvalidAttrNumber; }
+
+void rename_column(Oid relation, const char* from, const char* to) {
+  alter_table(relation, psprintf("RENAME %s TO %s", quote_identifier(from), quote_identifier(to)));
+}
+
+// Frees a name that the source now uses for something else.
+void move_aside(Oid source, Oid history, const char* name) {
+  const bool is_period = require_table(history, NoLock).find_column(name)->kind == ColumnKind::kPeriod;
+  const char* wanted = is_period ? makeObjectName("zipper", name, nullptr) : makeObjectName(name, nullptr, "old");
+  rename_column(history, name, unused_column_name(wanted, source, history));
+}
+
+const char* cast_sql(const char* value, const FormData_pg_attribute& to) {
+  return psprintf(
+      "%s::%s", value,
+      format_type_extended(to.atttypid, to.atttypmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+}
+
+// Whether every past value comes back unchanged from the new type.
+bool converts_whole(Oid history, const FormData_pg_attribute& from, const FormData_pg_attribute& to) {
+  const char* name = quote_identifier(NameStr(from.attname));
+  bool is_whole = false;
+  const bool casts = succeeds([&] {
+    Sql sql(relation_owner(history), SECURITY_NOFORCE_RLS);
+    is_whole = sql.run(psprintf("SELECT FROM %s WHERE %s::text IS DISTINCT FROM %s::text COLLATE \"C\" LIMIT 1",
+                                qualified_name(history), cast_sql(cast_sql(name, to), from), name)) == 0;
+    sql.close();
+  });
+  return casts && is_whole;
+}
+
+void follow_column(Oid source, Oid history, const FormData_pg_attribute& column) {
+  const char* name = NameStr(column.attname);
+  if (const Column* kept = require_table(history, NoLock).find_column(name)) {
+    const ColumnKind kind = kept->kind;
+    const FormData_pg_attribute old = attribute_of(history, name);
+    if (kind != ColumnKind::kPeriod) {
+      if (old.atttypid == column.atttypid && old.atttypmod == column.atttypmod &&
+          old.attcollation == column.attcollation) {
+        return;
+      }
+      if (kind == ColumnKind::kKey || converts_whole(history, old, column)) {
+        return alter_table(history, psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column),
+                                             cast_sql(quote_identifier(name), column)));
+      }
+    }
+    move_aside(source, history, name);
+  }
+  alter_table(history, psprintf("ADD %s %s", quote_identifier(name), column_type(column)));
+}
+
+}  // namespace
+
+Vector<FormData_pg_attribute> followed_columns(Oid source) {
+  Relation relation = table_open(source, AccessShareLock);
+  Vector<FormData_pg_attribute> columns;
+  for (int place = 0; place < RelationGetNumberOfAttributes(relation); ++place) {
+    FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(relation), place);
+    if (column.attisdropped) continue;
+    if (column.attgenerated != '\0' && column.attgenerated != ATTRIBUTE_GENERATED_STORED) {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("cannot follow virtual column \"%s\"", NameStr(column.attname)), errhint("Declare it STORED."));
+    }
+    column.atttypid = getBaseTypeAndTypmod(column.atttypid, &column.atttypmod);
+    columns.push_back(column);
+  }
+  table_close(relation, NoLock);
+  return columns;
+}
+
+const char* unused_column_name(const char* wanted, Oid source, Oid history) {
+  const char* name = wanted;
+  for (int number = 2; has_column(source, name) || has_column(history, name); ++number) {
+    name = makeObjectName(wanted, nullptr, psprintf("%d", number));
+  }
+  return name;
+}
+
+void follow_columns(Oid source, Oid history) {
+  for (const FormData_pg_attribute& column : followed_columns(source)) follow_column(source, history, column);
+}
+
+void follow_rename(Oid source, Oid history, const char* from, const char* to) {
+  if (!has_column(history, from)) return;
+  if (has_column(history, to)) move_aside(source, history, to);
+  rename_column(history, from, to);
+}
+
+}  // namespace zipper

@@ -1,0 +1,142 @@
+#include "follow/follow.h"
+
+#include "catalog/rights.h"
+#include "follow/columns.h"
+#include "follow/link.h"
+#include "follow/row.h"
+#include "merge/merge.h"
+#include "read/query.h"
+#include "track/constraints.h"
+#include "track/track.h"
+#include "write/statement.h"
+
+namespace zipper {
+namespace {
+
+void require_followable(Relation source) {
+  require_whole_table(source);
+  if (find_table(source) == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("table \"%s\" is tracked, and so keeps its own history", RelationGetRelationName(source)));
+}
+
+struct Place {
+  Oid schema;
+  const char* name;
+};
+
+Place history_place(Oid source, const char* given) {
+  if (given == nullptr) return {get_rel_namespace(source), name_beside(source, "history")};
+  List* parts = NIL;
+  if (!SplitIdentifierString(pstrdup(given), '.', &parts) || parts == NIL || list_length(parts) > 2) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("history is not the name of a table: %s", given));
+  }
+  const Oid schema = list_length(parts) == 2 ? LookupExplicitNamespace(static_cast<const char*>(linitial(parts)), false)
+                                             : get_rel_namespace(source);
+  return {schema, static_cast<const char*>(llast(parts))};
+}
+
+Oid create_history(Oid source, Place place, const Names& key, const FollowOptions& options) {
+  const char* columns = join_sql(followed_columns(source), ", ", [](const FormData_pg_attribute& column) {
+    return psprintf("%s %s", quote_identifier(NameStr(column.attname)), column_type(column));
+  });
+  run_sql(psprintf("CREATE TABLE %s (%s)",
+                   quote_qualified_identifier(get_namespace_name_or_temp(place.schema), place.name), columns));
+  const Oid history = get_relname_relid(place.name, place.schema);
+  const auto period_column = [&](const char* name) {
+    return get_attnum(source, name) > 0 ? unused_column_name(psprintf("zipper_%s", name), source, history) : name;
+  };
+  track(history, {.key = join_names(key),
+                  .start_column = period_column("start_date"),
+                  .end_column = period_column("end_date"),
+                  .current_column = "",
+                  .grain = options.grain,
+                  .ignore = options.ignore});
+  if (relation_owner(history) != relation_owner(source)) {
+    run_sql(psprintf("ALTER TABLE %s OWNER TO %s", qualified_name(history),
+                     quote_identifier(GetUserNameFromId(relation_owner(source), false))));
+  }
+  return history;
+}
+
+// One that followed the table before, or still does.
+void take_over_history(Oid source, Oid history, const Names& key, const FollowOptions& options) {
+  require_owner(history);
+  Relation opened = relation_open(history, ShareRowExclusiveLock);
+  const Table* table = find_table(opened);
+  relation_close(opened, NoLock);
+  if (table == nullptr || table->settings.sharded || (OidIsValid(table->follows) && table->follows != source)) {
+    ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE), errmsg("relation \"%s\" already exists", get_rel_name(history)),
+            errhint("Name another history. To go on with this one, it must be tracked and follow no other table."));
+  }
+  follow_columns(source, history);
+  track(history, {.key = join_names(key), .ignore = options.ignore});
+}
+
+}  // namespace
+
+Oid follow(Oid source, const FollowOptions& options) {
+  Relation opened = relation_open(source, ShareRowExclusiveLock);
+  require_followable(opened);
+  find_all_inheritors(source, ShareRowExclusiveLock, nullptr);
+  const Table* present = find_history(opened, ShareRowExclusiveLock);
+  Names key = present != nullptr ? present->settings.key : primary_key(opened);
+  if (options.key != nullptr) key = parse_names(options.key, "key");
+  require_key(opened, key);
+  require_key_index(opened, key);
+  relation_close(opened, NoLock);
+
+  const Place place = history_place(source, options.history);
+  Oid history =
+      present != nullptr && options.history == nullptr ? present->oid : get_relname_relid(place.name, place.schema);
+  if (present != nullptr && history != present->oid) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" already has its history in \"%s\"", get_rel_name(source), present->name),
+            errhint("Call zipper_unfollow first."));
+  }
+  if (OidIsValid(history)) {
+    take_over_history(source, history, key, options);
+  } else {
+    history = create_history(source, place, key, options);
+  }
+  catch_up(source, history);
+  return history;
+}
+
+void unfollow(Oid source) {
+  Relation opened = relation_open(source, AccessExclusiveLock);
+  const Trigger* trigger = opened->rd_rel->relispartition ? nullptr : find_trigger(opened, "follow_row");
+  if (trigger == nullptr && find_trigger(opened, "follow_begin") == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("\"%s\" is not a followed table", RelationGetRelationName(opened)));
+  }
+  const Oid history = trigger != nullptr ? trigger->tgconstrrelid : InvalidOid;
+  bool is_linked = false;
+  if (OidIsValid(history)) {
+    Relation other = relation_open(history, AccessShareLock);
+    const Trigger* back = find_trigger(other, "follows");
+    is_linked = back != nullptr && back->tgconstrrelid == source;
+    relation_close(other, NoLock);
+  }
+  CheckTableNotInUse(opened, "zipper_unfollow");
+  relation_close(opened, NoLock);
+  unlink(source, is_linked ? history : InvalidOid);
+}
+
+void mirror(const Table& history) {
+  Statement::require_none(history, "TRUNCATE or ALTER TABLE");
+  find_all_inheritors(history.oid, ShareRowExclusiveLock, nullptr);
+  // Whoever caused the change may have no right to read all rows.
+  Sql as_owner(relation_owner(history.follows), SECURITY_NOFORCE_RLS);
+  merge(history, {.source = history.follows, .snapshot = true, .force = true, .mirror = true});
+  as_owner.close();
+}
+
+void catch_up(Oid source, Oid history) {
+  require_table(history, ShareRowExclusiveLock);
+  link(source, history);
+  follow_columns(source, history);
+  mirror(require_table(history, NoLock));
+}
+
+}  // namespace zipper

@@ -1,0 +1,162 @@
+#include "track/choose.h"
+
+#include "track/constraints.h"
+
+namespace zipper {
+namespace {
+
+bool has_column(Oid relation, const char* name) { return get_attnum(relation, name) > 0; }
+
+const char* period_column(const char* given, const char* fallback, Oid relation) {
+  if (given == nullptr) return fallback;
+  if (*given == '\0' || strlen(given) >= NAMEDATALEN) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("\"%s\" cannot be the name of a column", given));
+  }
+  return column_argument(given, relation);
+}
+
+const char* flag_column(const char* given, Oid relation) {
+  if (given == nullptr) return has_column(relation, "is_current") ? "is_current" : nullptr;
+  return *given == '\0' ? nullptr : period_column(given, nullptr, relation);
+}
+
+Names choose_key(Relation relation, const Settings& settings, const char* given) {
+  Names key;
+  if (given != nullptr) {
+    key = parse_names(given, "key");
+  } else {
+    for (const char* name : primary_key(relation)) {
+      if (strcmp(name, settings.start_column) != 0 && strcmp(name, settings.end_column) != 0) key.push_back(name);
+    }
+  }
+  require_key(relation, key);
+  return key;
+}
+
+// The type and modifier of the period columns: those of one that exists, or else the grain.
+std::pair<Oid, int32> period_type(Oid relation, const Settings& settings, Oid grain) {
+  for (const char* name : {settings.start_column, settings.end_column}) {
+    if (!has_column(relation, name)) continue;
+    std::pair<Oid, int32> type{};
+    Oid collation = InvalidOid;
+    get_atttypetypmodcoll(relation, get_attnum(relation, name), &type.first, &type.second, &collation);
+    if (is_period_type(type.first)) return type;
+    ereport(
+        ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+        errmsg("period column \"%s\" must be date, timestamptz or timestamp, not %s", name, format_type_be(type.first)),
+        errhint("Change its type with ALTER TABLE, or name other columns as start_column and end_column."));
+  }
+  return {grain, -1};
+}
+
+// The one that most current rows have.
+const char* open_end_of_rows(Relation relation, const Settings& settings) {
+  const Oid oid = RelationGetRelid(relation);
+  const char* found = "9999-12-31";
+  if (!has_column(oid, settings.start_column) || !has_column(oid, settings.end_column)) return found;
+  const char* end = quote_identifier(settings.end_column);
+  const int level = use_portable_output();
+  Sql sql;
+  if (sql.run(psprintf(
+          "SELECT %1$s FROM %2$s WHERE %3$s IS NOT NULL AND %4$s GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1", end,
+          qualified_name(oid), quote_identifier(settings.start_column), has_open_end_sql(settings))) > 0) {
+    found = sql.value(0, 0).isnull ? "null" : sql.text(0, 0);
+  }
+  sql.close();
+  restore_settings(level);
+  return found;
+}
+
+// In the form that means the same whatever the connection's or the table's time zone.
+const char* spell_open_end(const Calendar& calendar) {
+  if (calendar.open_end().isnull) return "null";
+  const Time open_end = calendar.from_datum(calendar.open_end().value);
+  const int level = use_portable_output();
+  const char* spelled = calendar.text(open_end);
+  restore_settings(level);
+  if (open_end <= calendar.latest_writable()) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("open_end %s is not in the far future", spelled));
+  }
+  return spelled;
+}
+
+void take_changeable(Settings& settings, const TrackOptions& options) {
+  if (options.ignore != nullptr) settings.ignore = parse_names(options.ignore, "ignore");
+  if (options.overwrite != nullptr) settings.overwrite = parse_names(options.overwrite, "overwrite");
+  if (options.time_zone != nullptr) settings.time_zone = options.time_zone;
+  settings.max_deleted = options.max_deleted.value_or(settings.max_deleted);
+  if (std::isnan(settings.max_deleted) || settings.max_deleted < 0 || settings.max_deleted > 1) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("max_deleted must be a share from 0 to 1"));
+  }
+}
+
+}  // namespace
+
+const char* has_open_end_sql(const Settings& settings) {
+  return psprintf("(%1$s IS NULL OR %1$s > localtimestamp + interval '50 years')",
+                  quote_identifier(settings.end_column));
+}
+
+Calendar calendar_for(Oid relation, const Settings& settings) {
+  const Oid grain = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(settings.grain)));
+  const auto [type, modifier] = period_type(relation, settings, grain);
+  return {type, modifier, settings.bounds, settings.open_end, settings.time_zone};
+}
+
+Settings choose_settings(Relation relation, const TrackOptions& options) {
+  const Oid oid = RelationGetRelid(relation);
+  if (!is_period_type(options.grain)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("grain must be date, timestamptz or timestamp"));
+  }
+  Settings settings;
+  settings.start_column = period_column(options.start_column, "start_date", oid);
+  settings.end_column = period_column(options.end_column, "end_date", oid);
+  settings.current_column = flag_column(options.current_column, oid);
+  settings.key = choose_key(relation, settings, options.key);
+  settings.time_zone = pg_get_timezone_name(session_timezone);
+  take_changeable(settings, options);
+
+  const Oid type = period_type(oid, settings, options.grain).first;
+  settings.grain = format_type_be(type);
+  settings.bounds = type == DATEOID ? "[]" : "[)";
+  if (options.bounds != nullptr) settings.bounds = options.bounds;
+  settings.open_end = options.open_end != nullptr ? options.open_end : open_end_of_rows(relation, settings);
+  settings.open_end = spell_open_end(calendar_for(oid, settings));
+  return settings;
+}
+
+Settings revise_settings(Relation relation, Settings settings, const TrackOptions& options) {
+  const Oid oid = RelationGetRelid(relation);
+  const auto require_same = [&](const char* argument, const char* stored, bool same) {
+    if (same) return;
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("table \"%s\" is already tracked with another %s", RelationGetRelationName(relation), argument),
+            errdetail("It has %s.", stored != nullptr ? stored : "none"),
+            errhint("To change that, call zipper_untrack first."));
+  };
+  if (options.key != nullptr) {
+    const Names key = choose_key(relation, settings, options.key);
+    require_same("key", join_names(settings.key), same_names(key, settings.key));
+  }
+  for (const auto& [argument, given, stored] :
+       {std::tuple{"start_column", options.start_column, settings.start_column},
+        std::tuple{"end_column", options.end_column, settings.end_column},
+        std::tuple{"current_column", options.current_column, settings.current_column},
+        std::tuple{"bounds", options.bounds, settings.bounds}}) {
+    require_same(argument, stored,
+                 given == nullptr || strcmp(column_argument(given, oid), stored != nullptr ? stored : "") == 0);
+  }
+  // The default cannot be told from a grain that was given.
+  require_same("grain", settings.grain,
+               options.grain == DATEOID || options.grain == calendar_for(oid, settings).type());
+  if (options.open_end != nullptr) {
+    Settings other = settings;
+    other.open_end = options.open_end;
+    require_same("open_end", settings.open_end,
+                 strcmp(spell_open_end(calendar_for(oid, other)), spell_open_end(calendar_for(oid, settings))) == 0);
+  }
+  take_changeable(settings, options);
+  return settings;
+}
+
+}  // namespace zipper

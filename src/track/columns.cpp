@@ -1,0 +1,88 @@
+#include "track/columns.h"
+
+#include "track/choose.h"
+
+namespace zipper {
+namespace {
+
+bool lacks(Oid relation, const char* name) { return get_attnum(relation, name) <= 0; }
+
+const char* open_end_sql(const Calendar& calendar, const Settings& settings) {
+  return calendar.open_end().isnull ? "NULL" : quote_literal_cstr(settings.open_end);
+}
+
+// Makes all current rows end alike, as the index finds a key's current version by that value.
+void unify_open_ends(Oid relation, const Settings& settings, const char* open_end, bool repair) {
+  const char* end = quote_identifier(settings.end_column);
+  const char* others = psprintf("%s AND %s IS DISTINCT FROM %s", has_open_end_sql(settings), end, open_end);
+  Sql sql;
+  if (sql.run(psprintf("SELECT %s FROM %s WHERE %s LIMIT 1", end, qualified_name(relation), others)) > 0) {
+    if (!repair) {
+      ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
+              errmsg("current rows of table \"%s\" end with %s, but its open end is to be %s", get_rel_name(relation),
+                     sql.value(0, 0).isnull ? "null" : sql.text(0, 0), settings.open_end),
+              errhint("Pass repair => true to give them all that one."));
+    }
+    sql.run(psprintf("UPDATE %s SET %s = %s WHERE %s", qualified_name(relation), end, open_end, others));
+  }
+  sql.close();
+}
+
+}  // namespace
+
+void prepare_columns(Oid relation, const Settings& settings, const TrackOptions& options) {
+  const Calendar calendar = calendar_for(relation, settings);
+  const Time since = options.since ? calendar.from_argument(*options.since) : calendar.clock();
+  calendar.require_writable(since);
+  const int level = use_portable_output();
+  const char* first = quote_literal_cstr(calendar.text(since));
+  restore_settings(level);
+  const char* type = format_type_with_typemod(calendar.type(), calendar.modifier());
+  const char* open_end = open_end_sql(calendar, settings);
+  const char* start = quote_identifier(settings.start_column);
+  const char* end = quote_identifier(settings.end_column);
+  const bool had_start = !lacks(relation, settings.start_column);
+  const bool had_end = !lacks(relation, settings.end_column);
+  const bool adds_flag = settings.current_column != nullptr && lacks(relation, settings.current_column);
+
+  if (!had_start) {
+    alter_table(relation, psprintf("ADD %s %s DEFAULT %s", start, type, first));
+    alter_table(relation, psprintf("ALTER %s DROP DEFAULT", start));
+  }
+  // An INSERT is routed to its partition before any trigger sees it, so the end needs its default.
+  if (lacks(relation, settings.end_column)) {
+    alter_table(relation, psprintf("ADD %s %s DEFAULT %s", end, type, open_end));
+  } else if (!calendar.open_end().isnull && !attribute_of(relation, settings.end_column).atthasdef) {
+    alter_table(relation, psprintf("ALTER %s SET DEFAULT %s", end, open_end));
+  }
+  const char* flag = settings.current_column != nullptr ? quote_identifier(settings.current_column) : nullptr;
+  if (adds_flag && lacks(relation, settings.current_column)) {
+    alter_table(relation, psprintf("ADD %s boolean DEFAULT true", flag));
+  }
+  Relation opened = table_open(relation, NoLock);
+  const Table valid(opened, settings);
+  table_close(opened, NoLock);
+  if (settings.sharded) return;
+
+  const char* table = qualified_name(relation);
+  if (had_start) {
+    // Rows that were put in before anybody thought of their period.
+    const bool is_boolean = flag != nullptr && valid.attribute(valid.current_column).atttypid == BOOLOID;
+    run_sql(psprintf("UPDATE %s SET %s = %s, %s = %s%s WHERE %s IS NULL AND %s", table, start, first, end, open_end,
+                     flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : "", start,
+                     has_open_end_sql(settings)));
+  }
+  if (!had_end) return;
+  unify_open_ends(relation, settings, open_end, options.repair);
+  if (adds_flag) run_sql(psprintf("UPDATE %s SET %s = false WHERE %s IS DISTINCT FROM %s", table, flag, end, open_end));
+}
+
+void require_key_values(Oid relation, const Settings& settings) {
+  for (const char* name : settings.key) {
+    if (!attribute_of(relation, name).attnotnull) {
+      alter_table(relation, psprintf("ALTER %s SET NOT NULL", quote_identifier(name)));
+    }
+  }
+}
+
+}  // namespace zipper

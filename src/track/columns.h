@@ -1,0 +1,12 @@
+// Gives a table the period and flag columns that it lacks, and its rows a period.
+#pragma once
+
+#include "track/track.h"
+
+namespace zipper {
+
+void prepare_columns(Oid relation, const Settings& settings, const TrackOptions& options);
+// Makes the key NOT NULL.
+void require_key_values(Oid relation, const Settings& settings);
+
+}  // namespace zipper
