@@ -46,7 +46,8 @@ struct Sp500 : ServerTest {
 
   // The rows that only one of the two queries gives.
   Lines differences(const std::string& one, const std::string& other) {
-    return db.rows(cat("(", one, " EXCEPT ALL ", other, ") UNION ALL (", other, " EXCEPT ALL ", one, ") LIMIT 5"));
+    return db.rows(cat("WITH one AS (", one, "), other AS (", other, ") ",
+                       "(TABLE one EXCEPT ALL TABLE other) UNION ALL (TABLE other EXCEPT ALL TABLE one) LIMIT 5"));
   }
 
   void expect_each_date_equals_its_file(const Lines& days) {
@@ -64,7 +65,7 @@ struct Sp500 : ServerTest {
               "694|536|503");
     EXPECT_EQ(
         differences("SELECT start_date FROM members UNION SELECT end_date + 1 FROM members UNION SELECT dt FROM files",
-                    "(SELECT dt FROM files UNION SELECT date '9999-12-31' + 1)"),
+                    "SELECT dt FROM files UNION SELECT date '9999-12-31' + 1"),
         Lines{})
         << "a version starts or ends on a day without a file";
     expect_each_date_equals_its_file(dates);

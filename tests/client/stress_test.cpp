@@ -1,6 +1,8 @@
 // Eight writers on ten keys. Every write carries a token of its own, so the history must account for each.
 
 #include <algorithm>
+#include <atomic>
+#include <iostream>
 #include <map>
 #include <mutex>
 #include <ostream>
@@ -15,7 +17,7 @@ constexpr int kWriters = 8;
 constexpr int kKeys = 10;
 constexpr int kWritesEach = 200;
 
-enum Write : unsigned char { Insert, Update, Delete, Merge };
+enum Write : unsigned char { Insert, Update, Delete, Replace, Merge };
 
 struct Workload {
   std::string name;
@@ -36,6 +38,8 @@ std::string statement(Write write, int key, const std::string& token) {
       return cat("UPDATE account SET token = '", token, "', replaced = token WHERE k = ", key);
     case Delete:
       return cat("DELETE FROM account WHERE k = ", key);
+    case Replace:
+      return cat(statement(Delete, key, token), "; ", statement(Insert, key, token));
     case Merge:
       return cat("DELETE FROM extract; INSERT INTO extract VALUES (", key, ", '", token, "', NULL); ",
                  "SELECT FROM zipper_merge('account', 'extract') WHERE inserted + updated = 1");
@@ -69,6 +73,7 @@ struct Stress : ServerTest, testing::WithParamInterface<Workload> {
         record(write, token, session.run(statement(write, key, token)));
       } catch (const SqlError& error) {
         if (error.state() != "40001" || !has(GetParam().may_fail, write)) throw;
+        ++serialization_failures;
       }
     }
   }
@@ -85,11 +90,13 @@ struct Stress : ServerTest, testing::WithParamInterface<Workload> {
   std::mutex mutex;
   Lines tokens;
   std::map<Write, int> succeeded;
+  std::atomic<int> serialization_failures = 0;
 };
 
 TEST_P(Stress, EveryWriteIsOneVersionOrAnAllowedSerializationFailure) {
   create_table();
   in_parallel(kWriters, [this](Session& session, int writer) { write_at_random(session, writer); });
+  std::cout << kWriters * kWritesEach << " writes, " << serialization_failures << " refused with 40001\n";
 
   for (const Write write : GetParam().writes) EXPECT_GT(succeeded[write], 0);
   std::ranges::sort(tokens);
@@ -119,6 +126,7 @@ std::vector<Workload> workloads() {
           {"updates", committed, {Update}},
           {"inserts_and_updates", committed, {Insert, Update}, {Update}},
           {"inserts_and_deletes", committed, {Insert, Delete}, {Delete}},
+          {"replacements_and_updates", committed, {Replace, Update}, {Replace, Update}},
           {"plain_statements", committed, plain, {Update, Delete}},
           {"with_merges", committed, all, {Update, Delete}},
           {"hash_partitions", committed, all, {Update, Delete}, by_key},

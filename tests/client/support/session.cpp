@@ -16,10 +16,17 @@ struct Session::Connection {
   explicit Connection(const std::string& options) : server(options) {}
 
   pqxx::result execute(const std::string& sql) {
+    const auto failed = [&](const std::string& state, const std::exception& error) {
+      return SqlError(state, cat(state, " ", error.what(), "in: ", sql.substr(0, 2000)));
+    };
     try {
       return pqxx::nontransaction(server).exec(sql);
+    } catch (const pqxx::serialization_failure& error) {  // in libpqxx 6, this and the next carry no SQLSTATE
+      throw failed("40001", error);
+    } catch (const pqxx::deadlock_detected& error) {
+      throw failed("40P01", error);
     } catch (const pqxx::sql_error& error) {
-      throw SqlError(error.sqlstate(), cat(error.sqlstate(), " ", error.what(), "in: ", sql.substr(0, 2000)));
+      throw failed(error.sqlstate(), error);
     }
   }
 
