@@ -25,6 +25,7 @@ extern "C" {
 
 #include <access/detoast.h>
 #include <access/genam.h>
+#include <access/generic_xlog.h>
 #include <access/heapam.h>
 #include <access/htup_details.h>
 #include <access/nbtree.h>
