@@ -1,6 +1,5 @@
 // Brings a source column's values to another type, as INSERT would, except that text may become any type, that an
-// integer may be a flag or a date such as 20200621, and that a
-// fraction is never rounded to an integer.
+// integer may be a flag or a date such as 20200621, and that a fraction is never rounded to an integer.
 #pragma once
 
 #include "pg/memory.h"

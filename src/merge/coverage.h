@@ -40,7 +40,7 @@ class Coverage {
   Vector<Time> times_;
   Vector<DateADT> days_;
   std::size_t compact_at_ = 0;
-  Time last_added_ = kNever;
+  std::optional<Time> last_added_;
 
   KeyMask scope_ = 0;
   RowSorter* scope_rows_ = nullptr;

@@ -44,6 +44,10 @@ Mapping::Mapping(const Table& table, Relation source, const MergeOptions& option
   if (options.date_column != nullptr) date_column = require_column(source, options.date_column);
   if (options.deleted_column != nullptr) deleted_column = require_column(source, options.deleted_column);
   if (options.sequence_column != nullptr) sequence_column = require_column(source, options.sequence_column);
+  if (deleted_column != kNoColumn && deleted_column == date_column) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("column \"%s\" cannot be both date_column and deleted_column", options.date_column));
+  }
 
   for (int from = 0; from < descriptor->natts && options.extra_columns != ExtraColumns::kSkip; ++from) {
     const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, from);
