@@ -1,0 +1,3 @@
+\set ECHO none
+\set QUIET on
+DROP SCHEMA loading CASCADE;
