@@ -1,4 +1,5 @@
 #include "catalog/rights.h"
+#include "evidence/evidence.h"
 #include "pg/call.h"
 #include "read/in_force.h"
 #include "read/query.h"
@@ -13,6 +14,11 @@ ZIPPER_FUNCTION(zipper_rollback_preview) {
   const Table& table = require_table(relation, AccessShareLock);
   require_all_rows(relation);
   require_not_following(table);
+  const Calendar& calendar = table.calendar;
+  const Time to = calendar.from_argument(to_date);
+  Evidence evidence(table);
+  evidence.require_unpruned(to);
+  evidence.close();
 
   const char* start = column_sql("t", table.settings.start_column);
   const char* statement =
@@ -20,9 +26,8 @@ ZIPPER_FUNCTION(zipper_rollback_preview) {
                   FROM %2$s t WHERE %1$s > $1 OR (%3$s AND NOT %4$s) ORDER BY %5$s, %1$s)",
                start, qualified_name(relation), in_force_sql("t", "$1"), is_current_sql("t"),
                join_sql(table.settings.key, ", ", [](const char* column) { return column_sql("t", column); }));
-  const Calendar& calendar = table.calendar;
   const ResultRows result(fcinfo);
-  read_rows(statement, {{calendar.type(), calendar.to_datum(calendar.from_argument(to_date))}}, [&](Row row) {
+  read_rows(statement, {{calendar.type(), calendar.to_datum(to)}}, [&](Row row) {
     result.add({row.get(0), row.get(1)});
   });
   PG_RETURN_VOID();

@@ -40,6 +40,13 @@ Log::Log(Relation relation, const LogView& view)
   }
 }
 
+void require_rows(Relation log) {
+  const char kind = log->rd_rel->relkind;
+  if (kind != RELKIND_INDEX && kind != RELKIND_PARTITIONED_INDEX && kind != RELKIND_COMPOSITE_TYPE) return;
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("log \"%s\" is not a table or view", RelationGetRelationName(log)));
+}
+
 void check_columns(const Log& log) {
   if (log.key.empty()) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("key must name a column"));
   Key key;
@@ -93,9 +100,13 @@ const char* boundaries_sql(const Log& log, const LogView& view) {
 const char* end_sql(const Calendar& calendar) {
   const char* end = calendar.inclusive() ? "next_at - 1" : "next_at";
   if (calendar.open_end().isnull) return end;
+  const Time open = calendar.from_datum(calendar.open_end().value);
   const int level = use_portable_output();
-  const char* open_end = calendar.text(calendar.from_datum(calendar.open_end().value));
+  const char* open_end = calendar.text(open);
   restore_settings(level);
+  if (open <= calendar.latest_writable()) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("open_end %s is not in the far future", open_end));
+  }
   return psprintf("coalesce(%s, %s::%s)", end, quote_literal_cstr(open_end), format_type_be(calendar.type()));
 }
 
@@ -122,7 +133,8 @@ const char* versions_sql(const Log& log, const LogView& view) {
 // Where CREATE VIEW would put it on the caller's search path.
 RangeVar* resolve_name(const LogView& view) {
   List* parts = NIL;
-  if (!SplitIdentifierString(pstrdup(view.name), '.', &parts) || parts == NIL || list_length(parts) > 2) {
+  if (!SplitIdentifierString(pstrdup(view.name), '.', &parts) || parts == NIL || list_length(parts) > 2 ||
+      *static_cast<const char*>(llast(parts)) == '\0') {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("'%s' is not a name for a view", view.name),
             errhint("Give name or schema.name, with double quotes round a part with capitals or spaces."));
   }
@@ -136,6 +148,7 @@ RangeVar* resolve_name(const LogView& view) {
 
 Oid create_log_view(const LogView& view) {
   Relation relation = relation_open(view.log, AccessShareLock);
+  require_rows(relation);
   const Log log(relation, view);
   relation_close(relation, NoLock);
   check_columns(log);
