@@ -74,10 +74,10 @@ SELECT zipper_track('users', 'id');
 
 -- Anything but a row of a tracked table is refused.
 CREATE VIEW some_users AS TABLE users;
+SELECT zipper_asof(o, now()) FROM orders o;
+SELECT zipper_asof(v, now()) FROM some_users v;
 SELECT outcome(statement) FROM unnest(ARRAY[
-  'SELECT zipper_asof(o, now()) FROM orders o',
   'SELECT zipper_between(o, now(), now()) FROM orders o',
-  'SELECT zipper_asof(v, now()) FROM some_users v',
   'SELECT zipper_asof(s, now()) FROM (TABLE users) s',
   'SELECT zipper_asof(ROW(1, 2), now())',
   'SELECT zipper_internal.in_force(u, 1) FROM users u',

@@ -75,6 +75,12 @@ SELECT zipper_log_view('visitors', 'visits', 'k', 'start_date');
 TABLE visitors;
 DROP TABLE visits CASCADE;
 
+-- Its date and deleted columns may be named plainly or in quotes, as in a merge.
+CREATE TABLE capitals AS SELECT 1 AS k, date '2020-06-01' + n AS "Day", n = 1 AS "Gone" FROM generate_series(0, 1) n;
+SELECT zipper_log_view('plainly', 'capitals', 'k', 'Day', 'Gone'),
+       zipper_log_view('quoted', 'capitals', 'k', '"Day"', '"Gone"');
+TABLE plainly UNION ALL TABLE quoted;
+
 CREATE TABLE ended (k int, dt date, end_date date);
 SELECT outcome('SELECT zipper_log_view(' || arguments || ')') FROM unnest(ARRAY[
   $$'staff', 'staff_log', 'id', 'effective'$$,

@@ -15,6 +15,6 @@ COMMENT ON FUNCTION zipper_loads IS 'each merge, rollback, retract, prune, erase
 
 CREATE FUNCTION zipper_status(relation regclass)
   RETURNS TABLE (versions bigint, current bigint, closed bigint, keys bigint, first_date timestamptz,
-    last_date timestamptz, last_load timestamptz, missing_days date[])
+    last_date timestamptz, last_load timestamptz, missing_days date[], disputed_days date[])
   LANGUAGE c STABLE ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_status IS 'the size and span of a tracked table, its last load, and the days without one';

@@ -7,11 +7,13 @@ using namespace zipper;
 
 ZIPPER_FUNCTION(zipper_log_view) {
   Arguments arguments(fcinfo);
-  const LogView view{.name = arguments.string("name"),
-                     .log = arguments.oid("log"),
+  const char* name = arguments.string("name");
+  const Oid log = arguments.oid("log");
+  const LogView view{.name = name,
+                     .log = log,
                      .key = parse_names(arguments.string("key"), "key"),
-                     .date_column = arguments.string("date_column"),
-                     .deleted_column = arguments.optional_string(),
+                     .date_column = column_argument(arguments.string("date_column"), log),
+                     .deleted_column = column_argument(arguments.optional_string(), log),
                      .bounds = arguments.string("bounds"),
                      .open_end = arguments.string("open_end")};
   require_writable_transaction("zipper_log_view");

@@ -20,9 +20,12 @@ const Table& table_of(Oid row_type) {
     relation_close(opened, NoLock);
     if (table != nullptr) return *table;
   }
+  const char kind = get_rel_relkind(relation);
+  const bool is_table = kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("a value of type %s is not a row of a tracked table", format_type_be(row_type)),
-          errhint("Pass the name or alias of a table on which zipper_track was called, not of a view or subquery."));
+          is_table ? errhint("Call zipper_track on the table first.")
+                   : errhint("Pass the tracked table's own name or alias, not that of a view or subquery."));
 }
 
 // By name, as a partition may have its columns in another order.

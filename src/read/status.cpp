@@ -65,7 +65,7 @@ void report_status(const Table& table, const ResultRows& result) {
       join_sql(table.settings.key, ", ", [](const char* column) { return column_sql("t", column); }));
   read_rows(statement, {}, [&](Row row) {
     result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5), merges.last_load,
-                merges.missing_days});
+                merges.missing_days, kNull});
   });
 }
 
