@@ -37,8 +37,8 @@ void add_connection(CLI::App& app, ConnectionOptions& connection) {
 
 void add_date_order(CLI::App& app, Options& options) {
   app.add_option("--date-order", options.date_order, "How to read a date such as 01/02/03")
-      ->type_name("")
-      ->transform(CLI::IsMember({"dmy", "mdy", "ymd"}, CLI::ignore_case));
+      ->type_name("dmy|mdy|ymd")
+      ->transform(CLI::IsMember({"dmy", "mdy", "ymd"}, CLI::ignore_case).description(""));
 }
 
 char read_delimiter(const std::string& text) {
@@ -63,8 +63,14 @@ void add_file_layout(CLI::App& app, InputOptions& input) {
       ->check(CLI::Range(0, kMaxSkip).description(""));
 }
 
+void add_control_columns(CLI::App& app, MergeOptions& merge) {
+  add_text(app, "--date-column", merge.date_column, "COLUMN", "Holds each row's own date");
+  add_text(app, "--deleted-column", merge.deleted_column, "COLUMN", "True closes the row's key");
+  add_text(app, "--sequence-column", merge.sequence_column, "COLUMN", "Of a key's rows on one date, the highest wins");
+}
+
 void add_init(CLI::App& app, Options& options) {
-  app.add_option("FILE", options.files, "File with a header, or - for standard input")
+  app.add_option("FILE", options.files, "File with a header, folder of dated files, or - for standard input")
       ->type_name("")
       ->required()
       ->expected(1)
@@ -82,6 +88,8 @@ void add_init(CLI::App& app, Options& options) {
   add_text(app, "--open-end", track["open_end"], "VALUE", "A far date (default: 9999-12-31), infinity or null");
   add_text(app, "--time-zone", track["time_zone"], "ZONE", "Where the table's days begin (default: the connection's)");
   add_text(app, "--max-deleted", track["max_deleted"], "SHARE", "Of the keys, in one snapshot (default: 0.2)");
+  app.option_defaults()->group("Columns that only steer the loads, and stay out of the table");
+  add_control_columns(app, options.merge);
   add_file_layout(app, options.input);
 }
 
@@ -94,16 +102,14 @@ void add_load(CLI::App& app, Options& options) {
   CLI::Option* snapshot = app.add_flag("--snapshot", merge.snapshot, "Close the keys that the file lacks");
   app.add_flag("--dry-run", options.dry_run, "Print the counts and change nothing");
   app.add_flag("--force", options.force, "Accept an empty file, or a snapshot that closes many keys");
-  add_text(app, "--date-column", merge.date_column, "COLUMN", "Holds each row's own date");
-  add_text(app, "--deleted-column", merge.deleted_column, "COLUMN", "True closes the row's key");
-  add_text(app, "--sequence-column", merge.sequence_column, "COLUMN", "Of a key's rows on one date, the highest wins");
+  add_control_columns(app, merge);
   add_text(app, "--scope", merge.scope, "COLUMNS", "The snapshot covers only the file's values of these key columns")
       ->needs(snapshot);
   app.add_flag("--partial", merge.partial, "Columns that the file lacks keep their values");
   app.add_flag("--ignore-nulls", merge.ignore_nulls, "Empty fields keep their values");
   app.add_option("--extra-columns", merge.extra_columns, "Columns that the table lacks (default: refuse)")
-      ->type_name("")
-      ->check(CLI::IsMember({"refuse", "skip", "add"}));
+      ->type_name("refuse|skip|add")
+      ->check(CLI::IsMember({"refuse", "skip", "add"}).description(""));
 
   InputOptions& input = options.input;
   add_file_layout(app, input);

@@ -14,6 +14,13 @@ std::string column_name(std::string_view cell) {
   return std::string(clipped(trimmed(cell), kMaxNameBytes));
 }
 
+std::string folded_name(std::string_view cell) {
+  std::string name = lower_case(column_name(cell));
+  std::ranges::replace_if(
+      name, [](char character) { return character == ' ' || character == '-' || character == '\n'; }, '_');
+  return name;
+}
+
 Names split_names(const std::string& list) {
   try {
     RecordParser parser(Dialect{});
@@ -28,10 +35,10 @@ Names respelled(Names names, const Names& known) {
   const std::set<std::string> given(names.begin(), names.end());
   std::multimap<std::string, std::string> unclaimed;
   for (const std::string& name : known) {
-    if (!given.contains(name)) unclaimed.emplace(lower_case(column_name(name)), name);
+    if (!given.contains(name)) unclaimed.emplace(folded_name(name), name);
   }
   for (std::string& name : names) {
-    const std::string folded = lower_case(column_name(name));
+    const std::string folded = folded_name(name);
     if (unclaimed.count(folded) == 1 && !contains(known, name)) name = unclaimed.find(folded)->second;
   }
   return names;

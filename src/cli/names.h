@@ -13,8 +13,11 @@ namespace zipper::cli {
 // The names of a comma-separated list, in which a name may stand in double quotes.
 [[nodiscard]] Names split_names(const std::string& list);
 
-// `names`, each in the spelling that `known` has for it. An exact match goes before one that ignores case, and a name
-// with no single match stays as it is.
+// What the spellings of one name share: "Date added", "DATE-ADDED" and "date_added".
+[[nodiscard]] std::string folded_name(std::string_view cell);
+
+// `names`, each in the spelling that `known` has for it. An exact match goes before a folded one, and a name with no
+// single match stays as it is.
 [[nodiscard]] Names respelled(Names names, const Names& known);
 
 [[nodiscard]] bool contains(const Names& names, const std::string& name);

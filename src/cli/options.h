@@ -38,6 +38,11 @@ struct MergeOptions {
   bool partial = false;
   bool ignore_nulls = false;
   std::string extra_columns = "refuse";
+
+  // They steer the merge, and the table need not have them.
+  [[nodiscard]] std::vector<std::string> control_columns() const {
+    return {date_column, deleted_column, sequence_column};
+  }
 };
 
 struct OutputOptions {

@@ -1,6 +1,7 @@
 #include "cli/text.h"
 
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <cwchar>
 #include <cwctype>
@@ -43,6 +44,12 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+bool is_plain_number(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  return text.find_first_of("iInN") == std::string_view::npos && std::from_chars(text.data(), end, number).ptr == end;
+}
+
 std::string_view clipped(std::string_view text, std::size_t bytes) {
   const auto continues_character = [](unsigned char byte) { return (byte & 0xC0U) == 0x80U; };
   while (bytes > 0 && bytes < text.size() && continues_character(text[bytes])) --bytes;
@@ -78,6 +85,10 @@ std::string printable(std::string_view text) {
 std::string shown(std::string_view text) {
   constexpr std::size_t kShownBytes = 80;
   return '"' + printable(clipped(text, kShownBytes)) + (text.size() > kShownBytes ? "...\"" : "\"");
+}
+
+std::string shown_at(std::string_view text, std::size_t line, const std::string& column) {
+  return shown(text) + (line == 0 ? "" : " (line " + std::to_string(line) + ", column " + shown(column) + ")");
 }
 
 std::size_t display_width(const std::string& text) {

@@ -20,6 +20,9 @@ using Row = std::vector<Cell>;
 // Without surrounding spaces, no-break spaces and byte order marks.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
+// Such as -2.5 or 1e3, but not inf or nan.
+[[nodiscard]] bool is_plain_number(std::string_view text);
+
 // At most `bytes` long, and cut between characters.
 [[nodiscard]] std::string_view clipped(std::string_view text, std::size_t bytes);
 
@@ -30,6 +33,9 @@ using Row = std::vector<Cell>;
 
 // A value as messages show it: in quotes, printable and short.
 [[nodiscard]] std::string shown(std::string_view text);
+
+// The same with its place in a file, unless `line` is 0.
+[[nodiscard]] std::string shown_at(std::string_view text, std::size_t line, const std::string& column);
 
 // In terminal columns.
 [[nodiscard]] std::size_t display_width(const std::string& text);

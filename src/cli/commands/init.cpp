@@ -3,16 +3,20 @@
 #include "cli/commands/commands.h"
 #include "cli/errors.h"
 #include "cli/input/data_file.h"
+#include "cli/input/file_dates.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
 namespace {
 
 Names read_header(const Options& options, const Names& key) {
-  const std::string& path = options.files.front();
+  const std::string path = expand_folders(options.files).front();
   try {
     Names columns = DataFile(path, options.input, {key, {}, {}}).layout().columns;
     std::erase(columns, "");
+    for (const std::string& name : respelled(options.merge.control_columns(), columns)) {
+      if (!name.empty() && std::erase(columns, name) == 0) throw Refusal("the file has no column " + shown(name));
+    }
     return columns;
   } catch (const Refusal& refusal) {
     throw Refusal(file_label(path) + ": " + refusal.what());

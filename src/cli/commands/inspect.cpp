@@ -8,12 +8,17 @@
 namespace zipper::cli {
 namespace {
 
-// Runs of days are shown as ranges, or a table that is loaded monthly would list hundreds.
+// Missing days are shown as ranges, and only the latest, or a table that is loaded monthly would fill the screen.
 constexpr const char* kStatusColumns = R"(
-    versions, current, closed, keys, first_date, last_date, last_load,
+    versions, current, closed, keys,
+    CASE WHEN first_date = first_date::date THEN first_date::date::text ELSE first_date::text END,
+    CASE WHEN last_date = last_date::date THEN last_date::date::text ELSE last_date::text END,
+    to_char(last_load, 'YYYY-MM-DD HH24:MI'),
     (SELECT string_agg(concat_ws('..', first, nullif(last, first)), ' ' ORDER BY first)
+            || coalesce(' and ' || nullif(cardinality(missing_days) - sum(last - first + 1), 0) || ' earlier', '')
      FROM (SELECT min(day) AS first, max(day) AS last
-           FROM unnest(missing_days) WITH ORDINALITY AS missing(day, number) GROUP BY day - number::integer) runs))";
+           FROM unnest(missing_days) WITH ORDINALITY AS missing(day, number)
+           GROUP BY day - number::integer ORDER BY 1 DESC LIMIT 3) runs))";
 
 Names texts(const Row& row) {
   Names cells;

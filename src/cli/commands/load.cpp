@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <map>
 
+#include "cli/commands/advice.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/staging.h"
 #include "cli/errors.h"
@@ -45,17 +45,10 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
 
 std::string flag(bool set) { return set ? "true" : ""; }
 
-Row merge(const Session& session, const Table& table, const Load& load, NamedArguments arguments) {
-  static const std::map<std::string, std::string> hints = {
-      {"P0002", "If no rows is right, pass --force."},
-      {"23000", "Check that the file is whole. If those keys are really gone, pass --force."},
-      {"21000", "Remove one, or pass --sequence-column to say which wins."},
-      {"42703",
-       "For a column that the table lacks, pass --extra-columns skip or add, or --date-column if it dates the rows. "
-       "For one that the file lacks, pass --partial."}};
+Row merge(const Session& session, const Table& table, const Staging& staging, NamedArguments arguments) {
   const Options& options = session.options;
+  // Those that the caller gave stay.
   arguments.insert({{"target", table.name},
-                    {"at", load.date},
                     {"mode", options.merge.snapshot ? "snapshot" : "changes"},
                     {"partial", flag(options.merge.partial)},
                     {"ignore_nulls", flag(options.merge.ignore_nulls)},
@@ -69,9 +62,24 @@ Row merge(const Session& session, const Table& table, const Load& load, NamedArg
               " CASE source_rows WHEN 1 THEN 'row' ELSE 'rows' END, inserted, updated, deleted, unchanged)")
         .front();
   } catch (const ServerError& error) {
-    if (hints.contains(error.sqlstate())) throw error.with_hint(hints.at(error.sqlstate()));
-    throw;
+    refuse_merge(error, table, staging.columns(), options.merge);
   }
+}
+
+NamedArguments create_source(const Session& session, const Staging& staging, const Load& load) {
+  NamedArguments arguments = staging.create(session.database);
+  arguments["at"] = load.date;
+  return arguments;
+}
+
+// A dry run without rows finds a wrong column, date or grant before a long file is sent.
+void rehearse(const Session& session, const Table& table, const Staging& staging, const Load& load) {
+  NamedArguments arguments = create_source(session, staging, load);
+  arguments.erase("scope");
+  arguments.insert({{"mode", "changes"}, {"dry_run", "true"}, {"force", "true"}});
+  if (session.options.merge.extra_columns == "add") arguments["extra_columns"] = "skip";
+  merge(session, table, staging, std::move(arguments));
+  session.database.rollback();
 }
 
 void load_file(const Session& session, const Load& load) {
@@ -79,15 +87,17 @@ void load_file(const Session& session, const Load& load) {
   // Opened for each file, since the one before may have added columns.
   const Table table = open_table(session.database, session.extension, options.table);
   Staging staging(load.path, options, table);
+  rehearse(session, table, staging, load);
   const std::string label = file_label(load.path);
   Row counts;
   {
     std::error_code not_a_file;
     const std::size_t size = std::filesystem::file_size(load.path, not_a_file);
     Progress progress(std::filesystem::path(label).filename(), not_a_file ? 0 : size);
-    NamedArguments source = staging.copy(session.database, progress);
+    NamedArguments source = create_source(session, staging, load);
+    staging.copy(session.database, progress);
     progress.merging(staging.rows());
-    counts = merge(session, table, load, std::move(source));
+    counts = merge(session, table, staging, std::move(source));
     session.database.commit();
   }
   for (const std::string& note : staging.notes()) std::cerr << "zipper: " << label << ": note: " << note << '\n';

@@ -26,8 +26,7 @@ Expected expected_columns(const Table& table, const MergeOptions& merge) {
     expected.known.push_back(column.name);
     if (!column.versioning && !column.computed) expected.positional.push_back(column.name);
   }
-  for (const std::string& name :
-       respelled({merge.date_column, merge.deleted_column, merge.sequence_column}, expected.known)) {
+  for (const std::string& name : respelled(merge.control_columns(), expected.known)) {
     if (!name.empty() && !contains(expected.positional, name)) expected.positional.push_back(name);
   }
   return expected;
@@ -40,6 +39,7 @@ Staging::Staging(const std::string& path, const Options& options, const Table& t
       table_(table),
       name_(staging_name(path)),
       file_(path, options.input, expected_columns(table, options.merge)),
+      sequence_column_(named_column(options.merge.sequence_column, "--sequence-column")),
       dates_(options.date_order),
       numbers_(options.input.decimal_mark, file_.layout().dialect.delimiter) {
   const Names& names = file_.layout().columns;
@@ -52,18 +52,37 @@ Staging::Staging(const std::string& path, const Options& options, const Table& t
     fields_.push_back({index, name, name == date_column ? ColumnKind::kTime : kind,
                        name == date_column || contains(table.key, name)});
   }
+  const Column* stored = table.find(sequence_column_);
+  if (!sequence_column_.empty() && (stored == nullptr || stored->kind == ColumnKind::kText)) add_sequence_field();
 }
 
-NamedArguments Staging::copy(Database& database, Progress& progress) {
+// As text, 9 would come after 10. So the order gets a typed column, and the table still gets the file's text.
+void Staging::add_sequence_field() {
+  const auto field = std::ranges::find(fields_, sequence_column_, &Field::name);
+  const std::size_t index = field->index;
+  if (table_.find(sequence_column_) == nullptr && !field->required) {
+    fields_.erase(field);
+  } else {
+    // No header has this name, since names are trimmed.
+    sequence_column_ = " sequence";
+  }
+  fields_.insert(fields_.begin(), {index, sequence_column_, ColumnKind::kOther, false, true});
+}
+
+NamedArguments Staging::create(Database& database) const {
   const MergeOptions& merge = options_.merge;
   NamedArguments arguments = {{"source", name_},
                               {"date_column", named_column(merge.date_column, "--date-column")},
                               {"deleted_column", named_column(merge.deleted_column, "--deleted-column")},
-                              {"sequence_column", named_column(merge.sequence_column, "--sequence-column")},
+                              {"sequence_column", sequence_column_},
                               {"scope", quote_names(respelled(split_names(merge.scope), table_.key))}};
   Names definitions;
   for (const Field& field : fields_) definitions.push_back(quote_name(field.name) + " text");
   database.query("CREATE TABLE " + name_ + " (" + join(definitions) + ") ON COMMIT DROP");
+  return arguments;
+}
+
+void Staging::copy(Database& database, Progress& progress) {
   database.copy_in("COPY " + name_ + " FROM STDIN", [&](std::string& out) {
     Record* record = file_.next();
     if (record == nullptr) return false;
@@ -73,15 +92,28 @@ NamedArguments Staging::copy(Database& database, Progress& progress) {
   });
   numbers_.settle();
   set_date_order(database, dates_.settle());
-  return arguments;
+  if (fields_.front().orders) type_sequence(database);
+}
+
+void Staging::type_sequence(Database& database) const {
+  const std::string column = quote_name(sequence_column_);
+  const std::string type = sequence_has_times_ ? "timestamptz" : "numeric";
+  try {
+    database.query("ALTER TABLE " + name_ + " ALTER " + column + " TYPE " + type + " USING " + column + "::" + type);
+  } catch (const ServerError& error) {
+    if (!error.sqlstate().starts_with("22")) throw;
+    throw Refusal("column " + shown(columns()[fields_.front().index]) +
+                  " must hold only numbers or only times for --sequence-column\nDETAIL:  " + error.what());
+  }
 }
 
 Names Staging::notes() const {
-  Names notes;
-  if (const std::size_t title = file_.layout().title_lines; title > 0) {
-    notes.push_back("left out " + counted(title, "line") + " above the header");
+  Names notes = file_.notes();
+  const Column* dated_by = table_.find(named_column(options_.merge.date_column, "--date-column"));
+  if (dated_by != nullptr && dated_by->compared && options_.merge.snapshot) {
+    notes.push_back("the table compares column " + shown(dated_by->name) +
+                    " too, so each date opens a version of every key; init --date-column leaves it out");
   }
-  if (file_.ends_mid_line()) notes.emplace_back("the last line has no line end; a cut-off file looks the same");
   return notes;
 }
 
@@ -115,7 +147,14 @@ void Staging::append_value(const Field& field, std::string& value, std::size_t l
     out += kHiveNull;
     return;
   }
-  if (const Dialect& dialect = file_.layout().dialect; dialect.escapes) unescape(value, dialect.delimiter, line);
+  if (field.orders) {
+    if (!is_plain_number(value)) {
+      sequence_has_times_ = true;
+      dates_.observe(value, line, columns()[field.index]);
+    }
+  } else if (const Dialect& dialect = file_.layout().dialect; dialect.escapes) {
+    unescape(value, dialect.delimiter, line);
+  }
   if (field.kind == ColumnKind::kTime) dates_.observe(value, line, field.name);
   if (field.kind == ColumnKind::kInteger || field.kind == ColumnKind::kNumber) {
     numbers_.respell(value, field.kind == ColumnKind::kInteger, line, field.name);

@@ -18,9 +18,12 @@ class Staging {
  public:
   Staging(const std::string& path, const Options& options, const Table& table);
 
-  // Returns the arguments of zipper_merge that name the source and its columns.
-  NamedArguments copy(Database& database, Progress& progress);
+  // Makes the table, empty. Returns the arguments of zipper_merge that name it and its columns.
+  NamedArguments create(Database& database) const;
 
+  void copy(Database& database, Progress& progress);
+
+  [[nodiscard]] const Names& columns() const { return file_.layout().columns; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
   // What the user should know of how the file was read.
@@ -32,9 +35,12 @@ class Staging {
     std::string name;
     ColumnKind kind;
     bool required;
+    bool orders = false;  // A sequence whose type only its values tell.
   };
 
   [[nodiscard]] std::string named_column(const std::string& name, const std::string& flag) const;
+  void add_sequence_field();
+  void type_sequence(Database& database) const;
   void append_row(Record& record, std::string& out);
   void append_value(const Field& field, std::string& value, std::size_t line, std::string& out);
   [[nodiscard]] bool is_null(const Field& field, const std::string& value) const;
@@ -44,6 +50,8 @@ class Staging {
   std::string name_;
   DataFile file_;
   std::vector<Field> fields_;
+  std::string sequence_column_;
+  bool sequence_has_times_ = false;
   DateOrder dates_;
   NumberStyle numbers_;
   std::size_t rows_ = 0;

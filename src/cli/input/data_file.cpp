@@ -9,6 +9,7 @@ namespace zipper::cli {
 namespace {
 
 constexpr std::size_t kHeadLines = 100;
+constexpr std::size_t kLabelBytes = 15;
 constexpr std::size_t kHeadBytes = std::size_t{1} << 20U;
 
 // Skipped lines stay as empty ones, so that every line keeps its number.
@@ -36,15 +37,30 @@ DataFile::DataFile(const std::string& path, const InputOptions& options, const E
 Record* DataFile::next() {
   while (parse_record()) {
     Record& record = parser_.record();
-    if (std::ranges::all_of(record.fields, [](const std::string& field) { return trimmed(field).empty(); })) continue;
+    // Hive writes bare delimiters only for a row of empty strings.
+    const bool may_be_blank = !layout_.dialect.hive || record.fields.size() == 1;
+    const auto blank = [](const std::string& field) { return trimmed(field).empty(); };
+    if (may_be_blank && std::ranges::all_of(record.fields, blank)) continue;
     check_width(record);
     if (is_header(record)) {
       throw Refusal(record.line, layout_.has_header ? "the header is repeated; load joined files one by one"
                                                     : "this is a header; leave it out with --skip");
     }
+    last_row_label_ = clipped(record.fields.front(), kLabelBytes);
     return &record;
   }
   return nullptr;
+}
+
+Names DataFile::notes() const {
+  Names notes;
+  if (layout_.title_lines > 0)
+    notes.push_back("left out " + counted(layout_.title_lines, "line") + " above the header");
+  if (contains({"total", "totals", "total:", "grand total", "sum", "合计", "总计"}, lower_case(last_row_label_))) {
+    notes.push_back("the last row, " + shown(last_row_label_) + ", was read as data; if it holds totals, remove it");
+  }
+  if (ends_mid_line_) notes.emplace_back("the last line has no line end; a cut-off file looks the same");
+  return notes;
 }
 
 bool DataFile::parse_record() {
@@ -84,8 +100,7 @@ void DataFile::check_width(const Record& record) {
 
 bool DataFile::is_header(const Record& record) const {
   const auto names_it = [](const std::string& column, const std::string& field) {
-    const std::string name = column_name(field);
-    return name.size() == column.size() && lower_case(name) == lower_case(column);
+    return column_name(field).size() == column.size() && folded_name(field) == folded_name(column);
   };
   const Names& columns = layout_.columns;
   const auto differing = std::ranges::mismatch(columns, record.fields, names_it);

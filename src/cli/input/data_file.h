@@ -25,7 +25,9 @@ class DataFile {
   Record* next();
 
   [[nodiscard]] std::size_t bytes_read() const { return lines_.bytes_read(); }
-  [[nodiscard]] bool ends_mid_line() const { return ends_mid_line_; }
+
+  // What the user should know of how the file was read.
+  [[nodiscard]] Names notes() const;
 
  private:
   bool parse_record();
@@ -38,6 +40,7 @@ class DataFile {
   RecordParser parser_;
   std::size_t lines_done_;
   bool ends_mid_line_ = false;
+  std::string last_row_label_;
   std::size_t first_row_line_ = 0;
   std::size_t first_row_width_ = 0;
 };

@@ -23,30 +23,26 @@ std::optional<std::chrono::year_month_day> day_of(const std::string& year, const
   return day.size() <= 2 && date.ok() ? std::optional(date) : std::nullopt;
 }
 
-// None for a date whose order is plain, such as 2024-01-02 or 2 Jan 2024, and for what is no date at all.
-Readings read(const std::string& value) {
-  constexpr std::size_t kLongestDate = 128;
-  if (value.size() > kLongestDate || value.find_first_not_of("0123456789") == 4) return {};
-  static const std::regex numbers(R"((?:^|[\s,])(\d\d?)[-/. ]+(\d\d?)[-/., ]+(\d{4}|\d\d?)(?![\d:]))");
-  std::smatch part;
-  if (!std::regex_search(value, part, numbers)) return {};
-  return {day_of(part[3], part[1], part[2]), day_of(part[3], part[2], part[1]), day_of(part[1], part[2], part[3])};
-}
-
 }  // namespace
 
 void DateOrder::observe(const std::string& value, std::size_t line, const std::string& column) {
-  if (!chosen_.empty()) return;
-  const Readings readings = read(value);
-  if (readings == Readings{}) return;
+  const bool year_first = value.find_first_not_of("0123456789") == 4;
+  if (!chosen_.empty() || year_first) return;
   const auto remember = [&](std::string& first) {
-    if (!first.empty()) return;
-    first = shown(value) + (line == 0 ? "" : " (line " + std::to_string(line) + ", column " + shown(column) + ")");
+    if (first.empty()) first = shown_at(value, line, column);
   };
-  for (std::size_t order = 0; order < kOrders; ++order) {
-    if (!readings[order]) remember(misfit_[order]);
-    for (std::size_t other = 0; other < order; ++other) {
-      if (readings[order] != readings[other]) remember(dispute_[other][order]);
+  // An array or a range holds several dates. One whose month is a word holds no match.
+  static const std::regex numbers(R"((?:^|[\s,"{[(])(\d\d?)[-/. ]{1,3}(\d\d?)[-/., ]{1,3}(\d{4}|\d\d?)(?![\d:]))");
+  for (std::sregex_iterator match(value.begin(), value.end(), numbers), end; match != end; ++match) {
+    const std::smatch& part = *match;
+    const Readings readings = {day_of(part[3], part[1], part[2]), day_of(part[3], part[2], part[1]),
+                               day_of(part[1], part[2], part[3])};
+    if (readings == Readings{}) continue;  // No date at all, which the server will say.
+    for (std::size_t order = 0; order < kOrders; ++order) {
+      if (!readings[order]) remember(misfit_[order]);
+      for (std::size_t other = 0; other < order; ++other) {
+        if (readings[order] != readings[other]) remember(dispute_[other][order]);
+      }
     }
   }
 }

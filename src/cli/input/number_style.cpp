@@ -55,9 +55,7 @@ std::optional<std::string> read_with(char mark, std::string_view text) {
 }  // namespace
 
 void NumberStyle::respell(std::string& value, bool integer, std::size_t line, const std::string& column) {
-  const auto place = [&] {
-    return shown(value) + " (line " + std::to_string(line) + ", column " + shown(column) + ")";
-  };
+  const auto place = [&] { return shown_at(value, line, column); };
   const auto remember = [&](std::string& first) {
     if (first.empty()) first = place();
   };

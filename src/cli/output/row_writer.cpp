@@ -2,7 +2,6 @@
 
 #include <csv.h>
 
-#include <charconv>
 #include <iostream>
 
 #include "cli/errors.h"
@@ -10,12 +9,6 @@
 
 namespace zipper::cli {
 namespace {
-
-bool is_plain_number(std::string_view text) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  return text.find_first_of("iInN") == std::string_view::npos && std::from_chars(text.data(), end, number).ptr == end;
-}
 
 bool looks_like_formula(std::string_view value) {
   const std::string_view text = trimmed(value);

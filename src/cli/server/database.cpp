@@ -19,7 +19,14 @@ constexpr const char* kSettings =
 std::string tidied(std::string_view message) {
   constexpr std::string_view kSeverity = "ERROR:";
   if (message.starts_with(kSeverity)) message.remove_prefix(kSeverity.size());
-  return std::string(trimmed(message));
+  // libpq quotes the statement, which the user never wrote, and points into it on a second line.
+  std::string text(trimmed(message));
+  if (const std::size_t quote = text.find("\nLINE "); quote != std::string::npos) {
+    if (const std::size_t pointer = text.find("  ^", quote); pointer != std::string::npos) {
+      text.erase(quote, text.find('\n', pointer) - quote);
+    }
+  }
+  return text;
 }
 
 [[noreturn]] void refuse_lost(std::string_view message) {
@@ -44,8 +51,7 @@ struct Database::State {
       throw Refusal("the connection was lost during the commit, which may have happened\nHINT:  A rerun is safe.");
     } catch (const pqxx::failure& error) {
       if (!connection.is_open()) refuse_lost(error.what());
-      const auto* from_server = dynamic_cast<const pqxx::sql_error*>(&error);
-      throw ServerError(tidied(error.what()), from_server != nullptr ? std::string(from_server->sqlstate()) : "");
+      throw ServerError(tidied(error.what()), sqlstate_of(error));
     }
   }
 

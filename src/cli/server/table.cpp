@@ -1,12 +1,19 @@
 #include "cli/server/table.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "cli/errors.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
 namespace {
+
+constexpr const char* kTableQuery = R"(
+    SELECT format('%s.%I', relnamespace::regnamespace, relname), quote_ident(current_user),
+           (SELECT string_agg(privilege, ', ') FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege
+            WHERE NOT has_table_privilege(oid, privilege))
+    FROM pg_class WHERE oid = to_regclass($1))";
 
 constexpr const char* kColumnsQuery = R"(
     WITH RECURSIVE typed AS (
@@ -24,7 +31,24 @@ ColumnKind kind_of(const std::string& type, const std::string& category) {
   if (category == "B") return ColumnKind::kBoolean;
   if (contains({"smallint", "integer", "bigint"}, type)) return ColumnKind::kInteger;
   if (contains({"numeric", "real", "double precision", "money"}, type)) return ColumnKind::kNumber;
-  return type == "date" || type.starts_with("timestamp ") ? ColumnKind::kTime : ColumnKind::kOther;
+  static const std::regex time(R"((date|timestamp with(out)? time zone|(date|ts|tstz)(multi)?range)(\[\])?)");
+  return std::regex_match(type, time) ? ColumnKind::kTime : ColumnKind::kOther;
+}
+
+Table find_table(Database& database, const std::string& name) {
+  std::vector<Row> found;
+  try {
+    found = database.query(kTableQuery, {name});
+  } catch (const ServerError& error) {
+    if (!contains({"42601", "42602"}, error.sqlstate())) throw;
+    throw UsageError(shown(name) + " is not a table's name in SQL's spelling, such as sales.users or '\"My Users\"'");
+  }
+  if (found.empty()) throw Refusal("table " + shown(name) + " does not exist\nHINT:  Make it with zipper init.");
+  Table table;
+  table.name = found.front()[0].value_or("");
+  table.role = found.front()[1].value_or("");
+  table.lacking_rights = found.front()[2].value_or("");
+  return table;
 }
 
 }  // namespace
@@ -34,18 +58,23 @@ const Column* Table::find(const std::string& column) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
+std::string Table::rights_hint() const {
+  return printable("Role " + role + " lacks " + lacking_rights + " on " + name +
+                   ". Its owner can GRANT what is needed.");
+}
+
 Table open_table(Database& database, const Extension& extension, const std::string& name) {
-  Table table;
-  table.name = database.value(
-      "SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = to_regclass($1)", {name});
-  if (table.name.empty()) {
-    throw Refusal("table " + shown(name) + " does not exist\nHINT:  Make it with zipper init.");
-  }
+  Table table = find_table(database, name);
   const std::vector<Row> tracked = database.query(
-      "SELECT relation, key, start_column, end_column, current_column, bounds, open_end, time_zone FROM " +
+      "SELECT relation, key, start_column, end_column, current_column, bounds, open_end, time_zone,"
+      " concat_ws(',', ignore, overwrite) FROM " +
           extension.qualified("zipper_tables") + " WHERE relation = $1::regclass",
       {table.name});
   if (tracked.empty()) {
+    // zipper_tables leaves out a table on which the role has no right.
+    if (table.lacking_rights.starts_with("SELECT")) {
+      throw Refusal("permission denied for table " + printable(name) + "\nHINT:  " + table.rights_hint());
+    }
     throw Refusal("table " + shown(name) + " is not tracked\nHINT:  Track it with the SQL function zipper_track.");
   }
   auto next = [cell = tracked.front().begin()]() mutable { return (cell++)->value_or(""); };
@@ -57,12 +86,16 @@ Table open_table(Database& database, const Extension& extension, const std::stri
   table.inclusive_end = next() == "[]";
   table.open_end = next();
   table.time_zone = next();
+  const Names uncompared = split_names(next());
 
   for (const Row& row : database.query(kColumnsQuery, {table.name})) {
-    const std::string column = row[0].value_or("");
-    const std::string type = row[1].value_or("");
-    table.columns.push_back({column, type, kind_of(type, row[2].value_or("")), contains(versioning, column),
-                             row[3] == "t" && !contains(table.key, column)});
+    Column& column = table.columns.emplace_back();
+    column.name = row[0].value_or("");
+    column.kind = kind_of(row[1].value_or(""), row[2].value_or(""));
+    if (contains(table.key, column.name)) continue;
+    column.versioning = contains(versioning, column.name);
+    column.computed = row[3] == "t";
+    column.compared = !column.versioning && !column.computed && !contains(uncompared, column.name);
   }
   return table;
 }

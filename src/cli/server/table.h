@@ -13,10 +13,10 @@ enum class ColumnKind { kText, kInteger, kNumber, kTime, kBoolean, kOther };
 
 struct Column {
   std::string name;
-  std::string type;  // Of a domain, its base type.
   ColumnKind kind = ColumnKind::kText;
   bool versioning = false;  // The period or the flag.
   bool computed = false;    // Identity, serial or generated, and outside the key.
+  bool compared = false;    // A change in it opens a version.
 };
 
 // A tracked table.
@@ -30,6 +30,10 @@ struct Table {
   std::string open_end;
   std::string time_zone;
   std::vector<Column> columns;
+  std::string role;
+  std::string lacking_rights;  // Of those that a load may need, as GRANT lists them.
+
+  [[nodiscard]] std::string rights_hint() const;
 
   [[nodiscard]] const Column* find(const std::string& column) const;
 };
