@@ -1,10 +1,10 @@
-CREATE FUNCTION zipper_internal.before_drop_table() RETURNS event_trigger
-  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_before_drop_table';
-CREATE EVENT TRIGGER zipper_before_drop_table ON ddl_command_start WHEN TAG IN ('DROP TABLE')
-  EXECUTE FUNCTION zipper_internal.before_drop_table();
-ALTER EVENT TRIGGER zipper_before_drop_table ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER zipper_before_drop_table IS
-  'lets DROP TABLE take the views of zipper_create_views along, and closes the versions of a followed partition';
+CREATE FUNCTION zipper_internal.before_change() RETURNS event_trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_before_change';
+CREATE EVENT TRIGGER zipper_before_change ON ddl_command_start WHEN TAG IN ('ALTER TABLE', 'DROP TABLE')
+  EXECUTE FUNCTION zipper_internal.before_change();
+ALTER EVENT TRIGGER zipper_before_change ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER zipper_before_change IS
+  'takes a tracked table''s views and rejected rows along, and closes the versions of a followed partition';
 
 CREATE FUNCTION zipper_internal.after_change() RETURNS event_trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_after_change';

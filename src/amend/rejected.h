@@ -19,6 +19,8 @@ class Rejected {
   std::size_t bytes_ = 0;
 };
 
+// InvalidOid if the relation has none.
+Oid find_rejected(Oid relation, const Settings& settings);
 // Removes the key's rows, if there is such a table.
 void erase_rejected(const Table& table, Row key);
 

@@ -6,6 +6,7 @@
 #include "follow/follow.h"
 #include "follow/link.h"
 #include "read/views.h"
+#include "track/equip.h"
 
 using namespace zipper;
 
@@ -20,6 +21,10 @@ Node* command_of(FunctionCallInfo fcinfo) {
 }
 
 Oid relation_named(const RangeVar* name) { return RangeVarGetRelid(name, NoLock, true); }
+
+Oid partition_of(const AlterTableCmd& command) {
+  return relation_named(reinterpret_cast<PartitionCmd*>(command.def)->name);
+}
 
 void catch_up_history(Oid relation) {
   if (const Table* history = find_history(relation, ShareRowExclusiveLock)) catch_up(history->follows, history->oid);
@@ -44,8 +49,11 @@ void after_alter(const AlterTableStmt& alter) {
     const AlterTableType type = command.subtype;
     if (type == AT_AddInherit) after_alter_table(relation_named(reinterpret_cast<RangeVar*>(command.def)));
     if (type == AT_AttachPartition) {
-      after_alter_table(relation_named(reinterpret_cast<PartitionCmd*>(command.def)->name));
-      after_attach(relation);
+      after_alter_table(partition_of(command));
+      after_attach(relation, partition_of(command));
+    }
+    if (type == AT_DetachPartition || type == AT_DetachPartitionFinalize) {
+      drop_triggers(partition_of(command), {"guard_partition", "follow_truncate"});
     }
     changes_rows = changes_rows || type == AT_AddColumn || type == AT_DropColumn || type == AT_AlterColumnType ||
                    type == AT_AttachPartition || type == AT_DetachPartition || type == AT_DetachPartitionFinalize ||
@@ -73,15 +81,80 @@ void detach_if_followed(Oid relation) {
   alter_table(get_partition_parent(relation, true), psprintf("DETACH PARTITION %s", qualified_name(relation)));
 }
 
-}  // namespace
-
-ZIPPER_FUNCTION(zipper_before_drop_table) {
-  const auto* drop = reinterpret_cast<DropStmt*>(command_of(fcinfo));
-  for (const ListCell& name : cells(IsA(drop, DropStmt) ? drop->objects : NIL)) {
+void before_drop(const DropStmt& drop) {
+  for (const ListCell& name : cells(drop.objects)) {
     const Oid relation = relation_named(makeRangeVarFromNameList(static_cast<List*>(name.ptr_value)));
     if (!OidIsValid(relation)) continue;
-    if (drop->behavior != DROP_CASCADE) release_views(relation);
+    if (drop.behavior != DROP_CASCADE) release_views(relation);
     detach_if_followed(relation);
+  }
+}
+
+// The command itself refuses anyone but the owner, who alone should get to lock the table.
+void before_alter(const RangeVar* name, const char* action, const char* column = nullptr) {
+  const Oid relation = relation_named(name);
+  if (!OidIsValid(relation) || !compat::owns_relation(relation, GetUserId())) return;
+  alter_rejected(relation, action, column);
+}
+
+void before_rename(const RenameStmt& rename) {
+  if (rename.renameType == OBJECT_TABLE) {
+    const char* name = makeObjectName(rename.newname, nullptr, "rejected");
+    before_alter(rename.relation, psprintf("RENAME TO %s", quote_identifier(name)));
+  } else if (rename.renameType == OBJECT_COLUMN) {
+    before_alter(rename.relation,
+                 psprintf("RENAME %s TO %s", quote_identifier(rename.subname), quote_identifier(rename.newname)),
+                 rename.subname);
+  }
+}
+
+void before_change_of_owner(const AlterTableStmt& alter) {
+  for (const ListCell& cell : cells(alter.cmds)) {
+    const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
+    if (command.subtype != AT_ChangeOwner) continue;
+    before_alter(alter.relation, psprintf("OWNER TO %s", quote_identifier(get_rolespec_name(command.newowner))));
+  }
+}
+
+// ALTER TABLE catches up when it ends, by when it may have added the column again.
+void after_drop_followed_column(Oid relation, const char* column, bool is_alter_table) {
+  const Table* history = get_rel_relispartition(relation) ? nullptr : find_history(relation, ShareRowExclusiveLock);
+  if (history == nullptr) return;
+  if (has_name(history->settings.key, column)) {
+    ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+            errmsg("cannot drop column \"%s\", the key of followed table \"%s\"", column, get_rel_name(relation)),
+            errhint("Call zipper_unfollow first."));
+  }
+  if (!is_alter_table) catch_up(relation, history->oid);
+}
+
+struct Dropped {
+  Oid relation;
+  const char* column;  // or nullptr
+};
+
+// Copied out, so that the work on them is not done as the owner of zipper's records.
+Vector<Dropped> list_dropped(const char* query) {
+  Sql sql = open_records();
+  const uint64 count = sql.run(query);
+  Vector<Dropped> dropped;
+  for (uint64 row = 0; row < count; ++row) {
+    dropped.push_back({DatumGetObjectId(sql.value(row, 0).value), sql.text(row, 1)});
+  }
+  sql.close();
+  return dropped;
+}
+
+}  // namespace
+
+ZIPPER_FUNCTION(zipper_before_change) {
+  Node* command = command_of(fcinfo);
+  if (IsA(command, DropStmt)) before_drop(*reinterpret_cast<DropStmt*>(command));
+  if (IsA(command, RenameStmt)) before_rename(*reinterpret_cast<RenameStmt*>(command));
+  if (IsA(command, AlterTableStmt)) before_change_of_owner(*reinterpret_cast<AlterTableStmt*>(command));
+  if (IsA(command, AlterObjectSchemaStmt)) {
+    const auto& move = *reinterpret_cast<AlterObjectSchemaStmt*>(command);
+    before_alter(move.relation, psprintf("SET SCHEMA %s", quote_identifier(move.newschema)));
   }
   PG_RETURN_VOID();
 }
@@ -97,21 +170,34 @@ ZIPPER_FUNCTION(zipper_after_change) {
 
 // Columns and tables also go by a cascade from their type, schema or owner.
 ZIPPER_FUNCTION(zipper_after_drop) {
-  command_of(fcinfo);
-  Sql sql = open_records();
-  const uint64 count = sql.run(
-      "SELECT DISTINCT objid, objsubid > 0 FROM pg_event_trigger_dropped_objects() "
-      "WHERE object_type = 'table column' OR object_type = 'table' "
-      "  AND (EXISTS (SELECT FROM zipper_internal.loads WHERE relation = objid) "
-      "       OR EXISTS (SELECT FROM zipper_internal.evidence WHERE relation = objid))");
-  Vector<Oid> tables;
-  Vector<Oid> lost_columns;
-  for (uint64 row = 0; row < count; ++row) {
-    (DatumGetBool(sql.value(row, 1).value) ? lost_columns : tables)
-        .push_back(DatumGetObjectId(sql.value(row, 0).value));
+  const bool is_alter_table = IsA(command_of(fcinfo), AlterTableStmt);
+  const Vector<Dropped> all = list_dropped(R"(
+      SELECT objid, CASE WHEN objsubid > 0 THEN address_names[3] END FROM pg_event_trigger_dropped_objects()
+      WHERE object_type = 'table column' OR object_type = 'table'
+        AND (EXISTS (SELECT FROM zipper_internal.loads WHERE relation = objid)
+             OR EXISTS (SELECT FROM zipper_internal.evidence WHERE relation = objid)))");
+  for (const Dropped& dropped : all) {
+    if (dropped.column == nullptr) {
+      forget_records(dropped.relation);
+    } else {
+      after_drop_column(dropped.relation, dropped.column);
+    }
   }
-  sql.close();
-  for (const Oid relation : tables) forget_records(relation);
-  for (const Oid relation : lost_columns) after_drop_column(relation);
+  // Only now do the settings of a history that lost a column by the same cascade fit it again.
+  for (const Dropped& dropped : all) {
+    if (dropped.column != nullptr && get_rel_name(dropped.relation) != nullptr) {
+      after_drop_followed_column(dropped.relation, dropped.column, is_alter_table);
+    }
+  }
+  // A history takes along only the trigger that names it.
+  for (const Dropped& source : list_dropped(R"(
+      SELECT c.oid, NULL
+      FROM pg_event_trigger_dropped_objects() d JOIN pg_class c ON c.relname = d.address_names[2]::name
+        JOIN pg_namespace n ON n.oid = c.relnamespace
+      WHERE d.object_type = 'trigger' AND d.address_names[3] = 'zipper_follow' AND NOT d.original
+        AND d.address_names[1] = CASE n.oid WHEN pg_my_temp_schema() THEN 'pg_temp' ELSE n.nspname END
+        AND NOT c.relispartition)")) {
+    unlink(source.relation, InvalidOid);
+  }
   PG_RETURN_VOID();
 }

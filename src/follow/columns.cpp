@@ -35,9 +35,16 @@ bool converts_whole(Oid history, const FormData_pg_attribute& from, const FormDa
   return casts && is_whole;
 }
 
+void ignore_too(Oid history, const char* name) {
+  Settings settings = require_table(history, NoLock).settings;
+  settings.ignore = parse_names(psprintf("%s, %s", join_names(settings.ignore), quote_identifier(name)), "ignore");
+  write_settings(history, settings);
+}
+
 void follow_column(Oid source, Oid history, const FormData_pg_attribute& column) {
   const char* name = NameStr(column.attname);
-  if (const Column* kept = require_table(history, NoLock).find_column(name)) {
+  const Column* kept = require_table(history, NoLock).find_column(name);
+  if (kept != nullptr) {
     const ColumnKind kind = kept->kind;
     const FormData_pg_attribute old = attribute_of(history, name);
     if (kind != ColumnKind::kPeriod) {
@@ -53,6 +60,7 @@ void follow_column(Oid source, Oid history, const FormData_pg_attribute& column)
     move_aside(source, history, name);
   }
   alter_table(history, psprintf("ADD %s %s", quote_identifier(name), column_type(column)));
+  if (kept != nullptr && kept->kind == ColumnKind::kIgnored) ignore_too(history, name);
 }
 
 }  // namespace

@@ -87,6 +87,10 @@ Oid follow(Oid source, const FollowOptions& options) {
   relation_close(opened, NoLock);
 
   const Place place = history_place(source, options.history);
+  if (isAnyTempNamespace(place.schema) != isAnyTempNamespace(get_rel_namespace(source))) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("a table and its history must both be temporary, or neither"));
+  }
   Oid history =
       present != nullptr && options.history == nullptr ? present->oid : get_relname_relid(place.name, place.schema);
   if (present != nullptr && history != present->oid) {

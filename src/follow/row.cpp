@@ -116,7 +116,8 @@ Oid require_key_index(Relation source, const Names& key) {
   }
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("table \"%s\" needs a primary key or a unique constraint on (%s) to be followed",
-                 RelationGetRelationName(source), join_names(key)));
+                 RelationGetRelationName(source), join_names(key)),
+          errhint("Add one. To change the key of a followed table, call zipper_unfollow first."));
 }
 
 void follow_row(const TriggerData& call, FmgrInfo* function) {

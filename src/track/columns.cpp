@@ -11,6 +11,26 @@ const char* open_end_sql(const Calendar& calendar, const Settings& settings) {
   return calendar.open_end().isnull ? "NULL" : quote_literal_cstr(settings.open_end);
 }
 
+// Even an UPDATE of no rows fires statement triggers, and fails on a published table without a replica identity.
+void update_rows(Oid relation, const char* assignments, const char* condition) {
+  Sql sql;
+  if (sql.run(psprintf("SELECT FROM %s WHERE %s LIMIT 1", qualified_name(relation), condition)) > 0) {
+    sql.run(psprintf("UPDATE %s SET %s WHERE %s", qualified_name(relation), assignments, condition));
+  }
+  sql.close();
+}
+
+// An INSERT is routed to its partition before any trigger sees it, and any other default would close the new version.
+void default_to_open_end(Oid relation, const Settings& settings, const Calendar& calendar) {
+  const char* end = quote_identifier(settings.end_column);
+  const FormData_pg_attribute column = attribute_of(relation, settings.end_column);
+  if (!calendar.open_end().isnull) {
+    alter_table(relation, psprintf("ALTER %s SET DEFAULT %s", end, open_end_sql(calendar, settings)));
+  } else if (column.atthasdef || column.attnotnull) {
+    alter_table(relation, psprintf("ALTER %1$s DROP DEFAULT, ALTER %1$s DROP NOT NULL", end));
+  }
+}
+
 // Makes all current rows end alike, as the index finds a key's current version by that value.
 void unify_open_ends(Oid relation, const Settings& settings, const char* open_end, bool repair) {
   const char* end = quote_identifier(settings.end_column);
@@ -49,11 +69,8 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
     alter_table(relation, psprintf("ADD %s %s DEFAULT %s", start, type, first));
     alter_table(relation, psprintf("ALTER %s DROP DEFAULT", start));
   }
-  // An INSERT is routed to its partition before any trigger sees it, so the end needs its default.
   if (lacks(relation, settings.end_column)) {
     alter_table(relation, psprintf("ADD %s %s DEFAULT %s", end, type, open_end));
-  } else if (!calendar.open_end().isnull && !attribute_of(relation, settings.end_column).atthasdef) {
-    alter_table(relation, psprintf("ALTER %s SET DEFAULT %s", end, open_end));
   }
   const char* flag = settings.current_column != nullptr ? quote_identifier(settings.current_column) : nullptr;
   if (adds_flag && lacks(relation, settings.current_column)) {
@@ -62,19 +79,20 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
   Relation opened = table_open(relation, NoLock);
   const Table valid(opened, settings);
   table_close(opened, NoLock);
+  default_to_open_end(relation, settings, calendar);
   if (settings.sharded) return;
 
-  const char* table = qualified_name(relation);
   if (had_start) {
     // Rows that were put in before anybody thought of their period.
     const bool is_boolean = flag != nullptr && valid.attribute(valid.current_column).atttypid == BOOLOID;
-    run_sql(psprintf("UPDATE %s SET %s = %s, %s = %s%s WHERE %s IS NULL AND %s", table, start, first, end, open_end,
-                     flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : "", start,
-                     has_open_end_sql(settings)));
+    update_rows(relation,
+                psprintf("%s = %s, %s = %s%s", start, first, end, open_end,
+                         flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : ""),
+                psprintf("%s IS NULL AND (%s OR %s = %s)", start, has_open_end_sql(settings), end, open_end));
   }
   if (!had_end) return;
   unify_open_ends(relation, settings, open_end, options.repair);
-  if (adds_flag) run_sql(psprintf("UPDATE %s SET %s = false WHERE %s IS DISTINCT FROM %s", table, flag, end, open_end));
+  if (adds_flag) update_rows(relation, psprintf("%s = false", flag), psprintf("%s IS DISTINCT FROM %s", end, open_end));
 }
 
 void require_key_values(Oid relation, const Settings& settings) {

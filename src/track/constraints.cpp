@@ -64,6 +64,42 @@ void require_unreferenced(const Table& table, Oid index) {
           errhint("Call zipper_follow, which leaves the table as it is and keeps its history in another."));
 }
 
+// A CHECK that reads nothing but period and flag can be tried on a closed version beforehand. With an end column in
+// the partition key, a partition's own CHECK may well admit only current versions, so only the table's are tried.
+void require_closable(const Table& table) {
+  const Calendar& calendar = table.calendar;
+  const Row closed = make_row(table.width());
+  const int64 day = calendar.is_daily() ? 1 : USECS_PER_DAY;
+  table.set_period(closed, {calendar.clock() + -2 * day, calendar.clock()});
+  Vector<Parameter> values;
+  Names names;
+  for (const Column& column : table.columns) {
+    if (column.kind != ColumnKind::kPeriod) continue;
+    values.push_back({table.attribute(column.index).atttypid, closed.values[column.index]});
+    names.push_back(column.name);
+  }
+  Sql checks(relation_owner(table.oid));
+  const uint64 count = checks.run(
+      "SELECT conname, pg_get_expr(conbin, conrelid) FROM pg_constraint "
+      "WHERE conrelid = $1 AND contype = 'c' AND conkey <@ ARRAY[$2, $3, $4]::int2[] ORDER BY 1",
+      {{OIDOID, ObjectIdGetDatum(table.oid)},
+       {INT4OID, Int32GetDatum(table.start_column + 1)},
+       {INT4OID, Int32GetDatum(table.end_column + 1)},
+       {INT4OID, Int32GetDatum(table.current_column != kNoColumn ? table.current_column + 1 : table.end_column + 1)}});
+  for (uint64 row = 0; row < count; ++row) {
+    Sql trial;
+    const uint64 broken = trial.run(psprintf("SELECT FROM (VALUES ($1, $2%s)) closed (%s) WHERE NOT (%s)",
+                                             names.size() > 2 ? ", $3" : "", join_names(names), checks.text(row, 1)),
+                                    values);
+    trial.close();
+    if (broken == 0) continue;
+    ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+            errmsg("\"%s\" would refuse a closed version in table \"%s\"", checks.text(row, 0), table.name),
+            errhint("Drop it, or call zipper_follow instead."));
+  }
+  checks.close();
+}
+
 void require_fit_partitioning(const Table& table, Oid relation) {
   if (get_rel_relkind(relation) != RELKIND_PARTITIONED_TABLE) return;
   Relation opened = table_open(relation, AccessShareLock);
@@ -120,6 +156,7 @@ Names primary_key(Relation relation) {
 }
 
 const char* make_room_for_versions(const Table& table) {
+  require_closable(table);
   const char* replaced = nullptr;
   for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessShareLock, nullptr))) {
     require_fit_partitioning(table, cell.oid_value);

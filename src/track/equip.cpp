@@ -19,8 +19,9 @@ const char* trigger_name(Oid relation, const char* function) {
 void equip_heap(const Table& table, Oid relation) {
   Relation heap = table_open(relation, AccessShareLock);
   const bool has_fill_factor = RelationGetFillFactor(heap, HEAP_DEFAULT_FILLFACTOR) != HEAP_DEFAULT_FILLFACTOR;
-  const bool lacks_identity =
-      heap->rd_rel->relreplident == REPLICA_IDENTITY_DEFAULT && !OidIsValid(RelationGetReplicaIndex(heap));
+  const char identity = heap->rd_rel->relreplident;
+  const bool lacks_identity = (identity == REPLICA_IDENTITY_DEFAULT || identity == REPLICA_IDENTITY_INDEX) &&
+                              !OidIsValid(RelationGetReplicaIndex(heap));
   const bool has_ends =
       TupleDescAttr(RelationGetDescr(heap), require_column(heap, table.settings.end_column))->attnotnull;
   table_close(heap, NoLock);

@@ -1,5 +1,8 @@
 #include "track/schema_change.h"
 
+#include "amend/rejected.h"
+#include "amend/repair.h"
+#include "catalog/rights.h"
 #include "track/constraints.h"
 #include "track/equip.h"
 
@@ -14,7 +17,35 @@ std::optional<Settings> settings_of(Oid relation) {
   return settings;
 }
 
+bool holds_rows(Oid relation) {
+  Sql sql(relation_owner(relation), SECURITY_NOFORCE_RLS);
+  const bool found = sql.run(psprintf("SELECT FROM %s LIMIT 1", qualified_name(relation))) > 0;
+  sql.close();
+  return found;
+}
+
+void require_sound_after_attach(const Table& table, Oid partition) {
+  Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+  check(table, snapshot, [&](const Problem& problem) {
+    ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
+            errmsg("with partition \"%s\", the history in table \"%s\" would be broken", get_rel_name(partition),
+                   table.name),
+            may_read(table.oid)
+                ? errdetail("Key %s: %s. %s", table.key.describe(problem.row), problem.name, problem.detail)
+                : 0,
+            errhint("To mend it, attach it after zipper_untrack, then call zipper_track with repair => true."));
+  });
+  UnregisterSnapshot(snapshot);
+}
+
 }  // namespace
+
+void alter_rejected(Oid relation, const char* action, const char* column) {
+  const std::optional<Settings> settings = settings_of(relation);
+  const Oid rejected = settings ? find_rejected(relation, *settings) : InvalidOid;
+  if (!OidIsValid(rejected) || (column != nullptr && get_attnum(rejected, column) <= 0)) return;
+  run_sql(psprintf("ALTER TABLE %s %s", qualified_name(rejected), action));
+}
 
 void after_rename_column(Oid relation, const char* from, const char* to) {
   std::optional<Settings> settings = settings_of(relation);
@@ -29,10 +60,10 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
   write_settings(relation, *settings);
 }
 
-void after_drop_column(Oid relation) {
+void after_drop_column(Oid relation, const char* column) {
   std::optional<Settings> settings = settings_of(relation);
   if (!settings) return;
-  const auto is_gone = [&](const char* name) { return get_attnum(relation, name) == InvalidAttrNumber; };
+  const auto is_gone = [&](const char* name) { return strcmp(name, column) == 0; };
   const auto require = [&](const char* name) {
     if (!is_gone(name)) return;
     ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
@@ -55,12 +86,13 @@ void after_alter_table(Oid relation) {
   relation_close(opened, NoLock);
 }
 
-void after_attach(Oid parent) {
+void after_attach(Oid parent, Oid partition) {
   Relation opened = relation_open(parent, AccessShareLock);
   const Table* table = find_table_above(opened);
   relation_close(opened, NoLock);
   if (table == nullptr || table->settings.sharded) return;
   make_room_for_versions(*table);
+  if (OidIsValid(partition) && holds_rows(partition)) require_sound_after_attach(*table, partition);
   equip_partitions(*table);
 }
 

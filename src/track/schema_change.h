@@ -5,12 +5,15 @@
 
 namespace zipper {
 
+// Before the table gets another name, schema or owner, or `column` another name: <table>_rejected must get it too, or
+// an erase would miss its rows.
+void alter_rejected(Oid relation, const char* action, const char* column = nullptr);
 void after_rename_column(Oid relation, const char* from, const char* to);
 // Refuses (2BP01) the loss of a key or period column.
-void after_drop_column(Oid relation);
+void after_drop_column(Oid relation, const char* column);
 // Refuses a change that the settings no longer fit.
 void after_alter_table(Oid relation);
-// For a new partition anywhere below the relation.
-void after_attach(Oid parent);
+// For a new partition anywhere below the relation. One that was attached, not created, must fit the history (23P01).
+void after_attach(Oid parent, Oid partition = InvalidOid);
 
 }  // namespace zipper
