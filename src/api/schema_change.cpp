@@ -6,7 +6,6 @@
 #include "follow/follow.h"
 #include "follow/link.h"
 #include "read/views.h"
-#include "track/equip.h"
 
 using namespace zipper;
 
@@ -53,7 +52,8 @@ void after_alter(const AlterTableStmt& alter) {
       after_attach(relation, partition_of(command));
     }
     if (type == AT_DetachPartition || type == AT_DetachPartitionFinalize) {
-      drop_triggers(partition_of(command), {"guard_partition", "follow_truncate"});
+      after_detach(relation, partition_of(command));
+      if (find_history(relation, AccessShareLock) != nullptr) unlink_detached(partition_of(command));
     }
     changes_rows = changes_rows || type == AT_AddColumn || type == AT_DropColumn || type == AT_AlterColumnType ||
                    type == AT_AttachPartition || type == AT_DetachPartition || type == AT_DetachPartitionFinalize ||

@@ -53,8 +53,11 @@ void follow_column(Oid source, Oid history, const FormData_pg_attribute& column)
         return;
       }
       if (kind == ColumnKind::kKey || converts_whole(history, old, column)) {
+        // Without its length, a past key that is too long is refused and not cut into another.
+        FormData_pg_attribute unlimited = column;
+        unlimited.atttypmod = -1;
         return alter_table(history, psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column),
-                                             cast_sql(quote_identifier(name), column)));
+                                             cast_sql(quote_identifier(name), unlimited)));
       }
     }
     move_aside(source, history, name);

@@ -130,9 +130,22 @@ void unfollow(Oid source) {
 void mirror(const Table& history) {
   Statement::require_none(history, "TRUNCATE or ALTER TABLE");
   find_all_inheritors(history.oid, ShareRowExclusiveLock, nullptr);
-  // Whoever caused the change may have no right to read all rows.
+  const bool may_see_rows = may_read(history.oid);
+  MemoryContext context = CurrentMemoryContext;
+  // Whoever caused the change may have no right to read all rows, nor to see one in an error.
   Sql as_owner(relation_owner(history.follows), SECURITY_NOFORCE_RLS);
-  merge(history, {.source = history.follows, .snapshot = true, .force = true, .mirror = true});
+  PG_TRY();
+  { merge(history, {.source = history.follows, .snapshot = true, .force = true, .mirror = true}); }
+  PG_CATCH();
+  {
+    if (may_see_rows) PG_RE_THROW();
+    MemoryContextSwitchTo(context);
+    ErrorData* error = CopyErrorData();
+    FlushErrorState();
+    error->detail = nullptr;
+    ReThrowError(error);
+  }
+  PG_END_TRY();
   as_owner.close();
 }
 

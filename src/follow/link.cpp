@@ -19,10 +19,12 @@ const Table* find_history(Relation relation, LOCKMODE lock) {
           errhint("Call zipper_unfollow, then zipper_follow."));
 }
 
+// Keeps no lock on the relation, as DROP TABLE has yet to lock a partition's parent.
 const Table* find_history(Oid relation, LOCKMODE lock) {
-  Relation opened = relation_open(relation, AccessShareLock);
+  Relation opened = try_relation_open(relation, AccessShareLock);
+  if (opened == nullptr) return nullptr;
   const Table* history = find_history(opened, lock);
-  relation_close(opened, NoLock);
+  relation_close(opened, AccessShareLock);
   return history;
 }
 
@@ -42,6 +44,19 @@ void link(Oid source, Oid history) {
 void unlink(Oid source, Oid history) {
   drop_triggers(source, {"follow_row", "follow_begin", "follow_end", "follow_truncate"});
   if (OidIsValid(history)) drop_triggers(history, {"follows"});
+}
+
+// DETACH takes a trigger that names a second table for part of a foreign key, and leaves it tied to the parent's.
+void unlink_detached(Oid partition) {
+  Relation opened = relation_open(partition, AccessExclusiveLock);
+  const Trigger* trigger = find_trigger(opened, "follow_row");
+  if (trigger != nullptr) {
+    deleteDependencyRecordsForClass(TriggerRelationId, trigger->tgoid, TriggerRelationId, DEPENDENCY_PARTITION_PRI);
+    deleteDependencyRecordsForClass(TriggerRelationId, trigger->tgoid, RelationRelationId, DEPENDENCY_PARTITION_SEC);
+    CommandCounterIncrement();
+  }
+  relation_close(opened, NoLock);
+  unlink(partition, InvalidOid);
 }
 
 }  // namespace zipper

@@ -13,5 +13,7 @@ const Table* find_history(Oid relation, LOCKMODE lock);
 // Adds the triggers that are missing.
 void link(Oid source, Oid history);
 void unlink(Oid source, Oid history);
+// For what was until now a partition of a followed table.
+void unlink_detached(Oid partition);
 
 }  // namespace zipper

@@ -98,7 +98,9 @@ const char* has_open_end_sql(const Settings& settings) {
 }
 
 Calendar calendar_for(Oid relation, const Settings& settings) {
+  const int level = use_portable_output();
   const Oid grain = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(settings.grain)));
+  restore_settings(level);
   const auto [type, modifier] = period_type(relation, settings, grain);
   return {type, modifier, settings.bounds, settings.open_end, settings.time_zone};
 }
@@ -117,7 +119,8 @@ Settings choose_settings(Relation relation, const TrackOptions& options) {
   take_changeable(settings, options);
 
   const Oid type = period_type(oid, settings, options.grain).first;
-  settings.grain = format_type_be(type);
+  // The name alone, whatever namesake the search path has.
+  settings.grain = type == DATEOID ? "date" : format_type_be(type);
   settings.bounds = type == DATEOID ? "[]" : "[)";
   if (options.bounds != nullptr) settings.bounds = options.bounds;
   settings.open_end = options.open_end != nullptr ? options.open_end : open_end_of_rows(relation, settings);

@@ -9,12 +9,20 @@
 namespace zipper {
 namespace {
 
+// Keeps no lock: a command that has yet to take its stronger one could deadlock with its like.
 std::optional<Settings> settings_of(Oid relation) {
   Relation opened = try_relation_open(relation, AccessShareLock);
   if (opened == nullptr) return std::nullopt;
   const std::optional<Settings> settings = read_settings(opened);
-  relation_close(opened, NoLock);
+  relation_close(opened, AccessShareLock);
   return settings;
+}
+
+const Table* table_above(Oid relation) {
+  Relation opened = relation_open(relation, AccessShareLock);
+  const Table* table = find_table_above(opened);
+  relation_close(opened, NoLock);
+  return table;
 }
 
 bool holds_rows(Oid relation) {
@@ -87,13 +95,15 @@ void after_alter_table(Oid relation) {
 }
 
 void after_attach(Oid parent, Oid partition) {
-  Relation opened = relation_open(parent, AccessShareLock);
-  const Table* table = find_table_above(opened);
-  relation_close(opened, NoLock);
+  const Table* table = table_above(parent);
   if (table == nullptr || table->settings.sharded) return;
   make_room_for_versions(*table);
   if (OidIsValid(partition) && holds_rows(partition)) require_sound_after_attach(*table, partition);
   equip_partitions(*table);
+}
+
+void after_detach(Oid parent, Oid partition) {
+  if (table_above(parent) != nullptr) drop_triggers(partition, {"guard_partition"});
 }
 
 }  // namespace zipper

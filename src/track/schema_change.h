@@ -15,5 +15,6 @@ void after_drop_column(Oid relation, const char* column);
 void after_alter_table(Oid relation);
 // For a new partition anywhere below the relation. One that was attached, not created, must fit the history (23P01).
 void after_attach(Oid parent, Oid partition = InvalidOid);
+void after_detach(Oid parent, Oid partition);
 
 }  // namespace zipper
