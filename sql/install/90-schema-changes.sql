@@ -1,6 +1,7 @@
 CREATE FUNCTION zipper_internal.before_change() RETURNS event_trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_before_change';
-CREATE EVENT TRIGGER zipper_before_change ON ddl_command_start WHEN TAG IN ('ALTER TABLE', 'DROP TABLE')
+CREATE EVENT TRIGGER zipper_before_change ON ddl_command_start
+  WHEN TAG IN ('ALTER TABLE', 'DROP TABLE', 'DROP SCHEMA')
   EXECUTE FUNCTION zipper_internal.before_change();
 ALTER EVENT TRIGGER zipper_before_change ENABLE ALWAYS;
 COMMENT ON EVENT TRIGGER zipper_before_change IS

@@ -74,19 +74,30 @@ void after_create(const CreateStmt& create) {
 
 // Once the partition is gone, nothing tells whose rows it held. Detaching it first closes their versions.
 void detach_if_followed(Oid relation) {
-  if (!get_rel_relispartition(relation) || !compat::owns_relation(relation, GetUserId()) ||
-      find_history(relation, AccessShareLock) == nullptr) {
-    return;
-  }
+  if (!get_rel_relispartition(relation) || find_history(relation, AccessShareLock) == nullptr) return;
   alter_table(get_partition_parent(relation, true), psprintf("DETACH PARTITION %s", qualified_name(relation)));
 }
 
-void before_drop(const DropStmt& drop) {
+void before_drop_tables(const DropStmt& drop) {
   for (const ListCell& name : cells(drop.objects)) {
     const Oid relation = relation_named(makeRangeVarFromNameList(static_cast<List*>(name.ptr_value)));
-    if (!OidIsValid(relation)) continue;
+    if (!OidIsValid(relation) || !compat::owns_relation(relation, GetUserId())) continue;
     if (drop.behavior != DROP_CASCADE) release_views(relation);
     detach_if_followed(relation);
+  }
+}
+
+void before_drop_schemas(const DropStmt& drop) {
+  for (const ListCell& name : cells(drop.behavior == DROP_CASCADE ? drop.objects : NIL)) {
+    Sql sql;
+    const uint64 count = sql.run(R"(
+        SELECT c.oid FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid
+          JOIN pg_inherits i ON i.inhrelid = c.oid JOIN pg_class parent ON parent.oid = i.inhparent
+        WHERE n.nspname = $1::name AND pg_has_role(n.nspowner, 'USAGE') AND c.relhastriggers
+          AND parent.relnamespace <> n.oid)",
+                                 {{TEXTOID, CStringGetTextDatum(static_cast<String*>(name.ptr_value)->sval)}});
+    for (uint64 row = 0; row < count; ++row) detach_if_followed(DatumGetObjectId(sql.value(row, 0).value));
+    sql.close();
   }
 }
 
@@ -149,7 +160,10 @@ Vector<Dropped> list_dropped(const char* query) {
 
 ZIPPER_FUNCTION(zipper_before_change) {
   Node* command = command_of(fcinfo);
-  if (IsA(command, DropStmt)) before_drop(*reinterpret_cast<DropStmt*>(command));
+  if (IsA(command, DropStmt)) {
+    const auto& drop = *reinterpret_cast<DropStmt*>(command);
+    (drop.removeType == OBJECT_SCHEMA ? before_drop_schemas : before_drop_tables)(drop);
+  }
   if (IsA(command, RenameStmt)) before_rename(*reinterpret_cast<RenameStmt*>(command));
   if (IsA(command, AlterTableStmt)) before_change_of_owner(*reinterpret_cast<AlterTableStmt*>(command));
   if (IsA(command, AlterObjectSchemaStmt)) {
