@@ -1,0 +1,87 @@
+-- zipper_track on a table that holds history already.
+\set VERBOSITY sqlstate
+\pset format unaligned
+\pset tuples_only on
+SET client_min_messages = warning;
+SET datestyle = ISO;
+SET timezone = 'UTC';
+CREATE SCHEMA track_adopt;
+SET search_path = track_adopt, public;
+
+-- The Hive layout. Key 2 has a gap, key 3 is gone, and key 4 has equal neighbours.
+CREATE TABLE hive (k int, v text, start_date date, end_date date);
+INSERT INTO hive VALUES (1, 'a', '2020-01-01', '2020-01-04'), (1, 'b', '2020-01-05', '9999-12-31'),
+  (2, 'a', '2020-01-01', '2020-01-02'), (2, 'a', '2020-01-10', '9999-12-31'), (3, 'a', '2020-01-01', '2020-01-01'),
+  (4, 'a', '2020-01-01', '2020-01-02'), (4, 'a', '2020-01-03', '9999-12-31');
+CREATE TABLE hive_before AS TABLE hive;
+SELECT zipper_track('hive', 'k');
+SELECT count(*) FROM ((TABLE hive EXCEPT ALL TABLE hive_before) UNION ALL (TABLE hive_before EXCEPT ALL TABLE hive)) d;
+SELECT count(*) FROM zipper_check('hive');
+SELECT k, v FROM hive h WHERE zipper_asof(h, date '2020-01-04') ORDER BY k;
+
+-- Its latest boundary, 2020-01-10, counts as a snapshot: a late load leaves the current rows alone.
+CREATE TABLE late AS SELECT * FROM (VALUES (1, 'late'), (3, 'late')) late (k, v);
+SELECT inserted, updated, deleted FROM zipper_merge('hive', 'late', '2020-01-07', 'snapshot');
+INSERT INTO hive VALUES (1, 'next', '2020-01-11');
+SELECT * FROM hive ORDER BY k, start_date;
+
+-- The open end is taken from the rows, and a flag that is added tells the truth.
+CREATE TABLE far (k int, start_date date, end_date date);
+INSERT INTO far VALUES (1, '2020-01-01', '2020-01-02'), (1, '2020-02-01', '2999-12-31');
+SELECT zipper_track('far', 'k', current_column => 'is_current');
+INSERT INTO far VALUES (2, '2020-03-01');
+SELECT * FROM far ORDER BY k, start_date;
+
+-- A dbt snapshot: timestamps, half-open, NULL for open, and columns of its own that differ in each version.
+CREATE TABLE dbt (id int, v text, dbt_scd_id text, dbt_updated_at timestamp, dbt_valid_from timestamp,
+  dbt_valid_to timestamp);
+INSERT INTO dbt VALUES (1, 'a', 'h1', '2020-01-01 10:00', '2020-01-01 10:00', '2020-01-02 10:00'),
+  (1, 'b', 'h2', '2020-01-02 10:00', '2020-01-02 10:00', NULL),
+  (2, 'a', 'h3', '2020-01-01 10:00', '2020-01-01 10:00', '2020-01-02 10:00'),
+  (2, 'a', 'h4', '2020-01-03 10:00', '2020-01-03 10:00', NULL);
+SELECT zipper_track('dbt', 'id', 'dbt_valid_from', 'dbt_valid_to', ignore => 'dbt_scd_id, dbt_updated_at');
+SELECT bounds, open_end FROM zipper_tables WHERE relation = 'dbt'::regclass;
+CREATE TABLE today AS SELECT * FROM (VALUES (1, 'c'), (2, 'a')) today (id, v);
+SELECT updated, unchanged FROM zipper_merge('dbt', 'today', '2020-01-04 10:00', 'snapshot');
+SELECT id, v, dbt_scd_id, dbt_valid_from, dbt_valid_to FROM dbt ORDER BY id, dbt_valid_from;
+
+-- Half-open dates overlap by a day under the default bounds, and the hint says so.
+CREATE TABLE half_open (k int, start_date date, end_date date);
+INSERT INTO half_open VALUES (1, '2020-01-01', '2020-01-05'), (1, '2020-01-05', NULL);
+\set VERBOSITY default
+SELECT zipper_track('half_open', 'k');
+\set VERBOSITY sqlstate
+\echo :LAST_ERROR_SQLSTATE
+SELECT zipper_track('half_open', 'k', bounds => '[)');
+
+-- Broken history is refused with its first keys.
+CREATE TABLE broken AS SELECT n k, date '2020-01-01' start_date, date '9999-12-31' end_date
+  FROM generate_series(1, 7) n, generate_series(1, 2);
+\set VERBOSITY default
+SELECT zipper_track('broken', 'k');
+\set VERBOSITY sqlstate
+-- So are two open ends, a wrong flag, and two rows of a key in a table without periods.
+CREATE TABLE two_ends (k int, start_date date, end_date date);
+INSERT INTO two_ends VALUES (1, '2020-01-01', NULL), (2, '2020-01-01', '9999-12-31'), (3, '2020-01-01', '9999-12-31');
+CREATE TABLE flagged AS SELECT 1 k, date '2020-01-01' start_date, date '9999-12-31' end_date, 0 is_current;
+CREATE TABLE twice AS SELECT 1 k, n v FROM generate_series(1, 2) n;
+SELECT zipper_track('two_ends', 'k');
+SELECT zipper_track('flagged', 'k');
+SELECT zipper_track('twice', 'k');
+SELECT zipper_track('two_ends', 'k', repair => true), zipper_track('flagged', 'k', repair => true),
+       zipper_track('twice', 'k', since => '2020-01-01', repair => true);
+SELECT * FROM two_ends ORDER BY k;
+SELECT * FROM flagged;
+SELECT *, 'kept' FROM twice UNION ALL SELECT *, 'rejected' FROM twice_rejected;
+
+-- With starts but no ends, repair chains the versions.
+CREATE TABLE starts (k int, v text, start_date date);
+INSERT INTO starts VALUES (1, 'b', '2020-01-05'), (1, 'a', '2020-01-01'), (1, 'c', '2020-01-09');
+SELECT zipper_track('starts', 'k', current_column => 'is_current', repair => true);
+SELECT * FROM starts ORDER BY v;
+
+-- Dates that are kept as text are not guessed at.
+CREATE TABLE texts (k int, start_date text, end_date text);
+SELECT zipper_track('texts', 'k');
+
+DROP SCHEMA track_adopt CASCADE;
