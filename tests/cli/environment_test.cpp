@@ -104,6 +104,18 @@ TEST_F(Environment, AConnectionLostDuringTheMergeLoadsNothing) {
   expect_refused("k\n1\n2\n3\n", "", {"connection to the server was lost"});
 }
 
+TEST_F(Environment, EndingTheToolEndsItsMerge) {
+  track("k int CHECK (pg_sleep(600) IS NOT NULL)");
+  write("f.csv", "k\n1\n");
+  ok(R"sh(sleepers() { psql -XAtc "SELECT count(*) FROM pg_stat_activity
+                                   WHERE datname = current_database() AND wait_event = 'PgSleep'"; }
+          zipper load t f.csv &
+          until [ "$(sleepers)" = 1 ]; do kill -0 $!; sleep 0.05; done
+          kill $!
+          timeout 60 psql -Xqc 'BEGIN; LOCK t')sh");
+  EXPECT_EQ(versions(), "");
+}
+
 TEST_F(Environment, AFullDiskIsAFailure) {
   track("k int");
   expect_failure(1, "zipper export t > /dev/full", {"cannot write"});

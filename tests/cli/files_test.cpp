@@ -106,6 +106,28 @@ TEST_F(Files, AnUnclosedQuoteIsRefusedByTheLineThatOpensIt) {
   EXPECT_EQ(versions(), "");
 }
 
+TEST_F(Files, AnUnclosedQuoteInTheHeaderIsNamed) {
+  expect_refused("k,\"v,w\n1,a,b\n", "", {"Line 1 has a quote that is not closed"});
+}
+
+TEST_F(Files, RowsBetweenTwoStrayQuotesAreFlagged) {
+  write("f.csv", "k,v,w\n1,\"a,b\n2,a,b\n3,12\",b\n");
+  expect_failure(0, "zipper load t f.csv", {"lines 2 to 4 look like rows"});
+  write("f.csv", "k,v,w\n1,\"Main St,\nSpringfield\",b\n");
+  EXPECT_EQ(run("zipper load t f.csv").err, "");
+}
+
+TEST_F(Files, AFileMayBeLargerThanTheToolsMemory) {
+  EXPECT_EQ(ok("{ echo k,v,w; seq -f \"%g,a,$(printf %01000d 0)\" 40000; } > big.csv\n"
+               "ulimit -d 20000; zipper load t big.csv --date 2020-01-01; zipper export t | wc -l"),
+            "big.csv: 2020-01-01: 40000 rows, 40000 inserted, 0 updated, 0 deleted, 0 unchanged\n40001\n");
+}
+
+TEST_F(Files, ASkippedColumnMayHaveAnyName) {
+  load("k,xmin,v,w\n1,0,a,b\n", "--extra-columns skip");
+  EXPECT_EQ(versions("k, v, w"), "1|a|b\n");
+}
+
 TEST_F(Files, ARowMayBeLongUpToTheLimit) {
   ok("{ printf 'k,v,w\\n1,a,'; head -c 5000000 /dev/zero | tr '\\0' x; echo; } | zipper load t -");
   EXPECT_EQ(versions("length(w)"), "5000000\n");

@@ -74,6 +74,22 @@ TEST_F(Values, AnAmbiguousNumberIsRefusedUntilTheFlagSettlesIt) {
   EXPECT_EQ(versions("n"), "1234\n1.234\n1.234\n1234\n1.234\n2.5\n");
 }
 
+TEST_F(Values, SpacesAloneAreNullExceptInText) {
+  track("k int, d date, n numeric, b boolean, v text");
+  load("k,d,n,b,v\n1,\" \",\u00a0,\" \",\" \"\n");
+  EXPECT_EQ(versions("d, n, b, v"), "~|~|~| \n");
+}
+
+TEST_F(Values, ADateThatDoesNotFitTheOrderPointsToTheFlag) {
+  track("k int, d date");
+  expect_refused("k,d\n1,31/01/2024\n", "--date-order mdy", {"31/01/2024", "--date-order"});
+}
+
+TEST_F(Values, ARefusedValueIsShownShortAndWithoutControlCharacters) {
+  track("k int, n int");
+  expect_refused("k,n\n1,\x1b[2J" + std::string(5000, 'x') + "\n", "", {"\\x1b[2Jxx", "xx...\n"});
+}
+
 TEST_F(Values, AValueThatDoesNotFitIsRefusedByColumnAndKey) {
   track("k int, amount int");
   expect_refused("k,amount\n1,1\n77,n/a\n", "", {"amount", "77", "n/a", "--null"});

@@ -51,6 +51,9 @@ void refuse_merge(const ServerError& error, const Table& table, const Names& col
       {"22007", kNullHint}};
   const std::string& state = error.sqlstate();
   if (hints.contains(state)) throw error.with_hint(hints.at(state));
+  if (state == "22008" && lower_case(error.what()).find("datestyle") != std::string::npos) {
+    throw error.with_hint("Check the date, and --date-order.");
+  }
   if (state == "42703") refuse_differing(table, columns, merge);
   if (state == "42501" && !table.lacking_rights.empty()) throw error.with_hint(table.rights_hint());
   throw ServerError(error);

@@ -44,10 +44,12 @@ Staging::Staging(const std::string& path, const Options& options, const Table& t
       numbers_(options.input.decimal_mark, file_.layout().dialect.delimiter) {
   const Names& names = file_.layout().columns;
   const std::string date_column = named_column(options.merge.date_column, "--date-column");
+  const Names control = respelled(options.merge.control_columns(), names);
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string& name = names[index];
     if (name.empty()) continue;
     const Column* column = table.find(name);
+    if (column == nullptr && options.merge.extra_columns == "skip" && !contains(control, name)) continue;
     const ColumnKind kind = column != nullptr ? column->kind : ColumnKind::kOther;
     fields_.push_back({index, name, name == date_column ? ColumnKind::kTime : kind,
                        name == date_column || contains(table.key, name)});
@@ -166,6 +168,7 @@ bool Staging::is_null(const Field& field, const std::string& value) const {
   const Layout& layout = file_.layout();
   // Hive spells NULL out, so its empty text is text.
   if (value.empty()) return !layout.dialect.hive || field.kind != ColumnKind::kText;
+  if (field.kind != ColumnKind::kText && field.kind != ColumnKind::kOther && trimmed(value).empty()) return true;
   return (value == kHiveNull && (layout.dialect.hive || !layout.has_header)) || contains(options_.input.nulls, value);
 }
 

@@ -46,6 +46,9 @@ Record* DataFile::next() {
       throw Refusal(record.line, layout_.has_header ? "the header is repeated; load joined files one by one"
                                                     : "this is a header; leave it out with --skip");
     }
+    if (swallowing_lines_.empty() && swallows_rows(record)) {
+      swallowing_lines_ = std::to_string(record.line) + " to " + std::to_string(lines_done_);
+    }
     last_row_label_ = clipped(record.fields.front(), kLabelBytes);
     return &record;
   }
@@ -58,6 +61,9 @@ Names DataFile::notes() const {
     notes.push_back("left out " + counted(layout_.title_lines, "line") + " above the header");
   if (contains({"total", "totals", "total:", "grand total", "sum", "合计", "总计"}, lower_case(last_row_label_))) {
     notes.push_back("the last row, " + shown(last_row_label_) + ", was read as data; if it holds totals, remove it");
+  }
+  if (!swallowing_lines_.empty()) {
+    notes.push_back("lines " + swallowing_lines_ + " look like rows, but quotes join them into one");
   }
   if (ends_mid_line_) notes.emplace_back("the last line has no line end; a cut-off file looks the same");
   return notes;
@@ -96,6 +102,14 @@ void DataFile::check_width(const Record& record) {
   if (std::max(width, columns.size()) != std::max(first_row_width_, columns.size())) {
     refuse("line " + std::to_string(first_row_line_) + " has " + std::to_string(first_row_width_));
   }
+}
+
+// A stray quote that another one closes, as in 12", is valid CSV. Its field then has the delimiters of whole rows.
+bool DataFile::swallows_rows(const Record& record) const {
+  if (lines_done_ == record.line || record.fields.size() == 1) return false;
+  std::size_t delimiters = 0;
+  for (const std::string& field : record.fields) delimiters += std::ranges::count(field, layout_.dialect.delimiter);
+  return delimiters == (lines_done_ - record.line) * (record.fields.size() - 1);
 }
 
 bool DataFile::is_header(const Record& record) const {

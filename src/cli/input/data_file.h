@@ -32,6 +32,7 @@ class DataFile {
  private:
   bool parse_record();
   void check_width(const Record& record);
+  [[nodiscard]] bool swallows_rows(const Record& record) const;
   [[nodiscard]] bool is_header(const Record& record) const;
 
   LineReader lines_;
@@ -41,6 +42,7 @@ class DataFile {
   std::size_t lines_done_;
   bool ends_mid_line_ = false;
   std::string last_row_label_;
+  std::string swallowing_lines_;
   std::size_t first_row_line_ = 0;
   std::size_t first_row_width_ = 0;
 };

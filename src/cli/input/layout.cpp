@@ -101,6 +101,16 @@ std::optional<Reading> best_reading(std::span<const std::string> head, const Inp
   return best;
 }
 
+// The true header may be an earlier line that does not parse.
+std::string unreadable_line(std::span<const std::string> head, const Reading& taken) {
+  for (std::size_t index = 0; index < taken.start; ++index) {
+    if (!trimmed(head[index]).empty() && read_at(head, index, taken.dialect).fields.empty()) {
+      return "\nDETAIL:  Line " + std::to_string(index + 1) + " has a quote that is not closed, or text after one.";
+    }
+  }
+  return "";
+}
+
 Layout with_header(std::span<const std::string> head, const InputOptions& options, const Expected& expected) {
   const std::optional<Reading> header = best_reading(head, options, [&](const Reading& reading) {
     return missing_key(header_names(reading.fields, expected.key), expected.key) ? 0 : filled_fields(reading.fields);
@@ -111,7 +121,7 @@ Layout with_header(std::span<const std::string> head, const InputOptions& option
     const Names names = header_names(widest->fields, expected.key);
     throw Refusal(widest->start + 1,
                   "the header lacks the key column " + shown(missing_key(names, expected.key).value_or("")) +
-                      ": it has " + shown(join(names)) +
+                      ": it has " + shown(join(names)) + unreadable_line(head, *widest) +
                       "\nHINT:  See --delimiter, --skip and, for a file of rows alone, --no-header.");
   }
   Layout layout{header->dialect, header_names(header->fields, expected.known),

@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <optional>
+#include <sstream>
 
 #include "cli/errors.h"
 #include "cli/server/pqxx_versions.h"
@@ -26,7 +27,14 @@ std::string tidied(std::string_view message) {
       text.erase(quote, text.find('\n', pointer) - quote);
     }
   }
-  return text;
+  // It may quote a file's value, whatever that holds.
+  constexpr std::size_t kShownBytes = 1000;
+  Names lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back(printable(clipped(line, kShownBytes)) + (line.size() > kShownBytes ? "..." : ""));
+  }
+  return join(lines, "\n");
 }
 
 [[noreturn]] void refuse_lost(std::string_view message) {
