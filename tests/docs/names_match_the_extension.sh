@@ -22,7 +22,7 @@ existing=$(server_psql docs -c 'SELECT proname FROM pg_proc UNION SELECT relname
   UNION SELECT nspname FROM pg_namespace UNION SELECT tgname FROM pg_trigger UNION SELECT evtname FROM pg_event_trigger')
 while IFS=: read -r page name; do
   grep -qx "$name" <<<"$existing" || problems+=("$page names $name, which does not exist")
-done < <(grep -roP '\bzipper_[a-z_]+(?=[(`])' README.md docs | sort -u)
+done < <(grep -roP '~?\bzipper_[a-z_]+(?=[(`])' README.md docs | sort -u)
 
 section() { awk -v title="### $1" '/^#/ { inside = $0 == title } inside' docs/reference.md; }
 
