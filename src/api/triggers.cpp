@@ -11,6 +11,7 @@ void require_direct_writes(const Table& table) {
 }
 
 [[noreturn]] void refuse_truncate(const Table& table) {
+  require_not_following(table);
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot truncate tracked table \"%s\"", table.name),
           errhint("DELETE closes all current versions. To discard the history, call zipper_untrack first."));
 }

@@ -44,6 +44,16 @@ bool Key::equal_by_type(const KeyColumn& column, Datum left, Datum right) {
   return DatumGetBool(FunctionCall2Coll(equal, column.collation, left, right));
 }
 
+bool Key::less(Row left, Row right) const {
+  for (const KeyColumn& column : columns_) {
+    FmgrInfo* compare = &lookup_type_cache(column.base_type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo;
+    const int32 order = DatumGetInt32(
+        FunctionCall2Coll(compare, column.sort_collation(), left.values[column.index], right.values[column.index]));
+    if (order != 0) return order < 0;
+  }
+  return false;
+}
+
 uint64 Key::hash_by_type(const KeyColumn& column, Datum value) {
   if (column.bitwise && column.length == -1) {
     const varlena* text = PG_DETOAST_DATUM_PACKED(value);

@@ -19,6 +19,8 @@ struct KeyColumn : Column {
   bool bitwise;
 
   bool is_text() const { return base_type == TEXTOID || base_type == VARCHAROID; }
+  // Any order that brings equal keys together will do, and that of bytes is by far the fastest.
+  Oid sort_collation() const { return is_text() && bitwise ? C_COLLATION_OID : collation; }
   int64 integer(Datum value) const {
     if (length == sizeof(int64)) return DatumGetInt64(value);
     return length == sizeof(int32) ? DatumGetInt32(value) : DatumGetInt16(value);
@@ -52,6 +54,8 @@ class Key {
     }
     return true;
   }
+
+  bool less(Row left, Row right) const;
 
   uint64 hash(Row row) const { return hash(row, all()); }
   uint64 hash(Row row, KeyMask mask) const {

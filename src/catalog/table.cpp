@@ -35,7 +35,9 @@ void check_period_types(const Table& table) {
             errdetail("They are %s and %s.", format_type_be(start.atttypid), format_type_be(end.atttypid)),
             errhint("Change their type with ALTER TABLE while the table is not tracked."));
   }
-  if (strcmp(format_type_be(start.atttypid), table.settings.grain) != 0 || end.atttypmod != start.atttypmod) {
+  // "date" is no keyword, so it would be spelled with its schema where the caller has a namesake.
+  const char* grain = start.atttypid == DATEOID ? "date" : format_type_be(start.atttypid);
+  if (strcmp(grain, table.settings.grain) != 0 || end.atttypmod != start.atttypmod) {
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("the period columns of table \"%s\" must both be %s, with one precision", table.name,
                    table.settings.grain),

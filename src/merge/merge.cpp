@@ -1,8 +1,9 @@
 // A merge reads its whole source first: unchanged rows are sieved out where that pays, and the rest is sorted by key.
-// Then each key's rows go through the core together, and its edits are written.
+// Then each key's rows go through the core together, and its edits are written. Only a first load writes as it reads.
 #include "merge/merge.h"
 
 #include "catalog/rights.h"
+#include "merge/ascent.h"
 #include "merge/coverage.h"
 #include "merge/fill.h"
 #include "merge/pending.h"
@@ -42,10 +43,12 @@ class Merge {
     const bool sieved = sieve_pays();
     if (sieved) {
       read_through_sieve();
+    } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !bulk_.writer.is_watched()) {
+      read_ascending();
     } else {
       read([&](const SourceRow& row) { add_pending(row); });
     }
-    if (options_.snapshot && !sieved) add_covered_keys();
+    if (options_.snapshot && !sieved && !was_empty_) add_covered_keys();
     apply();
     for (const SnapshotTally& tally : tallies_) guard_against_mass_deletion(table_, options_, tally);
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
@@ -71,12 +74,15 @@ class Merge {
     return core::stamp(calendar.clock(), later.empty() ? kDawn : later.back(), false, calendar.step());
   }
 
-  // The sieve knows only whether a row equals the version in force, which settles nothing where a row's meaning
-  // depends on other rows or on the key's later observations.
+  // False where a row's meaning depends on other rows or on the key's later observations.
+  bool rows_stand_alone() const {
+    return has_one_time() && options_.sequence_column == nullptr && !options_.partial && !options_.ignore_nulls &&
+           !coverage_.is_scoped() && !source_.has_finer_dates() && !fires_triggers_;
+  }
+
   bool sieve_pays() {
-    if (!has_one_time() || options_.sequence_column != nullptr || options_.partial || options_.ignore_nulls ||
-        coverage_.is_scoped() || source_.has_finer_dates() || fires_triggers_ || was_empty_ ||
-        !table_.key.hashes_well() || bulk_.store.all_leaves().size() > PG_UINT16_MAX) {
+    if (!rows_stand_alone() || was_empty_ || !table_.key.hashes_well() ||
+        bulk_.store.all_leaves().size() > PG_UINT16_MAX) {
       return false;
     }
     return options_.snapshot || source_.estimated_rows() * kVersionsPerProbe >= estimated_versions_;
@@ -137,6 +143,28 @@ class Merge {
     tallies_.front().in_force = load_.counts.unchanged;
   }
 
+  void read_ascending() {
+    ascent_ = make<Ascent>(table_);
+    settle_evidence(nullptr);
+    read([&](const SourceRow& row) {
+      if (row.deleted || !ascent_->climbs_to(row.row)) return add_pending(row);
+      Report report{at_, table_.copy(row.row)};
+      apply_key(report.row, {&report, 1});
+    });
+    bulk_.writer.flush();
+  }
+
+  // A key that was written during the ascent, and has further rows.
+  bool repeats_first_row(Row key, const Report& report) {
+    if (ascent_ == nullptr || !ascent_->may_have_passed(key)) return false;
+    const Vector<StoredVersion> written = read_versions(bulk_.store, key, kDawn, bulk_.snapshot);
+    if (written.empty()) return false;
+    if (!report.row || !same_values(source_.mapping().supplied, report.row, written.front().row)) {
+      pending_.refuse_conflict(key, report.at);
+    }
+    return true;
+  }
+
   void add_covered_keys() {
     scan_versions(bulk_.store, bulk_.snapshot, [&](const StoredVersion& version) {
       if (!options_.is_dated() && !version.period.is_open()) return;
@@ -146,12 +174,18 @@ class Merge {
     });
   }
 
-  void apply() {
+  void settle_evidence(const KeyFilter* keys) {
     const bool has_dates = options_.is_dated() && !coverage_.times().empty();
     const Time first = has_dates ? coverage_.times().front() : table_.calendar.clock() + -table_.calendar.step();
-    bulk_.evidence.settle(first, &pending_keys_);
+    bulk_.evidence.settle(first, keys);
     if (has_dates) bulk_.evidence.require_unpruned(first);
-    pending_.for_each_key([&](Row key, std::span<Report> reports) { apply_key(key, reports); });
+  }
+
+  void apply() {
+    if (ascent_ == nullptr) settle_evidence(&pending_keys_);
+    pending_.for_each_key([&](Row key, std::span<Report> reports) {
+      if (reports.empty() || !repeats_first_row(key, reports.front())) apply_key(key, reports);
+    });
   }
 
   void apply_key(Row key, std::span<Report> reports) {
@@ -205,6 +239,7 @@ class Merge {
   Coverage coverage_;
   PendingRows pending_;
   KeyFilter pending_keys_;
+  Ascent* ascent_ = nullptr;
   Vector<SnapshotTally> tallies_;
   bool fires_triggers_;
   bool was_empty_ = true;

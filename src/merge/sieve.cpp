@@ -5,6 +5,9 @@ namespace {
 
 constexpr std::size_t kSlotsPerTwoEntries = 3;
 constexpr std::size_t kPrefetchDistance = 16;
+// How far from the last match the next is looked for, and how many failures in a row end that.
+constexpr std::size_t kNearby = 96;
+constexpr int kPatience = 4;
 constexpr int kSpoolKilobytes = 64;
 
 }  // namespace
@@ -87,25 +90,48 @@ void Sieve::fetch(const Entry& entry) {
   const Leaf& leaf = *leaves_[entry.leaf];
   if (fetched_ == nullptr || fetched_->block != entry.block || fetched_->leaf != entry.leaf) {
     buffer_ = ReleaseAndReadBuffer(buffer_, leaf.relation(), entry.block);
+    if (in_order_ == kPatience && &entry + kNearby > entries_ + expected_ && &entry < entries_ + expected_ + kNearby) {
+      prefetch_rows(BufferGetPage(buffer_));
+    }
   }
   fetched_ = &entry;
   Page page = BufferGetPage(buffer_);
   leaf.deform(reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, entry.offset))), stored_);
 }
 
-bool Sieve::holds(const Entry& entry, Row row, uint32 hash) {
-  if (entry.hash != hash) return false;
+bool Sieve::holds(const Entry& entry, Row row) {
   fetch(entry);
   return table_.key.equal(row, stored_);
 }
 
+// An extract mostly comes in the order that it had before, and updates move a row only within its page. Looking
+// round the last match spares two cache misses.
+Sieve::Entry* Sieve::find_nearby(Row row, uint32 hash) {
+  const std::size_t end = std::min(count_, expected_ + kNearby);
+  for (std::size_t index = expected_; index < end; ++index) {
+    if (entries_[index].hash == hash && holds(entries_[index], row)) return &entries_[index];
+  }
+  for (std::size_t index = expected_; index-- > expected_ - std::min(expected_, kNearby);) {
+    if (entries_[index].hash == hash && holds(entries_[index], row)) return &entries_[index];
+  }
+  return nullptr;
+}
+
 Sieve::Entry* Sieve::find(Row row, uint32 hash) {
-  // An extract mostly comes in the order that it had before, which spares a cache miss.
-  if (expected_ < count_ && holds(entries_[expected_], row, hash)) return &entries_[expected_++];
+  if (Entry* entry = in_order_ > 0 ? find_nearby(row, hash) : nullptr) {
+    in_order_ = kPatience;
+    expected_ = entry - entries_ + 1;
+    return entry;
+  }
   for (std::size_t slot = home_of(hash); slots_[slot] != 0; slot = slot + 1 == slots_.size() ? 0 : slot + 1) {
-    if (!holds(entries_[slots_[slot] - 1], row, hash)) continue;
-    expected_ = slots_[slot];
-    return &entries_[expected_ - 1];
+    const std::size_t index = slots_[slot] - 1;
+    if (entries_[index].hash != hash || !holds(entries_[index], row)) continue;
+    const bool is_near = index + kNearby > strayed_to_ && index < strayed_to_ + kNearby;
+    in_order_ = is_near && in_order_ == 0 ? kPatience : std::max(in_order_ - 1, 0);
+    strayed_to_ = index;
+    // One row that has moved to another page says nothing about where the next one is.
+    if (is_near) expected_ = index + 1;
+    return &entries_[index];
   }
   return nullptr;
 }

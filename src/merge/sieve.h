@@ -47,7 +47,8 @@ class Sieve {
   void end_pass(MemoryContext scratch);
   void compare(Row row, uint32 hash, bool deleted);
   Entry* find(Row row, uint32 hash);
-  bool holds(const Entry& entry, Row row, uint32 hash);
+  Entry* find_nearby(Row row, uint32 hash);
+  bool holds(const Entry& entry, Row row);
   void fetch(const Entry& entry);
 
   const Table& table_;
@@ -64,6 +65,8 @@ class Sieve {
   std::size_t count_ = 0;
   std::span<uint32> slots_;
   std::size_t expected_ = 0;
+  std::size_t strayed_to_ = 0;  // the last entry that the hash table found
+  int in_order_ = 0;
   int64 total_ = 0;
 
   // Where they do not all fit, the keys are split by hash, and each later pass has its source rows put by.

@@ -95,6 +95,9 @@ void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion
     TableScanDesc scan = table_beginscan_strat(leaf->relation(), snapshot, 0, nullptr, true, false);
     MemoryContext outer = MemoryContextSwitchTo(scratch);
     while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
+      if (ItemPointerGetBlockNumberNoCheck(&tuple->t_self) != ItemPointerGetBlockNumberNoCheck(&version.tid)) {
+        prefetch_rows(BufferGetPage(reinterpret_cast<HeapScanDesc>(scan)->rs_cbuf));
+      }
       if (strict) require_no_race(tuple->t_data);
       leaf->deform(tuple->t_data, version.row);
       version.period = table.period(version.row);

@@ -16,11 +16,8 @@ RowSorter::RowSorter(const Table& table, KeyMask mask, std::initializer_list<Oid
     collations.push_back(collation);
     nulls_first.push_back(false);
   };
-  // Any order that brings equal keys together will do, and that of bytes is by far the fastest.
-  table.key.for_each(mask, [&](const KeyColumn& column) {
-    sort_by(column.index, column.operators->lt_opr,
-            column.is_text() && column.bitwise ? C_COLLATION_OID : column.collation);
-  });
+  table.key.for_each(
+      mask, [&](const KeyColumn& column) { sort_by(column.index, column.operators->lt_opr, column.sort_collation()); });
   int index = 0;
   for (; index < table.width(); ++index) {
     const auto attribute = static_cast<AttrNumber>(index + 1);

@@ -46,7 +46,7 @@ auto Writer::execute(Work&& work) {
 
 void Writer::finish() {
   if (setting_ != Setting::kBulk) return;
-  for (Leaf* leaf : store_.open_leaves()) flush(*leaf);
+  flush();
   execute([&] {
     for (const CmdType operation : {CMD_DELETE, CMD_UPDATE, CMD_INSERT}) {
       if (statements_[operation].begun) queue_statement_triggers(operation);
@@ -103,6 +103,10 @@ bool Writer::has_before_insert_triggers() {
   });
 }
 
+bool Writer::is_watched() {
+  return std::ranges::any_of(store_.all_leaves(), [&](const Leaf* leaf) { return is_watched(*leaf); });
+}
+
 Row Writer::admit(Row row) {
   Leaf& leaf = store_.route(row);
   if (leaf.result()->ri_TrigDesc == nullptr || !leaf.result()->ri_TrigDesc->trig_insert_before_row) return row;
@@ -140,7 +144,10 @@ void Writer::enqueue(Leaf& leaf, Row row) {
   leaf.fill(slot, row);
   execute([&] { check(leaf, slot); });
   waiting_bytes_ += ExecFetchSlotHeapTuple(slot, true, nullptr)->t_len;
-  if (++waiting_rows_ < kBatchRows && waiting_bytes_ < kBatchBytes) return;
+  if (++waiting_rows_ >= kBatchRows || waiting_bytes_ >= kBatchBytes) flush();
+}
+
+void Writer::flush() {
   for (Leaf* each : store_.open_leaves()) flush(*each);
   waiting_rows_ = waiting_bytes_ = 0;
 }

@@ -25,8 +25,12 @@ class Writer {
   // they leave it, and a copy of a stored version must stay as it is.
   Row admit(Row row);
   bool has_before_insert_triggers();
+  // Whether any trigger but zipper's own would fire.
+  bool is_watched();
 
+  // A bulk writer may keep the row back until flush() or finish().
   void insert(Row row);
+  void flush();
   void update(StoredVersion& version, Row row);
   void remove(const StoredVersion& version);
   // Deletes a version that the user's statement is about to insert again, so fires no trigger.
