@@ -56,8 +56,11 @@ CREATE TABLE zipper_internal.loads (
 ALTER TABLE zipper_internal.loads REPLICA IDENTITY FULL;
 CREATE INDEX loads_by_table ON zipper_internal.loads (relation oid_ops, load_id);
 
-SELECT pg_catalog.pg_extension_config_dump('zipper_internal.evidence', '');
-SELECT pg_catalog.pg_extension_config_dump('zipper_internal.loads', '');
+-- A dump has no temporary tables, and they go without an event that would remove their records.
+SELECT pg_catalog.pg_extension_config_dump('zipper_internal.evidence',
+  $$WHERE relation::oid IN (SELECT oid FROM pg_class WHERE relpersistence <> 't')$$);
+SELECT pg_catalog.pg_extension_config_dump('zipper_internal.loads',
+  $$WHERE relation::oid IN (SELECT oid FROM pg_class WHERE relpersistence <> 't')$$);
 SELECT pg_catalog.pg_extension_config_dump('zipper_internal.loads_load_id_seq', '');
 
 -- ALTER DEFAULT PRIVILEGES may have opened the new tables to other roles.
