@@ -134,7 +134,8 @@ Evaluator* make_evaluator(FunctionCallInfo call, Oid row_type) {
   }
   ExprContext* context = CreateStandaloneExprContext();
   context->ecxt_param_list_info = values;
-  return make<Evaluator>(row_type, ExecInitExpr(as_expression(condition(nullptr, table, arguments)), nullptr), context);
+  ExprState* state = ExecInitExpr(as_expression(condition(nullptr, table, arguments)), nullptr);
+  return make<Evaluator>(Evaluator{row_type, state, context});
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ void rename_columns(Oid view, const Names& names) {
     CommandCounterIncrement();
   };
   Vector<AttrNumber> stale;
-  for (AttrNumber number = 1; number <= std::ssize(names); ++number) {
+  const auto width = static_cast<AttrNumber>(names.size());
+  for (AttrNumber number = 1; number <= width; ++number) {
     const char* name = get_attname(view, number, true);
     if (name != nullptr && strcmp(name, names[number - 1]) != 0) stale.push_back(number);
   }

@@ -125,7 +125,10 @@ TEST(AnyOrder, OfFiveDailyLoadsGivesOneHistory) {
   for (unsigned seed = 0; seed < 30 && !HasFailure(); ++seed) {
     Dice dice(seed);
     std::vector<std::tuple<int, std::string, bool>> loads;
-    for (int day = 1; day <= 5; ++day) loads.push_back({day, random_value(dice), dice.one_in(2)});
+    for (int day = 1; day <= 5; ++day) {
+      const bool is_snapshot = dice.one_in(2);
+      loads.emplace_back(day, random_value(dice), is_snapshot);
+    }
     do {
       Twins twins;
       for (const auto& [day, value, is_snapshot] : loads) twins.load({{day, value}}, is_snapshot);

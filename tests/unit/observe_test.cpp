@@ -133,6 +133,12 @@ TEST(Identity, StaysWithAVersionWhoseStartMoves) {
   EXPECT_EQ(StoredKey("a 1-").load("b 1, a 2").origins(), "new, a 1-");
 }
 
+TEST(Identity, KeepsTheStoredRowOfAVersionThatStartsEarlier) {
+  StoredKey key;
+  const std::vector<Version> stored = parse_versions("a 3-");
+  EXPECT_EQ(observe(stored, parse_observations("a 1"), {}, key).runs.front().value, stored.front().value);
+}
+
 TEST(Identity, StaysWithAVersionWhoseValueIsReplaced) { EXPECT_EQ(StoredKey("a 1-").load("b 1").origins(), "a 1-"); }
 
 TEST(Identity, StaysWithTheEarlierOfTwoVersionsThatJoin) {

@@ -37,6 +37,7 @@ TEST(Diagnose, ClosesTheEarlierOfTwoCurrentVersions) {
 
 TEST(Diagnose, KeepsTheLastOfVersionsThatStartTogether) {
   EXPECT_EQ(findings("2-3, 2-"), "2-3 overlaps 2-: rejected");
+  EXPECT_EQ(findings("1-2, 2-3, 2-4"), "1-2 overlaps 2-4: 1-1, 2-3 overlaps 2-4: rejected");
   const Vector<Finding> twins = diagnose(parse_periods("2-, 2-"));
   ASSERT_EQ(twins.size(), 1U);
   EXPECT_EQ(twins.front().version, 0);

@@ -58,8 +58,8 @@ StoredKey& StoredKey::roll_back_to(int day) {
 
 StoredKey& StoredKey::retract(int day) {
   const Observation retraction{Time{day}, kRetracted, false};
-  take_in({&retraction, 1}, {});
   forget_evidence({Time{day}, Time{day + 1}});
+  take_in({&retraction, 1}, {});
   return *this;
 }
 
