@@ -92,7 +92,8 @@ std::span<const Time> Coverage::snapshots_of(Row key) {
 }
 
 void Coverage::record() {
-  if (!options_.snapshot) return;
+  // A followed table's own writes are stamped by key, and would have to step past a snapshot of their own transaction.
+  if (!options_.snapshot || options_.mirror) return;
   if (scope_ == 0) return record_times(table_, 0, times_);
   BatchWriter writer(table_, scope_);
   scopes_.for_each([&](Time at, Row scope) { writer.add(at, scope); });
