@@ -30,6 +30,12 @@ SELECT load($$SELECT 1 k, 'b' v$$, 6), story();
 UPDATE t SET seen = 'now';
 INSERT INTO t VALUES (1, 'b', 's7', d(7));
 SELECT story();
+-- So it does when versions join.
+CALL fresh('k int, v text, seen text', $$ignore => 'seen'$$);
+INSERT INTO t SELECT k, v, 's' || day, d(day) FROM generate_series(1, 3) k, (VALUES (1, 'a'), (2, 'b'), (3, 'a')) r(day, v)
+WHERE (k, day) <> (3, 3);
+INSERT INTO t VALUES (1, 'a', 's2', d(2));
+SELECT play('retract 2'), story();
 
 -- An overwritten column has its newest value in all versions.
 CALL fresh('k int, v text, name text', $$overwrite => 'name'$$);

@@ -102,6 +102,17 @@ bool KeyHistory::take_columns(core::Run& run, std::span<const Column> columns, R
   return true;
 }
 
+// Of equal neighbours that join, the first lives on, but the last has the newest ignored values.
+void KeyHistory::keep_last_joined_values(core::Run& run) {
+  auto* version =
+      std::ranges::lower_bound(stored_, run.period.end, {}, [](const StoredVersion& v) { return v.period.start; });
+  while (version != stored_.begin() && (--version)->period.start > run.period.start) {
+    if (!same_values(table_.compared, version->row, row(run.value))) continue;
+    take_columns(run, table_.ignored, version->row);
+    return;
+  }
+}
+
 void KeyHistory::keep_newest_values(std::span<const Observation> observations) {
   const Observation* newest = nullptr;
   bool changed = false;
@@ -109,6 +120,7 @@ void KeyHistory::keep_newest_values(std::span<const Observation> observations) {
     const bool was_closed = run.version != core::kNoVersion && !versions_[run.version].period.is_open();
     if (was_closed && &run != &plan_.runs.back()) continue;
     newest = core::newest_within(run.period, versions_, observations, *this);
+    if (newest == nullptr) keep_last_joined_values(run);
     changed = newest != nullptr && take_columns(run, table_.ignored, row(newest->value));
   }
   if (newest != nullptr || !stored_.empty()) {

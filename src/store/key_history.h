@@ -65,6 +65,7 @@ class KeyHistory final : public core::KeyFacts {
   void require_sound() const;
   void index_versions();
   bool overwrites(std::span<const Observation> observations) const;
+  void keep_last_joined_values(core::Run& run);
   void keep_newest_values(std::span<const Observation> observations);
   bool take_columns(core::Run& run, std::span<const Column> columns, Row from);
 
