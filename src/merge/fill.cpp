@@ -24,10 +24,26 @@ void fill_row(Store& store, const MergeOptions& options, const Mapping& mapping,
   }
 }
 
+void admit(Writer& writer, const Table& table, const Report& report) {
+  const Row offered = table.copy(report.row);
+  table.set_period(offered, {report.at, kNever});
+  const Row admitted = writer.admit(offered);
+  table.require_key(admitted);
+  if (!table.key.equal(admitted, report.row, table.key.all())) {
+    ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+            errmsg("a trigger on tracked table \"%s\" changed key %s after its stored values were filled in",
+                   table.name, table.key.describe(report.row)),
+            errhint("With partial or ignore_nulls, give each key as the table stores it."));
+  }
+  for (const Column& column : table.columns) {
+    if (column.is_data()) report.row.set(column.index, admitted.get(column.index));
+  }
+}
+
 }  // namespace
 
 void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, KeyHistory& history, Row key,
-             std::span<Report> reports, std::span<const Time> snapshots) {
+             std::span<Report> reports, std::span<const Time> snapshots, Writer* admitting) {
   const Table& table = store.table();
   if (reports.empty()) return;
   if ((options.partial || options.ignore_nulls) && history.is_observed_after(reports.front().at)) {
@@ -38,7 +54,7 @@ void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, 
         errdetail("Key %s was observed after %s.", table.key.describe(key), table.calendar.text(reports.front().at)),
         errhint("Load whole rows, or roll back to that date first."));
   }
-  if (mapping.lacking.empty() && !options.ignore_nulls) return;
+  if (mapping.lacking.empty() && !options.ignore_nulls && admitting == nullptr) return;
 
   const Report* previous = nullptr;
   for (const Report& report : reports) {
@@ -56,6 +72,7 @@ void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, 
         if (column.kind == ColumnKind::kOverwritten) report.row.set(column.index, past.back().row.get(column.index));
       }
     }
+    if (report.row && admitting != nullptr) admit(*admitting, table, report);
     previous = &report;
   }
 }

@@ -92,7 +92,7 @@ class Merge {
   void read(const Visit& visit) {
     source_.scan([&](const SourceRow& row) {
       ++load_.counts.source_rows;
-      const SourceRow& admitted = fires_triggers_ && !row.deleted ? admit(row) : row;
+      const SourceRow& admitted = fires_triggers_ && !admits_when_filled() && !row.deleted ? admit(row) : row;
       coverage_.add_row(admitted.row, admitted.at);
       visit(admitted);
     });
@@ -100,6 +100,9 @@ class Merge {
     coverage_.seal();
     for (const Time time : options_.snapshot ? coverage_.times() : std::span<const Time>()) tallies_.push_back({time});
   }
+
+  // A trigger must see the values that a row keeps.
+  bool admits_when_filled() const { return fires_triggers_ && (options_.partial || options_.ignore_nulls); }
 
   const SourceRow& admit(const SourceRow& row) {
     SourceRow* admitted = make<SourceRow>(row);
@@ -198,7 +201,8 @@ class Merge {
       if (reports.empty()) reports = {&absent, 1};
       reports.front().at = history.stamp();
     }
-    fill_in(bulk_.store, options_, source_.mapping(), history, key, reports, snapshots);
+    fill_in(bulk_.store, options_, source_.mapping(), history, key, reports, snapshots,
+            admits_when_filled() ? &bulk_.writer : nullptr);
 
     Vector<Observation> observations;
     for (const Report& report : reports) {
