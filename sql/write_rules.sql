@@ -73,6 +73,20 @@ ALTER TABLE t ADD CHECK (end_date <> d(7));
 SELECT play('changes 8 1');
 SELECT play('insert 8 1=z');
 
+-- A value may move between keys within a load, whatever their order. It may not end up with two.
+CALL fresh();
+CREATE UNIQUE INDEX ON t (v) WHERE end_date = '9999-12-31';
+SELECT play('changes 1 1=a 2=b; changes 2 1=b 2=a; full 3 1=a; changes 3 1=b 2=a; retract 3; rollback 1'), story();
+SELECT refusal($$SELECT play('changes 2 1=c 2=c')$$);
+SELECT play('changes 2 3=c 4=c');
+SELECT play('changes 2 1=c; changes 3 2=a; retract 2');
+CALL fresh();
+ALTER TABLE t ADD EXCLUDE USING gist (int4range(ascii(v), ascii(v), '[]') WITH &&, daterange(start_date, end_date, '[]') WITH &&);
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER watch AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION pass();
+SELECT play('changes 1 1=a 2=b; changes 2 1=b 2=a; changes 3 1=a 2=b; rollback 2'), story();
+SELECT play('changes 1 3=a');
+
 -- Other indexes find every version.
 CALL filled('k int, v text');
 CREATE INDEX ON t (upper(v));
@@ -106,6 +120,20 @@ SELECT play('changes 6 1=B; insert 7 1=B; full 8 1=B 2=X'), story();
 ALTER TRIGGER tidy ON t RENAME TO "über";
 INSERT INTO t VALUES (1, 'skip');
 SELECT story();
+
+-- It sees the values that a partial row keeps, and so cannot change that row's key.
+CALL fresh('k int, a text, b text, ab text');
+CREATE FUNCTION derive() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.k := abs(NEW.k);
+  NEW.ab := concat(NEW.a, NEW.b);
+  RETURN NEW;
+END $$;
+CREATE TRIGGER derive BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION derive();
+SELECT load($$SELECT -1 k, 'a' a, 'b' b, NULL ab$$, 1);
+SELECT load($$SELECT 1 k, 'A' a$$, 2, 'partial => true');
+SELECT load($$SELECT 1 k, NULL a, 'B' b, NULL ab$$, 3, 'ignore_nulls => true'), story();
+SELECT load($$SELECT -1 k, 'z' a$$, 4, 'partial => true');
 
 -- AFTER triggers see enough to keep a copy of the table.
 CALL fresh();

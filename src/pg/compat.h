@@ -56,20 +56,20 @@ inline IndexScanDesc begin_index_scan(Relation heap, Relation index, Snapshot sn
 #endif
 }
 
-// Returns the indexes whose deferred constraints must be checked again.
-inline List* insert_index_entries(ResultRelInfo* target, TupleTableSlot* slot, EState* estate,
+// Returns the indexes whose deferred constraints must be checked again; if `tolerant`, the immediate ones too.
+inline List* insert_index_entries(ResultRelInfo* target, TupleTableSlot* slot, EState* estate, bool tolerant,
                                   [[maybe_unused]] bool only_summarizing = false) {
   if (target->ri_NumIndices == 0) return NIL;
 #if PG_VERSION_NUM >= 160000
-  return ExecInsertIndexTuples(target, slot, estate, false, false, nullptr, NIL, only_summarizing);
+  return ExecInsertIndexTuples(target, slot, estate, false, tolerant, nullptr, NIL, only_summarizing);
 #else
-  return ExecInsertIndexTuples(target, slot, estate, false, false, nullptr, NIL);
+  return ExecInsertIndexTuples(target, slot, estate, false, tolerant, nullptr, NIL);
 #endif
 }
 
 // Updates a row and, where that worked, its indexes.
 inline TM_Result update_row(ResultRelInfo* target, ItemPointer tid, TupleTableSlot* slot, CommandId command,
-                            EState* estate, List** recheck) {
+                            EState* estate, bool tolerant, List** recheck) {
   TM_FailureData failure;
   LockTupleMode mode = LockTupleExclusive;
 #if PG_VERSION_NUM >= 160000
@@ -81,10 +81,10 @@ inline TM_Result update_row(ResultRelInfo* target, ItemPointer tid, TupleTableSl
                                               InvalidSnapshot, true, &failure, &mode, &indexes);
 #if PG_VERSION_NUM >= 160000
   if (result == TM_Ok && indexes != TU_None) {
-    *recheck = insert_index_entries(target, slot, estate, indexes == TU_Summarizing);
+    *recheck = insert_index_entries(target, slot, estate, tolerant, indexes == TU_Summarizing);
   }
 #else
-  if (result == TM_Ok && indexes) *recheck = insert_index_entries(target, slot, estate);
+  if (result == TM_Ok && indexes) *recheck = insert_index_entries(target, slot, estate, tolerant);
 #endif
   return result;
 }

@@ -47,6 +47,7 @@ auto Writer::execute(Work&& work) {
 void Writer::finish() {
   if (setting_ != Setting::kBulk) return;
   flush();
+  postponed_.run();
   execute([&] {
     for (const CmdType operation : {CMD_DELETE, CMD_UPDATE, CMD_INSERT}) {
       if (statements_[operation].begun) queue_statement_triggers(operation);
@@ -121,7 +122,13 @@ Row Writer::admit(Row row) {
 
 List* Writer::place(Leaf& leaf, TupleTableSlot* slot, CommandId command) {
   table_tuple_insert(leaf.relation(), slot, command, 0, nullptr);
-  return compat::insert_index_entries(leaf.result(), slot, estate_);
+  return index(leaf, slot);
+}
+
+List* Writer::index(Leaf& leaf, TupleTableSlot* slot) {
+  List* recheck = compat::insert_index_entries(leaf.result(), slot, estate_, setting_ == Setting::kBulk);
+  postponed_.add(*leaf.result(), slot->tts_tid, recheck);
+  return recheck;
 }
 
 void Writer::insert(Row row) {
@@ -160,7 +167,7 @@ void Writer::flush(Leaf& leaf) {
     });
     for (TupleTableSlot* slot : std::span(leaf.batch.data(), leaf.waiting)) {
       ResetPerTupleExprContext(estate_);
-      compat::insert_index_entries(leaf.result(), slot, estate_);
+      list_free(index(leaf, slot));
       ExecClearTuple(slot);
     }
   });
@@ -222,7 +229,10 @@ void Writer::update(StoredVersion& version, Row row) {
       recheck = place(to, slot, command);
     } else {
       CheckCmdReplicaIdentity(to.relation(), CMD_UPDATE);
-      require_written(compat::update_row(to.result(), &version.tid, slot, command, estate_, &recheck), table_);
+      require_written(
+          compat::update_row(to.result(), &version.tid, slot, command, estate_, setting_ == Setting::kBulk, &recheck),
+          table_);
+      postponed_.add(*to.result(), slot->tts_tid, recheck);
     }
   });
   if (is_watched(from) || is_watched(to)) {

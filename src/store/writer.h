@@ -2,6 +2,7 @@
 // users' triggers. Rights are the caller's to check.
 #pragma once
 
+#include "store/postponed_checks.h"
 #include "store/store.h"
 
 namespace zipper {
@@ -20,6 +21,7 @@ class Writer {
   Writer(Store& store, Setting setting);
   // Fires the AFTER triggers of a bulk writer.
   void finish();
+  CommandId command() const { return command_; }
 
   // Passes a new row through the users' BEFORE INSERT triggers, which insert() does not fire: a row is compared as
   // they leave it, and a copy of a stored version must stay as it is.
@@ -56,6 +58,7 @@ class Writer {
   CommandId command_for(const StoredVersion& version) const;
   void check(Leaf& leaf, TupleTableSlot* slot);
   List* place(Leaf& leaf, TupleTableSlot* slot, CommandId command);
+  List* index(Leaf& leaf, TupleTableSlot* slot);
   void delete_row(StoredVersion version, CommandId command, bool moved);
   Row before_update(StoredVersion version, Row row);
   void note_updated_columns(const StoredVersion& version, Row row);
@@ -69,6 +72,7 @@ class Writer {
   EState* estate_;
   Setting setting_;
   CommandId command_;
+  PostponedChecks postponed_;
   std::array<Statement, CMD_DELETE + 1> statements_{};
   std::size_t waiting_rows_ = 0;
   std::size_t waiting_bytes_ = 0;
