@@ -139,6 +139,15 @@ WITH changed AS (UPDATE t SET v = 'q' WHERE k = 3 RETURNING k) INSERT INTO t SEL
 WITH first AS (INSERT INTO t VALUES (4, 'n', d(2)) RETURNING k) INSERT INTO t SELECT k, 'o', d(3) FROM first;
 WITH unread AS (INSERT INTO t VALUES (5, 't')) SELECT v FROM t WHERE k = 5;
 SELECT story();
+-- Replacing all rows closes only the keys that do not come back, though here the INSERT runs first.
+CALL fresh();
+SELECT play('changes 1 1=a 2=x 3=p');
+WITH gone AS (DELETE FROM t) INSERT INTO t VALUES (1, 'a'), (2, 'y');
+SELECT story();
+-- A DELETE that is a statement of its own does close an unchanged row.
+CREATE FUNCTION forget(key int) RETURNS int LANGUAGE sql AS 'DELETE FROM t WHERE k = 1; SELECT key';
+INSERT INTO t VALUES (1, 'a'), (forget(2), 'y');
+SELECT story();
 
 -- Savepoints take back versions, and what was remembered with them.
 CALL fresh();

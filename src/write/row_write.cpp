@@ -98,6 +98,7 @@ Handover replace_current(Statement& statement, Row old_row, Row new_row) {
     ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
             errmsg("a trigger closed the version of table \"%s\" that the statement was changing", table.name));
   }
+  if (!new_row && statement.query_found_unchanged(versions.back())) return {};
   history.give_ids();
   history.reuse_current_row();
 
@@ -135,6 +136,7 @@ Handover insert_row(Statement& statement, Leaf& leaf, Row row) {
   } else {
     const Observation observation = observation_of(statement, leaf, history, row);
     if (history.observe({&observation, 1}).outcomes.front().change == core::Change::kUnchanged) {
+      if (lock.current() && lock.current()->period.contains(observation.at)) statement.note_unchanged(*lock.current());
       history.write(statement.writer());
     } else {
       history.give_ids();

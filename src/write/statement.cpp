@@ -123,6 +123,13 @@ void Statement::close() {
   MemoryContextDelete(context_);
 }
 
+bool Statement::query_found_unchanged(const StoredVersion& version) const {
+  for (const Statement* part = innermost; part != nullptr; part = part->outer_) {
+    if (part->unchanged_.contains(version) && part->writer_->command() == writer_->command()) return true;
+  }
+  return false;
+}
+
 void Statement::require_none(const Table& table, const char* function) {
   for (const Statement* statement = innermost; statement != nullptr; statement = statement->outer_) {
     if (statement->table_.oid != table.oid) continue;

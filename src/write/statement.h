@@ -3,6 +3,7 @@
 
 #include "store/key_history.h"
 #include "store/key_lock.h"
+#include "write/row_set.h"
 
 namespace zipper {
 
@@ -33,6 +34,11 @@ class Statement {
 
   // Refuses (55006) to run `function` within a statement that writes to the table.
   static void require_none(const Table& table, const char* function);
+
+  // A DELETE passes over the rows that an INSERT of the same query wrote. So it must over those that the INSERT had no
+  // need to write, or "WITH gone AS (DELETE ...) INSERT ..." would close just the keys that did not change.
+  void note_unchanged(const StoredVersion& version) { unchanged_.add(version); }
+  bool query_found_unchanged(const StoredVersion& version) const;
 
   const Table& table() const { return table_; }
   bool is_for_one_row() const { return !OidIsValid(relation_); }
@@ -67,6 +73,7 @@ class Statement {
   bool in_row_ = false;
   uint64 awaiting_ = 0;  // counts up from row to row; 0 when the executor owes nothing
   Remainder remainder_;
+  RowSet unchanged_;
 };
 
 // The trigger call behind `fcinfo`. Refuses (39P01) any other call, and a trigger that is not of the given kind.
