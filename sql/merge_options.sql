@@ -9,6 +9,11 @@ CALL fresh();
 SELECT play('fulls 1=a@1 2=x@1 3=p@1 1=b@3 2=x@3 4=m@3 4=m@3');
 SELECT play('fulls 1=a@1 2=x@1 3=p@1 1=b@3 2=x@3 4=m@3 4=m@3');
 SELECT play('changes 4 1=b 1=b 2=y 2=y; full 5 1=b 1=b 2=z 2=z 4=m'), story();
+-- So they do in a first load, in or out of key order.
+CALL fresh();
+SELECT load($$SELECT k, 'a' v FROM unnest('{1,3,3,2,5,1,2}'::int[]) k$$, 1, $$'snapshot'$$), story();
+CALL fresh();
+SELECT load($$SELECT * FROM (VALUES (1, 'a'), (2, 'x'), (1, 'b')) r(k, v)$$, 1);
 
 -- A dry run gives the same counts, and leaves nothing.
 CALL fresh();

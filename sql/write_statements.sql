@@ -129,6 +129,7 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.k, s.v);
 SELECT story();
 MERGE INTO t USING (VALUES (1, 'd')) s(k, v) ON t.k = s.k WHEN MATCHED THEN UPDATE SET v = s.v;
 SELECT story();
+MERGE INTO t USING (VALUES (1, 'e'), (1, 'f')) s(k, v) ON t.k = s.k WHEN MATCHED THEN UPDATE SET v = s.v;
 
 -- Writable CTEs.
 CALL fresh();
