@@ -138,6 +138,32 @@ std::vector<Workload> workloads() {
 
 INSTANTIATE_TEST_SUITE_P(Writers, Stress, testing::ValuesIn(workloads()), testing::PrintToStringParamName());
 
+using LateStress = ServerTest;
+
+// Few values and one observation for each key and day, so that many change no row and leave only a sighting.
+TEST_F(LateStress, RacingLateRowsAndMergesGiveTheHistoryOfOneLoad) {
+  constexpr int kDays = 320;
+  db.run(cat(R"(CREATE TABLE raced (k int, v int); SELECT zipper_track('raced', 'k');
+                CREATE TABLE calm (k int, v int); SELECT zipper_track('calm', 'k');
+                CREATE TABLE log AS
+                SELECT k, abs(hashtext(k || ' ' || n) % 2) AS v, date '2020-01-01' + n AS day, n * 77 % )",
+             kDays, " AS turn, hashtext(n || ' ' || k) % 5 = 0 AND n % 4 = 0 AS gone FROM generate_series(1, ", kKeys,
+             ") k, generate_series(1, ", kDays, ") n"));
+  in_parallel(kWriters, [](Session& session, int writer) {
+    for (int turn = writer; turn < kDays; turn += kWriters) {
+      const std::string rows = cat("FROM log WHERE turn = ", turn);
+      // In the order of their keys, rows cannot deadlock.
+      session.run(cat("INSERT INTO raced SELECT k, v, day ", rows, " AND NOT gone ORDER BY k"));
+      session.run(cat("CREATE OR REPLACE TEMP VIEW deletions AS SELECT k, v, day, gone ", rows, " AND gone; ",
+                      "SELECT zipper_merge('raced', 'deletions', date_column => 'day', deleted_column => 'gone') ",
+                      "WHERE EXISTS (TABLE deletions)"));
+    }
+  });
+  db.run("SELECT zipper_merge('calm', 'log', date_column => 'day', deleted_column => 'gone', extra_columns => 'skip')");
+  EXPECT_GT(std::stoi(db.text("SELECT count(*) FROM calm")), kDays);
+  EXPECT_EQ(db.rows("TABLE raced ORDER BY k, start_date"), db.rows("TABLE calm ORDER BY k, start_date"));
+}
+
 struct Locks : ServerTest {
   void SetUp() override {
     ServerTest::SetUp();
