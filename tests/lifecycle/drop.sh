@@ -19,6 +19,22 @@ DROP SCHEMA "Sales", app CASCADE;
 SQL
 expect "dropped tables leave nothing in a dump" "$(dump unused)" dump postgres
 
+# No event trigger fires when a connection's temporary tables go.
+cd "$SERVER_TMP"
+quietly sql <<'SQL'
+CREATE TEMP TABLE scratch (k int, v int);
+SELECT zipper_track('scratch', 'k');
+CREATE TEMP TABLE extract AS SELECT 1 AS k, 1 AS v;
+SELECT zipper_merge('scratch', 'extract', day) FROM unnest('{2020-06-01, 2020-06-02}'::date[]) day;
+\! pg_dump --file=during.sql
+SQL
+pg_dump --file=afterwards.sql
+for moment in during afterwards; do
+  createdb "$moment"
+  quietly sql -d "$moment" -f "$moment.sql"
+  expect "a temporary table is not in the dump taken $moment" "$(dump unused)" dump "$moment"
+done
+
 rows='SELECT * FROM stock ORDER BY 1, 2, start_date; SELECT * FROM app.account_history ORDER BY id, start_date'
 before=$(sql -d without_zipper -c "$rows")
 quietly sql -d without_zipper -c 'DROP EXTENSION zipper CASCADE'
