@@ -121,16 +121,19 @@ struct Evaluator {
 Evaluator* make_evaluator(FunctionCallInfo call, Oid row_type) {
   const Table& table = table_of(row_type);
   ParamListInfo values = makeParamList(call->nargs);
-  List* arguments = NIL;
-  for (int index = 0; index < call->nargs; ++index) {
+  const auto declare = [&](int index, Oid type) {
     Param* parameter = makeNode(Param);
     parameter->paramkind = PARAM_EXTERN;
     parameter->paramid = index + 1;
-    parameter->paramtype = index == 0 ? row_type : get_fn_expr_argtype(call->flinfo, index);
+    parameter->paramtype = type;
     parameter->paramtypmod = -1;
     parameter->location = -1;
-    arguments = lappend(arguments, parameter);
-    values->params[index] = {0, false, 0, parameter->paramtype};
+    values->params[index] = {0, false, 0, type};
+    return parameter;
+  };
+  List* arguments = lappend(NIL, declare(0, row_type));
+  for (int index = 1; index < call->nargs; ++index) {
+    arguments = lappend(arguments, declare(index, get_fn_expr_argtype(call->flinfo, index)));
   }
   ExprContext* context = CreateStandaloneExprContext();
   context->ecxt_param_list_info = values;
