@@ -11,8 +11,8 @@ target_include_directories(zipper PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(zipper SYSTEM PRIVATE "${CSV_INCLUDE_DIR}")
 target_link_libraries(zipper PRIVATE CLI11::CLI11 Iconv::Iconv PkgConfig::Pqxx "${CSV_LIBRARY}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # It sees overlapping copies in "literal" + std::string.
-  target_compile_options(zipper PRIVATE -Wno-restrict)
+  # It sees overlapping copies in "literal" + std::string. The second flag is for clang-tidy, which lacks the first.
+  target_compile_options(zipper PRIVATE -Wno-restrict -Wno-unknown-warning-option)
 endif()
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS ZIPPER_VERSION="${PROJECT_VERSION}")
 install(TARGETS zipper)

@@ -145,7 +145,7 @@ TEST_F(Files, ABadHeaderIsRefusedByItsColumn) {
 }
 
 TEST_F(Files, ARenamedColumnIsRefusedByBothNames) {
-  expect_refused("k,x,w\n1,a,b\n", "", {"Extra in the file: \"x\". Missing from the file: \"v\".", "renamed"});
+  expect_refused("k,x,w\n1,a,b\n", "", {R"(Extra in the file: "x". Missing from the file: "v".)", "renamed"});
   expect_refused("k,v,w,end_date\n1,a,b,\n", "--extra-columns add", {"\"end_date\""});
   load("k,x,w\n1,a,b\n", "--columns k,v,w --skip 1");
   EXPECT_EQ(versions("k, v, w"), "1|a|b\n");

@@ -8,7 +8,7 @@ using Load = CliTest;
 
 TEST_F(Init, NamesTextColumnsAsTheHeaderDoesAndLoadsNothing) {
   write("f.csv", "Staff\n\nSystem ID; Site ;\"a\"\"; b\";\n1;x;y;\n");
-  ok("zipper init '\"My Staff\"' f.csv --key 'site, \"System ID\"'");
+  ok(R"(zipper init '"My Staff"' f.csv --key 'site, "System ID"')");
   EXPECT_EQ(sql("SELECT attname, atttypid::regtype FROM pg_attribute "
                 "WHERE attrelid = '\"My Staff\"'::regclass AND attnum > 0 ORDER BY attnum"),
             "System ID|text\nSite|text\na\"; b|text\nstart_date|date\nend_date|date\n");
@@ -180,8 +180,7 @@ TEST_F(Load, AScopedSnapshotClosesOnlyItsOwnKeys) {
 TEST_F(Load, NeitherTheSearchPathNorTheFilesNameMisleadsIt) {
   sql("DROP EXTENSION zipper; CREATE SCHEMA ext; CREATE EXTENSION zipper SCHEMA ext; CREATE SCHEMA off;"
       "CREATE TABLE t (k int); CREATE TABLE off.t (k int); SELECT ext.zipper_track('off.t', 'k')");
-  ok("for name in t text date 'a\"; b' $'caf\\xe9'; do printf 'k\\n1\\n' > \"$name\"; zipper load off.t \"$name\"; "
-     "done");
+  ok(R"(for name in t text date 'a"; b' $'caf\xe9'; do printf 'k\n1\n' > "$name"; zipper load off.t "$name"; done)");
   EXPECT_EQ(ok("zipper asof off.t today"), "k\n1\n");
   EXPECT_EQ(sql("TABLE t"), "");
 }
