@@ -73,6 +73,14 @@ void take_over_history(Oid source, Oid history, const Names& key, const FollowOp
   track(history, {.key = join_names(key), .ignore = options.ignore});
 }
 
+bool is_subscribed(Oid relation) {
+  Sql sql;
+  const bool found =
+      sql.run("SELECT FROM pg_subscription_rel WHERE srrelid = $1", {{OIDOID, ObjectIdGetDatum(relation)}}) > 0;
+  sql.close();
+  return found;
+}
+
 }  // namespace
 
 Oid follow(Oid source, const FollowOptions& options) {
@@ -128,6 +136,8 @@ void unfollow(Oid source) {
 }
 
 void mirror(const Table& history) {
+  // The publisher sends the versions that the same change makes there.
+  if (is_subscribed(history.oid)) return;
   Statement::require_none(history, "TRUNCATE or ALTER TABLE");
   find_all_inheritors(history.oid, ShareRowExclusiveLock, nullptr);
   const bool may_see_rows = may_read(history.oid);
