@@ -4,6 +4,7 @@
 #include "amend/repair.h"
 #include "catalog/rights.h"
 #include "pg/call.h"
+#include "shard/parent.h"
 #include "write/statement.h"
 
 using namespace zipper;
@@ -54,7 +55,8 @@ ZIPPER_FUNCTION(zipper_rollback) {
   const bool force = arguments.boolean("force");
   const Table& table = lock_as_owner(relation, "zipper_rollback", dry_run);
   require_not_following(table);
-  const RollbackCounts counts = roll_back(table, table.calendar.from_argument(to_date), dry_run, force);
+  const auto run = table.settings.sharded ? roll_back_on_shards : roll_back;
+  const RollbackCounts counts = run(table, table.calendar.from_argument(to_date), dry_run, force);
   ResultRows(fcinfo).add({bigint_value(counts.removed), bigint_value(counts.reopened)});
   PG_RETURN_VOID();
 }
@@ -66,7 +68,8 @@ ZIPPER_FUNCTION(zipper_retract) {
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_retract", dry_run);
   require_not_following(table);
-  ResultRows(fcinfo).add({bigint_value(retract(table, table.calendar.from_argument(at), dry_run))});
+  const auto run = table.settings.sharded ? retract_on_shards : retract;
+  ResultRows(fcinfo).add({bigint_value(run(table, table.calendar.from_argument(at), dry_run))});
   PG_RETURN_VOID();
 }
 
@@ -76,7 +79,8 @@ ZIPPER_FUNCTION(zipper_prune) {
   const TimestampTz before = arguments.time("before");
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_prune", dry_run);
-  ResultRows(fcinfo).add({bigint_value(prune(table, table.calendar.from_argument(before), dry_run))});
+  const auto run = table.settings.sharded ? prune_on_shards : prune;
+  ResultRows(fcinfo).add({bigint_value(run(table, table.calendar.from_argument(before), dry_run))});
   PG_RETURN_VOID();
 }
 
@@ -85,7 +89,9 @@ ZIPPER_FUNCTION(zipper_erase) {
   const Oid relation = arguments.oid("relation");
   const Datum key = arguments.required("key");
   const bool dry_run = arguments.boolean("dry_run");
-  ResultRows(fcinfo).add({bigint_value(erase(lock_as_owner(relation, "zipper_erase", dry_run), key, dry_run))});
+  const Table& table = lock_as_owner(relation, "zipper_erase", dry_run);
+  const auto run = table.settings.sharded ? erase_on_shards : erase;
+  ResultRows(fcinfo).add({bigint_value(run(table, key, dry_run))});
   PG_RETURN_VOID();
 }
 
@@ -93,7 +99,11 @@ ZIPPER_FUNCTION(zipper_check) {
   const Table& table = require_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
   require_rights(table.oid, ACL_SELECT);
   require_all_rows(table.oid);
-  check(table, GetActiveSnapshot(), ProblemRows(fcinfo, table));
+  if (table.settings.sharded) {
+    check_shards(table, ResultRows(fcinfo));
+  } else {
+    check(table, GetActiveSnapshot(), ProblemRows(fcinfo, table));
+  }
   PG_RETURN_VOID();
 }
 
@@ -103,6 +113,7 @@ ZIPPER_FUNCTION(zipper_repair) {
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_repair", dry_run);
   require_not_following(table);
+  if (table.settings.sharded) refuse_on_parent(relation, "zipper_repair", "Call it on each shard.");
   const ProblemRows rows(fcinfo, table);
   if (dry_run) {
     check(table, GetActiveSnapshot(), rows);

@@ -3,6 +3,7 @@
 
 #include "catalog/rights.h"
 #include "read/tables.h"
+#include "shard/parent.h"
 
 using namespace zipper;
 
@@ -35,6 +36,9 @@ ZIPPER_FUNCTION(zipper_loads) {
 }
 
 ZIPPER_FUNCTION(zipper_status) {
-  report_status(require_table(Arguments(fcinfo).oid("relation"), AccessShareLock), ResultRows(fcinfo));
+  const Table& table = require_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
+  // The shards know nothing of the parent's policies and column grants.
+  const auto report = table.settings.sharded && may_read(table.oid) ? report_status_of_shards : report_status;
+  report(table, ResultRows(fcinfo));
   PG_RETURN_VOID();
 }

@@ -94,7 +94,7 @@ const char* Calendar::text(Time time) const {
 }
 
 Time Calendar::clock() const {
-  const TimestampTz now = GetCurrentTransactionStartTimestamp();
+  const TimestampTz now = pinned_ ? *pinned_ : GetCurrentTransactionStartTimestamp();
   if (now != clock_read_at_) {
     const Timestamp local = type_ == TIMESTAMPTZOID ? now : local_time(now);
     clock_ = Time{is_daily() ? local / USECS_PER_DAY : local - local % step_};

@@ -47,6 +47,8 @@ class Calendar {
 
   // The transaction's start, in the table's time zone.
   Time clock() const;
+  // Puts another time in place of the transaction's start.
+  void pin_clock(TimestampTz now) { pinned_ = now; }
   // What separates the versions that two transactions write at one clock time.
   int64 step() const { return step_; }
   Time latest_writable() const { return clock() + (is_daily() ? 1 : USECS_PER_DAY); }
@@ -64,6 +66,7 @@ class Calendar {
   Time open_end_ = kNever;
   pg_tz* zone_ = nullptr;
   int64 step_ = 0;
+  std::optional<TimestampTz> pinned_;
   // Time zone arithmetic is too slow to repeat for each row.
   mutable TimestampTz clock_read_at_ = DT_NOBEGIN;
   mutable Time clock_{};

@@ -54,6 +54,7 @@ extern "C" {
 #include <catalog/pg_proc.h>
 #include <catalog/pg_trigger.h>
 #include <catalog/pg_type.h>
+#include <commands/copy.h>
 #include <commands/defrem.h>
 #include <commands/event_trigger.h>
 #include <commands/extension.h>
@@ -65,7 +66,9 @@ extern "C" {
 #include <executor/nodeModifyTable.h>
 #include <executor/spi.h>
 #include <fmgr.h>
+#include <foreign/foreign.h>
 #include <funcapi.h>
+#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/makefuncs.h>
 #include <nodes/nodeFuncs.h>
@@ -82,6 +85,7 @@ extern "C" {
 #include <parser/parse_type.h>
 #include <parser/parsetree.h>
 #include <parser/scansup.h>
+#include <partitioning/partbounds.h>
 #include <partitioning/partdesc.h>
 #include <pgtime.h>
 #include <rewrite/rewriteHandler.h>
@@ -96,6 +100,7 @@ extern "C" {
 #include <utils/date.h>
 #include <utils/datetime.h>
 #include <utils/datum.h>
+#include <utils/float.h>
 #include <utils/fmgroids.h>
 #include <utils/guc.h>
 #include <utils/inval.h>

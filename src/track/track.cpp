@@ -4,6 +4,7 @@
 #include "catalog/ledger.h"
 #include "catalog/rights.h"
 #include "evidence/batch.h"
+#include "shard/parent.h"
 #include "track/choose.h"
 #include "track/columns.h"
 #include "track/constraints.h"
@@ -94,6 +95,10 @@ void track(Oid relation, const TrackOptions& options) {
   require_trackable(opened);
   require_all_rows(relation);
   find_all_inheritors(relation, ShareRowExclusiveLock, nullptr);
+  if (has_shards(opened)) {
+    relation_close(opened, NoLock);
+    return track_shards(relation, options);
+  }
   const std::optional<Settings> stored = read_settings(opened);
   const Settings settings = stored ? revise_settings(opened, *stored, options) : choose_settings(opened, options);
   relation_close(opened, NoLock);

@@ -1,0 +1,102 @@
+#include "shard/inbox.h"
+
+#include "catalog/rights.h"
+#include "shard/remote.h"
+
+namespace zipper {
+namespace {
+
+constexpr const char* kFromParent = " on the parent";
+
+// COPY's callback takes no argument of ours.
+std::string_view unread;
+
+int read_lines(void* into, int /*at_least*/, int at_most) {
+  const std::size_t count = unread.copy(static_cast<char*>(into), at_most);
+  unread.remove_prefix(count);
+  return static_cast<int>(count);
+}
+
+Oid find_stage(const char* stage, bool missing_ok) {
+  return RangeVarGetRelid(makeRangeVar(pstrdup("pg_temp"), pstrdup(stage), -1), RowExclusiveLock, missing_ok);
+}
+
+void create_stage(const char* stage, std::span<Datum> names, std::span<Datum> types) {
+  if (names.size() != types.size()) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("each staged column needs a name and a type"));
+  }
+  StringInfoData columns;
+  initStringInfo(&columns);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    appendStringInfo(&columns, "%s%s %s", index > 0 ? ", " : "", quote_identifier(TextDatumGetCString(names[index])),
+                     format_type_extended(DatumGetObjectId(types[index]), -1,
+                                          FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+  }
+  run_sql(psprintf("CREATE TEMPORARY TABLE %s (%s) ON COMMIT DROP", quote_identifier(stage), columns.data));
+}
+
+void record_whole_load(const Table& table, int64 load_id, const WholeLoad& whole) {
+  const auto time = [&](std::optional<TimestampTz> value) {
+    return Parameter{INT8OID, value ? Int64GetDatum(ticks(table.calendar.from_argument(*value))) : 0, !value};
+  };
+  Sql sql = open_records();
+  sql.run(
+      "UPDATE zipper_internal.loads SET source_rows = source_rows - $3, unchanged = unchanged - $3, source = $4, "
+      "  started_at = $5, first_at = coalesce($6, first_at), last_at = coalesce($7, last_at), days = $8 "
+      "WHERE relation = $1 AND load_id = $2",
+      {{OIDOID, ObjectIdGetDatum(table.oid)},
+       {INT8OID, Int64GetDatum(load_id)},
+       {INT8OID, Int64GetDatum(whole.fillers)},
+       text_parameter(psprintf("%s%s", whole.source, kFromParent)),
+       {TIMESTAMPTZOID, TimestampTzGetDatum(whole.sent_at)},
+       time(whole.first_at),
+       time(whole.last_at),
+       {DATEARRAYOID, whole.days}});
+  sql.close();
+}
+
+}  // namespace
+
+void stage_lines(const char* stage, Datum names, Datum types, const char* lines) {
+  if (!OidIsValid(find_stage(stage, true))) create_stage(stage, elements_of(names), elements_of(types));
+  const Oid oid = find_stage(stage, false);
+  require_owner(oid);
+  require_all_rows(oid);
+  Relation relation = table_open(oid, NoLock);
+  ParseState* parser = make_parsestate(nullptr);
+  addRangeTableEntryForRelation(parser, relation, RowExclusiveLock, nullptr, false, false);
+  auto* encoding = reinterpret_cast<Node*>(makeString(pstrdup(GetDatabaseEncodingName())));
+  unread = lines;
+  CopyFromState copy = BeginCopyFrom(parser, relation, nullptr, nullptr, false, read_lines, NIL,
+                                     lappend(NIL, makeDefElem(pstrdup("encoding"), encoding, -1)));
+  CopyFrom(copy);
+  EndCopyFrom(copy);
+  table_close(relation, NoLock);
+}
+
+MergeResult merge_stage(const Table& table, const char* stage, MergeOptions options, const WholeLoad& whole) {
+  options.source = find_stage(stage, false);
+  const auto if_staged = [&](const char* column) { return get_attnum(options.source, column) > 0 ? column : nullptr; };
+  options.date_column = if_staged(kStagedDate);
+  options.deleted_column = if_staged(kStagedDeleted);
+  options.sequence_column = if_staged(kStagedSequence);
+  options.force = true;
+  MergeResult result = merge(table, options);
+  result.counts.unchanged -= whole.fillers;
+  if (result.load_id) record_whole_load(table, *result.load_id, whole);
+  run_sql(psprintf("DROP TABLE %s", qualified_name(options.source)));
+  return result;
+}
+
+void list_loaded_days(const Table& table, const ResultRows& result) {
+  Sql sql = open_records();
+  const uint64 count = sql.run(
+      "SELECT DISTINCT ON (day) day, CASE WHEN right(source, length($2)) = $2 THEN started_at ELSE '-infinity' END "
+      "FROM zipper_internal.loads, unnest(days) day WHERE relation = $1 AND action = 'merge' AND NOT undone "
+      "ORDER BY day, load_id DESC",
+      {{OIDOID, ObjectIdGetDatum(table.oid)}, text_parameter(kFromParent)});
+  for (uint64 row = 0; row < count; ++row) result.add({sql.value(row, 0), sql.value(row, 1)});
+  sql.close();
+}
+
+}  // namespace zipper

@@ -1,0 +1,213 @@
+// The parent reads and casts the source, and sends each row to its shard. Then the shards merge side by side, with
+// their guards lifted, and the parent judges the sum.
+#include "catalog/rights.h"
+#include "merge/coverage.h"
+#include "shard/inbox.h"
+#include "shard/outbox.h"
+#include "shard/parent.h"
+
+namespace zipper {
+namespace {
+
+// A shard learns a snapshot's dates and scopes from its rows. For each one of which it gets no row, it is sent a
+// filler: the deletion of a key that the snapshot has on another shard. That key is absent here in any case.
+class Fillers {
+ public:
+  Fillers(const Table& table, const MergeOptions& options, std::size_t shards)
+      : table_(table), scope_(scope_of(table, options)), seen_(table, scope_, {INT8OID, INT4OID}, 1) {
+    while (last_.size() < shards) last_.push_back({make_context()});
+  }
+
+  void note(int shard, const SourceRow& row) {
+    Last& last = last_[shard];
+    if (last.row && last.at == row.at && table_.key.equal(last.row, row.row, scope_)) return;
+    MemoryContextReset(last.context);
+    last.at = row.at;
+    last.row = in_context(last.context, [&] { return table_.clone(key_of(row.row)); });
+    const Row entry = seen_.start(last.row);
+    entry.set(table_.width(), {Int64GetDatum(ticks(row.at)), false});
+    entry.set(table_.width() + 1, {Int32GetDatum(shard), false});
+    seen_.add();
+  }
+
+  void for_each(Callback<int, const SourceRow&> visit) {
+    const int width = table_.width();
+    const std::span<bool> has_rows(make_array<bool>(last_.size()), last_.size());
+    MemoryContext scratch = make_context();
+    seen_.for_each_key([&](Row entry) {
+      while (entry) {
+        in_scratch(scratch, [&] {
+          const Datum at = entry.values[width];
+          const SourceRow filler{table_.clone(entry), Time{DatumGetInt64(at)}, kNull, true, kNull};
+          std::ranges::fill(has_rows, false);
+          for (; entry && entry.values[width] == at; entry = seen_.next()) {
+            has_rows[DatumGetInt32(entry.values[width + 1])] = true;
+          }
+          for (int shard = 0; shard < std::ssize(has_rows); ++shard) {
+            if (!has_rows[shard]) visit(shard, filler);
+          }
+        });
+      }
+    });
+    seen_.close();
+  }
+
+ private:
+  struct Last {
+    MemoryContext context;
+    Row row{};
+    Time at{};
+  };
+
+  static KeyMask scope_of(const Table& table, const MergeOptions& options) {
+    KeyMask scope = 0;
+    for (std::size_t position = 0; position < table.key.columns().size(); ++position) {
+      if (has_name(options.scope, table.key.columns()[position].name)) scope |= KeyMask{1} << position;
+    }
+    return scope;
+  }
+
+  Row key_of(Row row) const {
+    const Row key = make_row(table_.width());
+    for (const KeyColumn& column : table_.key.columns()) key.set(column.index, row.get(column.index));
+    return key;
+  }
+
+  const Table& table_;
+  KeyMask scope_;
+  RowSorter seen_;
+  // Rows of one date and scope mostly come together.
+  Vector<Last> last_;
+};
+
+// A merge's rows pass neither the parent nor its partitions as tables.
+void require_no_row_triggers(const Table& table, const Shard& shard) {
+  Relation partition = table_open(shard.partition, NoLock);
+  for (const Trigger& trigger : triggers_of(partition->trigdesc)) {
+    if (!TRIGGER_FOR_ROW(trigger.tgtype) || !is_enabled(trigger)) continue;
+    refuse_on_parent(table.oid, psprintf("a merge past row trigger \"%s\"", trigger.tgname),
+                     "Put the trigger on each shard's own table instead.");
+  }
+  table_close(partition, NoLock);
+}
+
+class ShardedMerge {
+ public:
+  ShardedMerge(const Table& table, const MergeOptions& options)
+      : table_(table),
+        options_(options),
+        at_(options.at ? table.calendar.from_argument(*options.at) : table.calendar.clock()),
+        source_(table, options, at_),
+        coverage_(table, options),
+        shards_(table.oid),
+        outbox_(table, options, source_, shards_.all()),
+        fillers_(make_array<int64>(shards_.all().size())) {
+    shards_.require_alike(table);
+    for (const Shard& shard : shards_.all()) require_no_row_triggers(table, shard);
+  }
+
+  MergeResult run() {
+    if (options_.at || options_.date_column == nullptr) coverage_.add_time(at_);
+    send_rows();
+    load_.source = qualified_name(options_.source);
+    load_.dated = options_.is_dated();
+    load_.days = coverage_.days();
+    const std::span<const Time> times = coverage_.times();
+    if (!times.empty()) load_.times = {times.front(), times.back()};
+    for (const Time time : options_.snapshot ? times : std::span<const Time>()) tallies_.push_back({time});
+
+    ask(
+        shards_.all(), [&](const Shard& shard) { return merge_call(shard); },
+        {INT8OID, INT8OID, INT8OID, INT8OID, INT8ARRAYOID, INT8ARRAYOID}, [&](int /*shard*/, Row row) { add_up(row); });
+    for (const SnapshotTally& tally : tallies_) guard_against_mass_deletion(table_, options_, tally);
+    if (load_.counts.deleted > 0) require_rights(table_.oid, ACL_DELETE);
+    coverage_.close();
+    return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, tallies_};
+  }
+
+ private:
+  void send_rows() {
+    Fillers* fillers =
+        has_several_snapshots(options_) ? make<Fillers>(table_, options_, shards_.all().size()) : nullptr;
+    Time previous = kNever;
+    source_.scan([&](const SourceRow& row) {
+      if (++load_.counts.source_rows == 1 || row.at != previous) coverage_.add_time(previous = row.at);
+      const int shard = shards_.route(row.row);
+      if (fillers != nullptr) fillers->note(shard, row);
+      outbox_.add(shard, row);
+    });
+    guard_against_no_rows(table_, options_, load_.counts.source_rows);
+    coverage_.seal();
+    if (fillers != nullptr) {
+      fillers->for_each([&](int shard, const SourceRow& filler) {
+        ++fillers_[shard];
+        outbox_.add(shard, filler);
+      });
+    }
+    outbox_.flush();
+  }
+
+  RemoteQuery merge_call(const Shard& shard) const {
+    const auto time = [&](bool is_known, Time value) {
+      return is_known ? time_on_shard(table_.calendar, value) : Parameter{TIMESTAMPTZOID, 0, true};
+    };
+    const auto [first, last] = load_.times.value_or(std::pair{at_, at_});
+    const bool has_dates = load_.dated && load_.times;
+    Vector<Datum> days;
+    for (const DateADT day : load_.days) days.push_back(DateADTGetDatum(day));
+    return shard.call("*", "zipper_internal.shard_merge",
+                      {text_parameter(outbox_.stage_name(shard)),
+                       time(options_.at.has_value(), at_),
+                       boolean_parameter(options_.snapshot),
+                       text_parameter(join_names(options_.scope)),
+                       boolean_parameter(options_.partial),
+                       boolean_parameter(options_.ignore_nulls),
+                       boolean_parameter(options_.dry_run),
+                       {TIMESTAMPTZOID, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp())},
+                       {INT8OID, Int64GetDatum(fillers_[&shard - shards_.all().data()])},
+                       text_parameter(load_.source),
+                       {TIMESTAMPTZOID, TimestampTzGetDatum(load_.started_at)},
+                       time(has_dates, first),
+                       time(has_dates, last),
+                       array_parameter(DATEOID, days)});
+  }
+
+  void add_up(Row row) {
+    Counts& counts = load_.counts;
+    counts.inserted += DatumGetInt64(row.values[0]);
+    counts.updated += DatumGetInt64(row.values[1]);
+    counts.deleted += DatumGetInt64(row.values[2]);
+    counts.unchanged += DatumGetInt64(row.values[3]);
+    const std::span<Datum> in_force = elements_of(row.values[4]);
+    const std::span<Datum> closed = elements_of(row.values[5]);
+    if (in_force.size() != tallies_.size() || closed.size() != tallies_.size()) {
+      elog(ERROR, "a shard merged %zu of %zu snapshots", in_force.size(), tallies_.size());
+    }
+    for (std::size_t index = 0; index < tallies_.size(); ++index) {
+      tallies_[index].in_force += DatumGetInt64(in_force[index]);
+      tallies_[index].closed += DatumGetInt64(closed[index]);
+    }
+  }
+
+  const Table& table_;
+  const MergeOptions& options_;
+  Load load_{"merge"};
+  Time at_;
+  Source source_;
+  Coverage coverage_;
+  Shards shards_;
+  Outbox outbox_;
+  int64* fillers_;  // how many each shard was sent
+  Vector<SnapshotTally> tallies_;
+};
+
+}  // namespace
+
+MergeResult merge_on_shards(const Table& table, const MergeOptions& options) {
+  if (options.extra_columns == ExtraColumns::kAdd) {
+    refuse_on_parent(table.oid, "extra_columns => 'add'", "Add the columns to each shard and to the parent.");
+  }
+  return ShardedMerge(table, options).run();
+}
+
+}  // namespace zipper
