@@ -49,10 +49,11 @@ const char* spell_instant(const Calendar& calendar, const SourceRow& row) {
 
 Outbox::Outbox(const Table& table, const MergeOptions& options, const Source& source, std::span<const Shard> shards)
     : table_(table), source_name_(source.name()), shards_(shards) {
-  // As text, since a deletion's NULLs might not suit a column's domain. The shard's merge casts them.
+  // A deletion's NULLs might not suit a column's domain, so the shard's merge casts to that.
   for (const auto& pairs : {source.mapping().keys, source.mapping().data}) {
     for (const Mapping::Pair pair : pairs) {
-      add_field(table.columns[pair.to].name, Part::kColumn, table.attribute(pair.to).atttypid, TEXTOID, pair.to);
+      const Oid type = getBaseType(table.attribute(pair.to).atttypid);
+      add_field(table.columns[pair.to].name, Part::kColumn, type, type, pair.to);
     }
   }
   const Oid grain = table.calendar.type();
@@ -78,7 +79,7 @@ void Outbox::add_field(const char* name, Part part, Oid type, Oid staged_as, int
   fmgr_info(output, &fields_.back().output);
   names_.push_back(CStringGetTextDatum(name));
   types_.push_back(ObjectIdGetDatum(staged_as));
-  needs_portable_output_ = needs_portable_output_ || !prints_portably(getBaseType(type));
+  needs_portable_output_ = needs_portable_output_ || !prints_portably(type);
 }
 
 // nullptr for NULL.

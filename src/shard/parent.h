@@ -12,6 +12,8 @@ namespace zipper {
 // Whether it is tracked as sharded, or is not tracked and has a foreign partition.
 bool has_shards(Relation relation);
 void track_shards(Oid parent, const TrackOptions& options);
+// Refuses (0A000) a partition that cannot be a shard, without asking any server.
+void require_shard_partitions(Oid parent);
 
 MergeResult merge_on_shards(const Table& table, const MergeOptions& options);
 

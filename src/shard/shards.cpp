@@ -1,5 +1,7 @@
 #include "shard/shards.h"
 
+#include "shard/parent.h"
+
 namespace zipper {
 namespace {
 
@@ -53,6 +55,11 @@ Shard locate(Oid parent, Oid partition) {
 }
 
 }  // namespace
+
+void require_shard_partitions(Oid parent) {
+  for (const ListCell& partition : cells(find_inheritance_children(parent, NoLock)))
+    locate(parent, partition.oid_value);
+}
 
 Vector<Fact> facts_of(const Table& table) {
   const Settings& settings = table.settings;
