@@ -102,3 +102,25 @@ expect "SELECT FROM zipper_untrack('\"T 2\"'); $left" '0|0'
 expect "\\c restored
   DROP TABLE \"T 2\"; $left" '0|0'
 expect "SELECT count(*), (SELECT count(*) FROM pg_class WHERE relpersistence = 't') FROM t" '3|0' s1
+
+# Four shards on two servers share two connections. Their columns may be in another order, serial or generated.
+on_shards "$(for name in a b; do
+  echo "CREATE TABLE $name (twice int GENERATED ALWAYS AS (n * 2) STORED, id serial, n int, k text, is_current boolean);
+    SELECT zipper_track('$name', 'k');"
+done)"
+columns='k text, n int, id serial, twice int GENERATED ALWAYS AS (n * 2) STORED, is_current boolean'
+sql "CREATE TABLE four ($columns) PARTITION BY HASH (k); CREATE TABLE one ($columns);
+  SELECT format('CREATE FOREIGN TABLE four%s PARTITION OF four FOR VALUES WITH (MODULUS 4, REMAINDER %1\$s)
+    SERVER s%s OPTIONS (table_name %L, batch_size ''10'')', r, r % 2, chr(97 + r / 2)) FROM generate_series(0, 3) r \\gexec
+  SELECT zipper_track('four'), zipper_track('one', 'k'); CREATE VIEW many AS SELECT n::text k, n FROM generate_series(1, 99) n" >/dev/null
+for table in one four; do
+  expect "$counts('$table', 'many', '2020-01-01', 'snapshot');
+    INSERT INTO $table (k, n) SELECT k, least(n, 50) FROM many \\g \\echo :ROW_COUNT
+    SELECT count(*), sum(twice) FROM $table WHERE is_current" $'99|99|0|0|0\n49\n99|7450'
+done
+expect 'SELECT count(DISTINCT tableoid) FROM four' 4
+refused "CREATE TABLE app (k text PRIMARY KEY, n int); SELECT zipper_follow('app', 'four')" 42P07
+
+# The views' conditions travel too.
+view=$(sql "SELECT zipper_create_views('four'); EXPLAIN (VERBOSE) SELECT n FROM four_asof WHERE k = '1'")
+[[ $(grep -c 'Remote SQL: .*start_date <=' <<<"$view") == 1 ]] || fail "$view"
