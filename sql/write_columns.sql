@@ -48,6 +48,8 @@ SELECT story();
 DELETE FROM t;
 INSERT INTO t VALUES (1, 'c', 'back');
 SELECT story();
+-- A source that lacks it leaves it as it is, even in a version that follows no other.
+SELECT play('changes 0 1=early'), story();
 -- A rollback does not bring the old value back.
 SELECT play('rollback 1'), story();
 

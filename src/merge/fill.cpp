@@ -24,6 +24,15 @@ void fill_row(Store& store, const MergeOptions& options, const Mapping& mapping,
   }
 }
 
+// A deletion does not take an overwritten column's value out of the key's past.
+void keep_overwritten(const Mapping& mapping, KeyHistory& history, Row row) {
+  for (const Column& column : mapping.lacking) {
+    if (column.kind != ColumnKind::kOverwritten) continue;
+    const std::span<StoredVersion> past = history.versions_from(kDawn);
+    if (!past.empty()) row.set(column.index, past.back().row.get(column.index));
+  }
+}
+
 void admit(Writer& writer, const Table& table, const Report& report) {
   const Row offered = table.copy(report.row);
   table.set_period(offered, {report.at, kNever});
@@ -64,14 +73,7 @@ void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, 
       before = core::first_after(snapshots, previous->at) < report.at ? Row{} : previous->row;
     }
     if (report.row) fill_row(store, options, mapping, report.row, before);
-    // A deletion does not take an overwritten column's value out of the key's past.
-    if (const std::span<StoredVersion> past =
-            report.row && !before ? history.versions_from(kDawn) : std::span<StoredVersion>();
-        !past.empty()) {
-      for (const Column& column : mapping.lacking) {
-        if (column.kind == ColumnKind::kOverwritten) report.row.set(column.index, past.back().row.get(column.index));
-      }
-    }
+    if (report.row && !before) keep_overwritten(mapping, history, report.row);
     if (report.row && admitting != nullptr) admit(*admitting, table, report);
     previous = &report;
   }

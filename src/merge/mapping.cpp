@@ -15,6 +15,17 @@ void refuse_extra(const Table& table, Relation source, const char* name, bool is
                   is_period ? "" : " or 'add'"));
 }
 
+void require_no_extra(const Table& table, Relation source, const MergeOptions& options) {
+  TupleDesc descriptor = RelationGetDescr(source);
+  for (int from = 0; from < descriptor->natts; ++from) {
+    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, from);
+    const char* name = NameStr(attribute->attname);
+    if (attribute->attisdropped || options.is_control_column(name)) continue;
+    const Column* column = table.find_column(name);
+    if (column == nullptr || column->kind == ColumnKind::kPeriod) refuse_extra(table, source, name, column != nullptr);
+  }
+}
+
 void refuse_lacking(const Table& table, Relation source, const Column& column) {
   ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
           errmsg("source \"%s\" lacks column \"%s\" of table \"%s\"", RelationGetRelationName(source), column.name,
@@ -49,13 +60,7 @@ Mapping::Mapping(const Table& table, Relation source, const MergeOptions& option
             errmsg("column \"%s\" cannot be both date_column and deleted_column", options.date_column));
   }
 
-  for (int from = 0; from < descriptor->natts && options.extra_columns != ExtraColumns::kSkip; ++from) {
-    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, from);
-    const char* name = NameStr(attribute->attname);
-    if (attribute->attisdropped || options.is_control_column(name)) continue;
-    const Column* column = table.find_column(name);
-    if (column == nullptr || column->kind == ColumnKind::kPeriod) refuse_extra(table, source, name, column != nullptr);
-  }
+  if (options.extra_columns != ExtraColumns::kSkip) require_no_extra(table, source, options);
   for (const Column& column : table.columns) {
     if (column.kind != ColumnKind::kKey && !column.is_data()) continue;
     const int from = find_column(descriptor, column.name);

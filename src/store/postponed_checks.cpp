@@ -22,7 +22,7 @@ void PostponedChecks::run() const {
       trigger.tgconstrindid = check.index;
       TriggerData call{};
       call.type = T_TriggerData;
-      call.tg_event = TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW | TRIGGER_EVENT_AFTER;
+      call.tg_event = TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW;  // AFTER has no bit
       call.tg_relation = check.relation;
       call.tg_trigger = &trigger;
       call.tg_trigslot = MakeTupleTableSlot(nullptr, &TTSOpsVirtual);
