@@ -67,6 +67,15 @@ SELECT count(*) FROM zipper_asof('2020-06-02') WHERE relation = '"Odd ""table"""
 SELECT zipper_create_views('"Odd ""table"""');
 SELECT * FROM "Odd ""table""_daily" WHERE as_of = '2020-06-01';
 
+-- Changes keep their order in an hour that the caller's time zone skips.
+CREATE TABLE spring (k int, v text);
+SELECT zipper_track('spring', 'k', grain => 'timestamp');
+INSERT INTO spring VALUES (1, 'a', '2020-03-08 02:30'), (1, 'b', '2020-03-08 03:00');
+BEGIN;
+SET LOCAL TimeZone = 'America/Los_Angeles';
+SELECT change, new->>'v' AS v FROM zipper_changes('spring', '2020-03-07', '2020-03-09');
+COMMIT;
+
 CREATE TABLE plain (k int);
 SELECT outcome(statement) FROM unnest(ARRAY[
   $$SELECT zipper_diff('plain', now(), now())$$,

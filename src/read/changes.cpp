@@ -60,7 +60,7 @@ const char* changes_sql(const Table& table, const Pairing& pairing) {
                 to_jsonb(o.*), to_jsonb(n.*)
          FROM (SELECT * FROM %5$s t WHERE %6$s) o FULL JOIN (SELECT * FROM %5$s t WHERE %7$s) n ON %8$s
          WHERE o.%2$s IS NULL OR n.%2$s IS NULL OR %9$s
-         ORDER BY 1, %10$s)",
+         ORDER BY %1$s, %10$s)",
       pairing.at, quote_identifier(settings.start_column), key, changed_columns(table), qualified_name(table.oid),
       pairing.went, pairing.came, pairing.belong_together, differs(table.compared),
       join_sql(settings.key, ", ", key_value));
