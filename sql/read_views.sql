@@ -95,6 +95,34 @@ SELECT zipper_drop_views('people');
 ALTER TABLE people ALTER age TYPE bigint;
 SELECT zipper_track('people', 'id');
 
+-- They do not hold up a followed table, and come back with the new type, their owner, grants and comments.
+CREATE TABLE app (k int PRIMARY KEY, "V" varchar(3));
+INSERT INTO app VALUES (1, 'a');
+SELECT zipper_create_views(zipper_follow('app'));
+GRANT USAGE, CREATE ON SCHEMA reading TO regress_zipper_analyst;
+ALTER VIEW app_history_asof OWNER TO regress_zipper_analyst;
+REVOKE SELECT ON app_history_daily FROM PUBLIC;
+GRANT SELECT ("V") ON app_history_daily TO regress_zipper_analyst WITH GRANT OPTION;
+COMMENT ON VIEW app_history_current IS 'today''s rows';
+COMMENT ON COLUMN app_history_current."V" IS 'a value';
+CREATE VIEW app_views AS
+  SELECT relname, relowner, reloptions, relacl::text, attacl::text, obj_description(oid), col_description(oid, attnum)
+  FROM pg_class JOIN pg_attribute ON attrelid = oid WHERE relname ~ '^app_history_' AND relkind = 'v' AND attname = 'V';
+CREATE TABLE app_views_before AS TABLE app_views;
+ALTER DEFAULT PRIVILEGES IN SCHEMA reading GRANT SELECT ON TABLES TO regress_zipper_analyst;
+ALTER TABLE app ALTER "V" TYPE varchar(10), ALTER k TYPE bigint;
+ALTER DEFAULT PRIVILEGES IN SCHEMA reading REVOKE SELECT ON TABLES FROM regress_zipper_analyst;
+UPDATE app SET "V" = 'longer';
+SELECT pg_typeof(k), "V" FROM app_history_current;
+SELECT count(*) AS as_before FROM (TABLE app_views INTERSECT TABLE app_views_before) same;
+-- Where the past does not fit the new type, they show the new column and not the one that keeps the past.
+ALTER TABLE app ALTER "V" TYPE int USING length("V");
+SELECT k, "V" FROM app_history_current;
+CREATE VIEW on_top AS SELECT k FROM app_history_current;
+SELECT left(outcome('ALTER TABLE app ALTER "V" TYPE text'), 5) AS under_another_view;
+DROP VIEW on_top, app_views;
+DROP TABLE app, app_history, app_views_before;
+
 -- A temporary table gets temporary views.
 CREATE TEMP TABLE scratch (k int);
 SELECT zipper_track('scratch', 'k'), zipper_create_views('scratch'), zipper_create_views('scratch');

@@ -1,5 +1,7 @@
 #include "follow/columns.h"
 
+#include "read/remake_views.h"
+
 namespace zipper {
 namespace {
 
@@ -41,29 +43,40 @@ void ignore_too(Oid history, const char* name) {
   write_settings(history, settings);
 }
 
+void add_column(Oid history, const FormData_pg_attribute& column) {
+  alter_table(history, psprintf("ADD %s %s", quote_identifier(NameStr(column.attname)), column_type(column)));
+}
+
+void retype_column(Oid source, Oid history, ColumnKind kind, const FormData_pg_attribute& old,
+                   const FormData_pg_attribute& column) {
+  const char* name = NameStr(column.attname);
+  if (kind == ColumnKind::kKey || converts_whole(history, old, column)) {
+    // Without its length, a past key that is too long is refused and not cut into another.
+    FormData_pg_attribute unlimited = column;
+    unlimited.atttypmod = -1;
+    return alter_table(history, psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column),
+                                         cast_sql(quote_identifier(name), unlimited)));
+  }
+  move_aside(source, history, name);
+  add_column(history, column);
+  if (kind == ColumnKind::kIgnored) ignore_too(history, name);
+}
+
 void follow_column(Oid source, Oid history, const FormData_pg_attribute& column) {
   const char* name = NameStr(column.attname);
   const Column* kept = require_table(history, NoLock).find_column(name);
-  if (kept != nullptr) {
-    const ColumnKind kind = kept->kind;
-    const FormData_pg_attribute old = attribute_of(history, name);
-    if (kind != ColumnKind::kPeriod) {
-      if (old.atttypid == column.atttypid && old.atttypmod == column.atttypmod &&
-          old.attcollation == column.attcollation) {
-        return;
-      }
-      if (kind == ColumnKind::kKey || converts_whole(history, old, column)) {
-        // Without its length, a past key that is too long is refused and not cut into another.
-        FormData_pg_attribute unlimited = column;
-        unlimited.atttypmod = -1;
-        return alter_table(history, psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column),
-                                             cast_sql(quote_identifier(name), unlimited)));
-      }
-    }
+  if (kept == nullptr) return add_column(history, column);
+  const ColumnKind kind = kept->kind;
+  if (kind == ColumnKind::kPeriod) {
     move_aside(source, history, name);
+    return add_column(history, column);
   }
-  alter_table(history, psprintf("ADD %s %s", quote_identifier(name), column_type(column)));
-  if (kept != nullptr && kept->kind == ColumnKind::kIgnored) ignore_too(history, name);
+  const FormData_pg_attribute old = attribute_of(history, name);
+  if (old.atttypid == column.atttypid && old.atttypmod == column.atttypmod && old.attcollation == column.attcollation) {
+    return;
+  }
+  // A view would block the new type, or go on showing the column that was moved aside.
+  without_views(history, [&] { retype_column(source, history, kind, old, column); });
 }
 
 }  // namespace

@@ -8,24 +8,6 @@ namespace {
 
 constexpr const char* kDayColumn = "as_of";
 
-// Known by what their definitions use, which a dump keeps. Users' own views call the predicates by their public names.
-List* find_views(Oid relation) {
-  Sql sql;
-  const uint64 count = sql.run(R"(
-      SELECT DISTINCT v.oid
-      FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid JOIN pg_class v ON v.oid = r.ev_class
-      WHERE (d.classid, d.refclassid, d.refobjid) = ('pg_rewrite'::regclass, 'pg_class'::regclass, $1)
-        AND v.oid <> $1 AND v.relkind = 'v' AND v.relname ~ '_(current|asof|daily)$'
-        AND EXISTS (SELECT FROM pg_depend f WHERE (f.classid, f.objid, f.refclassid, f.refobjid) =
-          (d.classid, d.objid, 'pg_proc'::regclass, 'zipper_internal.in_force(record, anyelement)'::regprocedure))
-      ORDER BY 1)",
-                               {{OIDOID, ObjectIdGetDatum(relation)}});
-  List* views = NIL;
-  for (uint64 row = 0; row < count; ++row) views = lappend_oid(views, DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
-  return views;
-}
-
 void define_view(const char* command, const char* name, const char* query) {
   run_sql(psprintf("%s VIEW %s WITH (security_invoker = true) AS %s", command, name, query));
 }
@@ -79,6 +61,24 @@ void create_or_refresh(const Table& table, const View& view, const List* existin
 }
 
 }  // namespace
+
+// Known by what their definitions use, which a dump keeps. Users' own views call the predicates by their public names.
+List* find_views(Oid relation) {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT DISTINCT v.oid
+      FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid JOIN pg_class v ON v.oid = r.ev_class
+      WHERE (d.classid, d.refclassid, d.refobjid) = ('pg_rewrite'::regclass, 'pg_class'::regclass, $1)
+        AND v.oid <> $1 AND v.relkind = 'v' AND v.relname ~ '_(current|asof|daily)$'
+        AND EXISTS (SELECT FROM pg_depend f WHERE (f.classid, f.objid, f.refclassid, f.refobjid) =
+          (d.classid, d.objid, 'pg_proc'::regclass, 'zipper_internal.in_force(record, anyelement)'::regprocedure))
+      ORDER BY 1)",
+                               {{OIDOID, ObjectIdGetDatum(relation)}});
+  List* views = NIL;
+  for (uint64 row = 0; row < count; ++row) views = lappend_oid(views, DatumGetObjectId(sql.value(row, 0).value));
+  sql.close();
+  return views;
+}
 
 void create_invoker_view(const char* name, const char* query) {
   define_view("CREATE", name, query);

@@ -5,6 +5,8 @@
 
 namespace zipper {
 
+// The OIDs of those that exist.
+List* find_views(Oid relation);
 // Makes them, or brings their columns up to date.
 void create_views(const Table& table);
 // Also those made under an earlier name of the relation, which need no longer be tracked.
