@@ -75,7 +75,9 @@ void after_create(const CreateStmt& create) {
 // Once the partition is gone, nothing tells whose rows it held. Detaching it first closes their versions.
 void detach_if_followed(Oid relation) {
   if (!get_rel_relispartition(relation) || find_history(relation, AccessShareLock) == nullptr) return;
-  alter_table(get_partition_parent(relation, true), psprintf("DETACH PARTITION %s", qualified_name(relation)));
+  const Oid parent = get_partition_parent(relation, true);
+  run_sql(psprintf("ALTER TABLE %s DETACH PARTITION %s", qualified_name(parent), qualified_name(relation)),
+          relation_owner(parent), path_for_owner_of(parent));
 }
 
 void before_drop_tables(const DropStmt& drop) {
@@ -96,8 +98,10 @@ void before_drop_schemas(const DropStmt& drop) {
         WHERE n.nspname = $1::name AND pg_has_role(n.nspowner, 'USAGE') AND c.relhastriggers
           AND parent.relnamespace <> n.oid)",
                                  {{TEXTOID, CStringGetTextDatum(static_cast<String*>(name.ptr_value)->sval)}});
-    for (uint64 row = 0; row < count; ++row) detach_if_followed(DatumGetObjectId(sql.value(row, 0).value));
+    Vector<Oid> partitions;
+    for (uint64 row = 0; row < count; ++row) partitions.push_back(DatumGetObjectId(sql.value(row, 0).value));
     sql.close();
+    std::ranges::for_each(partitions, detach_if_followed);
   }
 }
 

@@ -59,6 +59,17 @@ Time Calendar::parse(const char* value) const {
   return from_datum(parsed);
 }
 
+const char* Calendar::spell_open_end() const {
+  if (open_is_null_) return "null";
+  const int level = use_portable_output();
+  const char* spelled = text(open_end_);
+  restore_settings(level);
+  if (open_end_ <= latest_writable()) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("open_end %s is not in the far future", spelled));
+  }
+  return spelled;
+}
+
 Time Calendar::from_argument(TimestampTz time) const {
   Datum value = TimestampTzGetDatum(time);
   if (is_daily()) return from_datum(DirectFunctionCall1(timestamptz_date, value));

@@ -25,6 +25,8 @@ class Calendar {
   bool inclusive() const { return inclusive_; }
   // What the end column of a current version holds.
   NullableDatum open_end() const { return {to_datum(open_end_), open_is_null_}; }
+  // In the form that means the same in every connection and time zone. Refuses (22023) one that a write could reach.
+  const char* spell_open_end() const;
 
   Time from_datum(Datum value) const { return Time{is_daily() ? DatumGetDateADT(value) : DatumGetTimestamp(value)}; }
   Datum to_datum(Time time) const {

@@ -60,7 +60,8 @@ Table::Table(Relation relation, const Settings& settings)
       settings(settings),
       descriptor(CreateTupleDescCopyConstr(RelationGetDescr(relation))) {
   for (int index = 0; index < width(); ++index) {
-    const FormData_pg_attribute& column = attribute(index);
+    FormData_pg_attribute& column = *TupleDescAttr(descriptor, index);
+    column.attnotnull = compat::holds_no_nulls(RelationGetDescr(relation), index);
     columns.push_back({index, NameStr(column.attname), natural_kind(relation, index), column.attlen, column.attbyval});
   }
   for (const char* column : settings.key) {

@@ -16,7 +16,7 @@ struct Table {
   Oid oid;
   const char* name;
   Settings settings;
-  TupleDesc descriptor;
+  TupleDesc descriptor;  // in which only a validated NOT NULL counts
   Calendar calendar;
   Key key;
 

@@ -62,12 +62,35 @@ std::span<const Datum> elements(Row stored, Field field) {
   return {items, static_cast<std::size_t>(count)};
 }
 
-// Empty for a number that no longer fits the column, and so names no key.
+bool needs_parsing(const KeyColumn& column, bool is_number) {
+  return is_number ? !column.is_integer : !column.is_text();
+}
+
+// Empty for a number that no longer fits the column.
 std::optional<Datum> decode(const KeyColumn& column, Datum value, bool is_number) {
-  if (!is_number) return column.is_text() ? value : column.parse(TextDatumGetCString(value));
-  const int64 number = DatumGetInt64(value);
-  if (!column.is_integer) return column.parse(psprintf(INT64_FORMAT, number));
-  return column.integer(value) == number ? std::optional(value) : std::nullopt;
+  if (needs_parsing(column, is_number)) {
+    return column.parse(is_number ? psprintf(INT64_FORMAT, DatumGetInt64(value)) : TextDatumGetCString(value));
+  }
+  return !is_number || column.integer(value) == DatumGetInt64(value) ? std::optional(value) : std::nullopt;
+}
+
+// A value that the column's type no longer takes, after ALTER TYPE or a renamed enum label, names no key and is empty.
+std::span<std::optional<Datum>> decode_all(const Key& key, KeyMask mask, std::span<const Datum> values,
+                                           bool is_number) {
+  Vector<const KeyColumn*> columns;
+  key.for_each(mask, [&](const KeyColumn& column) { columns.push_back(&column); });
+  const std::span decoded(make_array<std::optional<Datum>>(values.size()), values.size());
+  std::size_t next = 0;
+  const auto decode_rest = [&] {
+    for (; next < values.size(); ++next)
+      decoded[next] = decode(*columns[next % columns.size()], values[next], is_number);
+  };
+  if (std::ranges::any_of(columns, [&](const KeyColumn* column) { return needs_parsing(*column, is_number); })) {
+    while (!succeeds(decode_rest)) ++next;
+  } else {
+    decode_rest();
+  }
+  return decoded;
 }
 
 template <typename Keep>
@@ -129,11 +152,11 @@ void read_batch(const Table& table, const Batch& batch, Callback<Time, Row> visi
     if (!times.empty() && times.size() != count) elog(ERROR, "a batch of evidence is damaged");
 
     const Row key = make_row(table.width());
-    const Datum* value = values.data();
+    const std::optional<Datum>* value = decode_all(table.key, mask, values, is_number).data();
     for (std::size_t entry = 0; entry < count; ++entry) {
       bool fits = true;
       table.key.for_each(mask, [&](const KeyColumn& column) {
-        const std::optional<Datum> decoded = decode(column, *value++, is_number);
+        const std::optional<Datum> decoded = *value++;
         fits = fits && decoded;
         key.set(column.index, {decoded.value_or(0), false});
       });

@@ -87,10 +87,6 @@ Vector<FormData_pg_attribute> followed_columns(Oid source) {
   for (int place = 0; place < RelationGetNumberOfAttributes(relation); ++place) {
     FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(relation), place);
     if (column.attisdropped) continue;
-    if (column.attgenerated != '\0' && column.attgenerated != ATTRIBUTE_GENERATED_STORED) {
-      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-              errmsg("cannot follow virtual column \"%s\"", NameStr(column.attname)), errhint("Declare it STORED."));
-    }
     column.atttypid = getBaseTypeAndTypmod(column.atttypid, &column.atttypmod);
     columns.push_back(column);
   }

@@ -81,6 +81,25 @@ bool is_subscribed(Oid relation) {
   return found;
 }
 
+// Under the pinned path, a trigger's unqualified name can only find a temporary namesake, whose code would then run as
+// the owner.
+void require_no_namesakes(const Table& history) {
+  if (!is_path_pinned() || compat::owns_relation(history.follows, GetOuterUserId())) return;
+  Sql sql;
+  const uint64 triggers = sql.run(R"(
+      SELECT FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid
+      WHERE (tgrelid = $1 OR tgrelid IN (SELECT relid FROM pg_partition_tree($1)))
+        AND NOT tgisinternal AND pronamespace <> 'zipper_internal'::regnamespace
+        AND EXISTS (SELECT FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = pg_my_temp_schema()))",
+                                  {{OIDOID, ObjectIdGetDatum(history.oid)}});
+  sql.close();
+  if (triggers == 0) return;
+  ereport(
+      ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+      errmsg("cannot fire the triggers of history \"%s\" as its owner while you have temporary objects", history.name),
+      errhint("Run DISCARD TEMP first, or run this as the owner of \"%s\".", get_rel_name(history.follows)));
+}
+
 }  // namespace
 
 Oid follow(Oid source, const FollowOptions& options) {
@@ -143,7 +162,8 @@ void mirror(const Table& history) {
   const bool may_see_rows = may_read(history.oid);
   MemoryContext context = CurrentMemoryContext;
   // Whoever caused the change may have no right to read all rows, nor to see one in an error.
-  Sql as_owner(relation_owner(history.follows), SECURITY_NOFORCE_RLS);
+  Sql as_owner(relation_owner(history.follows), SECURITY_NOFORCE_RLS, path_for_owner_of(history.follows));
+  require_no_namesakes(history);
   PG_TRY();
   { merge(history, {.source = history.follows, .snapshot = true, .force = true, .mirror = true}); }
   PG_CATCH();

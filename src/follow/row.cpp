@@ -24,7 +24,12 @@ class Follower {
                 errhint("Call zipper_follow again."));
       }
       columns_.push_back(column != nullptr ? column->index : kNoColumn);
+      if (column != nullptr && attribute.attgenerated != '\0' && attribute.attgenerated != ATTRIBUTE_GENERATED_STORED) {
+        auto* expression = reinterpret_cast<Expr*>(build_column_default(source, place + 1));
+        virtual_columns_.push_back({column->index, ExecInitExpr(expression_planner(expression), nullptr)});
+      }
     }
+    if (!virtual_columns_.empty()) expressions_ = CreateStandaloneExprContext();
     index_ = require_key_index(source, history.settings.key);
     Relation index = index_open(index_, AccessShareLock);
     is_deferrable_ = !index->rd_index->indimmediate;
@@ -51,6 +56,12 @@ class Follower {
   }
 
  private:
+  // The heap holds no value for it.
+  struct VirtualColumn {
+    int column;
+    ExprState* expression;
+  };
+
   bool has_key(Row row) const { return history_.key.null_column(row) == nullptr; }
 
   // In the history's layout. Columns that the source no longer has are NULL.
@@ -59,6 +70,10 @@ class Follower {
     const Row row = make_row(history_.width());
     for (int place = 0; place < std::ssize(columns_); ++place) {
       if (columns_[place] != kNoColumn) row.set(columns_[place], from.get(place));
+    }
+    for (const auto [column, expression] : virtual_columns_) {
+      expressions_->ecxt_scantuple = slot;
+      row.values[column] = ExecEvalExpr(expression, expressions_, &row.nulls[column]);
     }
     return row;
   }
@@ -94,6 +109,8 @@ class Follower {
 
   const Table& history_;
   Vector<int> columns_;  // the history's column for each of the source's
+  Vector<VirtualColumn> virtual_columns_;
+  ExprContext* expressions_ = nullptr;
   Oid index_;
   bool is_deferrable_;
 };

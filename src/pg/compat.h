@@ -119,6 +119,15 @@ inline bool sets_expression([[maybe_unused]] AlterTableType command) {
 #endif
 }
 
+// A NOT NULL that is NOT VALID says nothing about the rows that were there before it.
+inline bool holds_no_nulls(TupleDesc descriptor, int column) {
+#if PG_VERSION_NUM >= 180000
+  return TupleDescCompactAttr(descriptor, column)->attnullability == ATTNULLABLE_VALID;
+#else
+  return TupleDescAttr(descriptor, column)->attnotnull;
+#endif
+}
+
 inline void run_to_end(QueryDesc* query) {
 #if PG_VERSION_NUM >= 180000
   ExecutorRun(query, ForwardScanDirection, 0);

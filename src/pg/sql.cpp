@@ -3,16 +3,24 @@
 namespace zipper {
 namespace {
 
+constexpr const char* kPinnedPath = "pg_catalog, pg_temp";
+
 void set_locally(const char* setting, const char* value) {
   set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
 }  // namespace
 
-Sql::Sql(Oid role, int security) : settings_level_(NewGUCNestLevel()) {
+Path path_for_owner_of(Oid relation) {
+  return compat::owns_relation(relation, GetUserId()) ? Path::kCallers : Path::kPinned;
+}
+
+bool is_path_pinned() { return strcmp(namespace_search_path, kPinnedPath) == 0; }
+
+Sql::Sql(Oid role, int security, Path path) : settings_level_(NewGUCNestLevel()) {
   GetUserIdAndSecContext(&outer_role_, &outer_security_);
   if (OidIsValid(role)) SetUserIdAndSecContext(role, outer_security_ | security | SECURITY_LOCAL_USERID_CHANGE);
-  set_locally("search_path", "pg_catalog, pg_temp");
+  if (path == Path::kPinned) set_locally("search_path", kPinnedPath);
   in_context(CurrentMemoryContext, [] { SPI_connect(); });
 }
 
@@ -50,8 +58,8 @@ NullableDatum Sql::value(uint64 row, int column) const {
 
 char* Sql::text(uint64 row, int column) const { return SPI_getvalue(result_->vals[row], result_->tupdesc, column + 1); }
 
-void run_sql(const char* statement, Oid role) {
-  Sql sql(role);
+void run_sql(const char* statement, Oid role, Path path) {
+  Sql sql(role, 0, path);
   sql.run(statement);
   sql.close();
 }
@@ -105,7 +113,7 @@ int use_portable_output() {
   set_locally("datestyle", "ISO");
   set_locally("intervalstyle", "postgres");
   set_locally("extra_float_digits", "3");
-  set_locally("search_path", "pg_catalog, pg_temp");
+  set_locally("search_path", kPinnedPath);
   return level;
 }
 

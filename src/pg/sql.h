@@ -14,12 +14,19 @@ struct Parameter {
   bool is_null = false;
 };
 
-// An SPI connection whose search_path holds only pg_catalog. Results last until close(); the caller's memory
-// context stays the current one.
+// Users' triggers expect the caller's search_path. A statement that runs under it must qualify every name, operators
+// too.
+enum class Path : std::uint8_t { kPinned, kCallers };
+// For running as the relation's owner, whom only a caller with the same rights may lend a search_path.
+Path path_for_owner_of(Oid relation);
+// Whether the search_path holds only pg_catalog, and the temporary schema that cannot be left out.
+bool is_path_pinned();
+
+// An SPI connection. Results last until close(); the caller's memory context stays the current one.
 class Sql {
  public:
   // With a role, statements run as that role, under any further SECURITY_ flags.
-  explicit Sql(Oid role = InvalidOid, int security = 0);
+  explicit Sql(Oid role = InvalidOid, int security = 0, Path path = Path::kPinned);
   void close();
 
   // Returns the number of rows. Reads what is committed now, at any isolation level.
@@ -39,7 +46,7 @@ class Sql {
 };
 
 // Runs one statement that returns nothing.
-void run_sql(const char* statement, Oid role = InvalidOid);
+void run_sql(const char* statement, Oid role = InvalidOid, Path path = Path::kPinned);
 
 // Runs `work` in a subtransaction that is then rolled back. What it allocates stays.
 void run_and_undo(Callback<> work);

@@ -100,14 +100,8 @@ const char* boundaries_sql(const Log& log, const LogView& view) {
 const char* end_sql(const Calendar& calendar) {
   const char* end = calendar.inclusive() ? "next_at - 1" : "next_at";
   if (calendar.open_end().isnull) return end;
-  const Time open = calendar.from_datum(calendar.open_end().value);
-  const int level = use_portable_output();
-  const char* open_end = calendar.text(open);
-  restore_settings(level);
-  if (open <= calendar.latest_writable()) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("open_end %s is not in the far future", open_end));
-  }
-  return psprintf("coalesce(%s, %s::%s)", end, quote_literal_cstr(open_end), format_type_be(calendar.type()));
+  return psprintf("coalesce(%s, %s::%s)", end, quote_literal_cstr(calendar.spell_open_end()),
+                  format_type_be(calendar.type()));
 }
 
 const char* versions_sql(const Log& log, const LogView& view) {

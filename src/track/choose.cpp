@@ -67,19 +67,6 @@ const char* open_end_of_rows(Relation relation, const Settings& settings) {
   return found;
 }
 
-// In the form that means the same whatever the connection's or the table's time zone.
-const char* spell_open_end(const Calendar& calendar) {
-  if (calendar.open_end().isnull) return "null";
-  const Time open_end = calendar.from_datum(calendar.open_end().value);
-  const int level = use_portable_output();
-  const char* spelled = calendar.text(open_end);
-  restore_settings(level);
-  if (open_end <= calendar.latest_writable()) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("open_end %s is not in the far future", spelled));
-  }
-  return spelled;
-}
-
 void take_changeable(Settings& settings, const TrackOptions& options) {
   if (options.ignore != nullptr) settings.ignore = parse_names(options.ignore, "ignore");
   if (options.overwrite != nullptr) settings.overwrite = parse_names(options.overwrite, "overwrite");
@@ -93,8 +80,9 @@ void take_changeable(Settings& settings, const TrackOptions& options) {
 }  // namespace
 
 const char* has_open_end_sql(const Settings& settings) {
-  return psprintf("(%1$s IS NULL OR %1$s > localtimestamp + interval '50 years')",
-                  quote_identifier(settings.end_column));
+  return psprintf(
+      "(%1$s IS NULL OR %1$s OPERATOR(pg_catalog.>) (localtimestamp OPERATOR(pg_catalog.+) interval '50 years'))",
+      quote_identifier(settings.end_column));
 }
 
 Calendar calendar_for(Oid relation, const Settings& settings) {
@@ -124,7 +112,7 @@ Settings choose_settings(Relation relation, const TrackOptions& options) {
   settings.bounds = type == DATEOID ? "[]" : "[)";
   if (options.bounds != nullptr) settings.bounds = options.bounds;
   settings.open_end = options.open_end != nullptr ? options.open_end : open_end_of_rows(relation, settings);
-  settings.open_end = spell_open_end(calendar_for(oid, settings));
+  settings.open_end = calendar_for(oid, settings).spell_open_end();
   return settings;
 }
 
@@ -156,7 +144,7 @@ Settings revise_settings(Relation relation, Settings settings, const TrackOption
     Settings other = settings;
     other.open_end = options.open_end;
     require_same("open_end", settings.open_end,
-                 strcmp(spell_open_end(calendar_for(oid, other)), spell_open_end(calendar_for(oid, settings))) == 0);
+                 strcmp(calendar_for(oid, other).spell_open_end(), calendar_for(oid, settings).spell_open_end()) == 0);
   }
   take_changeable(settings, options);
   return settings;

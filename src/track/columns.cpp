@@ -11,9 +11,15 @@ const char* open_end_sql(const Calendar& calendar, const Settings& settings) {
   return calendar.open_end().isnull ? "NULL" : quote_literal_cstr(settings.open_end);
 }
 
+const char* ends_with_sql(const Calendar& calendar, const Settings& settings) {
+  const char* end = quote_identifier(settings.end_column);
+  if (calendar.open_end().isnull) return psprintf("(%s IS NULL)", end);
+  return psprintf("((%s OPERATOR(pg_catalog.=) %s) IS TRUE)", end, open_end_sql(calendar, settings));
+}
+
 // Even an UPDATE of no rows fires statement triggers, and fails on a published table without a replica identity.
 void update_rows(Oid relation, const char* assignments, const char* condition) {
-  Sql sql;
+  Sql sql(InvalidOid, 0, Path::kCallers);
   if (sql.run(psprintf("SELECT FROM %s WHERE %s LIMIT 1", qualified_name(relation), condition)) > 0) {
     sql.run(psprintf("UPDATE %s SET %s WHERE %s", qualified_name(relation), assignments, condition));
   }
@@ -32,10 +38,10 @@ void default_to_open_end(Oid relation, const Settings& settings, const Calendar&
 }
 
 // Makes all current rows end alike, as the index finds a key's current version by that value.
-void unify_open_ends(Oid relation, const Settings& settings, const char* open_end, bool repair) {
+void unify_open_ends(Oid relation, const Settings& settings, const Calendar& calendar, bool repair) {
   const char* end = quote_identifier(settings.end_column);
-  const char* others = psprintf("%s AND %s IS DISTINCT FROM %s", has_open_end_sql(settings), end, open_end);
-  Sql sql;
+  const char* others = psprintf("%s AND NOT %s", has_open_end_sql(settings), ends_with_sql(calendar, settings));
+  Sql sql(InvalidOid, 0, Path::kCallers);
   if (sql.run(psprintf("SELECT %s FROM %s WHERE %s LIMIT 1", end, qualified_name(relation), others)) > 0) {
     if (!repair) {
       ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
@@ -43,7 +49,8 @@ void unify_open_ends(Oid relation, const Settings& settings, const char* open_en
                      sql.value(0, 0).isnull ? "null" : sql.text(0, 0), settings.open_end),
               errhint("Pass repair => true to give them all that one."));
     }
-    sql.run(psprintf("UPDATE %s SET %s = %s WHERE %s", qualified_name(relation), end, open_end, others));
+    sql.run(psprintf("UPDATE %s SET %s = %s WHERE %s", qualified_name(relation), end, open_end_sql(calendar, settings),
+                     others));
   }
   sql.close();
 }
@@ -85,21 +92,24 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
   if (had_start) {
     // Rows that were put in before anybody thought of their period.
     const bool is_boolean = flag != nullptr && valid.attribute(valid.current_column).atttypid == BOOLOID;
-    update_rows(relation,
-                psprintf("%s = %s, %s = %s%s", start, first, end, open_end,
-                         flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : ""),
-                psprintf("%s IS NULL AND (%s OR %s = %s)", start, has_open_end_sql(settings), end, open_end));
+    update_rows(
+        relation,
+        psprintf("%s = %s, %s = %s%s", start, first, end, open_end,
+                 flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : ""),
+        psprintf("%s IS NULL AND (%s OR %s)", start, has_open_end_sql(settings), ends_with_sql(calendar, settings)));
   }
   if (!had_end) return;
-  unify_open_ends(relation, settings, open_end, options.repair);
-  if (adds_flag) update_rows(relation, psprintf("%s = false", flag), psprintf("%s IS DISTINCT FROM %s", end, open_end));
+  unify_open_ends(relation, settings, calendar, options.repair);
+  if (adds_flag)
+    update_rows(relation, psprintf("%s = false", flag), psprintf("NOT %s", ends_with_sql(calendar, settings)));
 }
 
 void require_key_values(Oid relation, const Settings& settings) {
   for (const char* name : settings.key) {
-    if (!attribute_of(relation, name).attnotnull) {
-      alter_table(relation, psprintf("ALTER %s SET NOT NULL", quote_identifier(name)));
-    }
+    Relation opened = table_open(relation, NoLock);
+    const bool has_values = compat::holds_no_nulls(RelationGetDescr(opened), require_column(opened, name));
+    table_close(opened, NoLock);
+    if (!has_values) alter_table(relation, psprintf("ALTER %s SET NOT NULL", quote_identifier(name)));
   }
 }
 

@@ -22,8 +22,7 @@ void equip_heap(const Table& table, Oid relation) {
   const char identity = heap->rd_rel->relreplident;
   const bool lacks_identity = (identity == REPLICA_IDENTITY_DEFAULT || identity == REPLICA_IDENTITY_INDEX) &&
                               !OidIsValid(RelationGetReplicaIndex(heap));
-  const bool has_ends =
-      TupleDescAttr(RelationGetDescr(heap), require_column(heap, table.settings.end_column))->attnotnull;
+  const bool has_ends = compat::holds_no_nulls(RelationGetDescr(heap), require_column(heap, table.settings.end_column));
   table_close(heap, NoLock);
   if (!has_fill_factor) alter_table(relation, psprintf("SET (fillfactor = %d)", kFillFactor));
   // Closing a version updates or deletes a row, and a published table needs a replica identity for that.

@@ -5,6 +5,7 @@
 #include "catalog/rights.h"
 #include "track/constraints.h"
 #include "track/equip.h"
+#include "write/statement.h"
 
 namespace zipper {
 namespace {
@@ -66,6 +67,7 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
   }
   for (const char** name : {&settings->start_column, &settings->end_column, &settings->current_column}) rename(*name);
   write_settings(relation, *settings);
+  after_alter_table(relation);
 }
 
 void after_drop_column(Oid relation, const char* column) {
@@ -90,7 +92,10 @@ void after_drop_column(Oid relation, const char* column) {
 
 void after_alter_table(Oid relation) {
   Relation opened = relation_open(relation, AccessShareLock);
-  if (find_table(opened) != nullptr || find_trigger(opened, "follow_begin") != nullptr) require_whole_table(opened);
+  const Table* table = find_table(opened);
+  // PostgreSQL does not see a history as in use before its first row, and lets a column be renamed even then.
+  if (table != nullptr) Statement::require_none(*table, "ALTER TABLE");
+  if (table != nullptr || find_trigger(opened, "follow_begin") != nullptr) require_whole_table(opened);
   relation_close(opened, NoLock);
 }
 
