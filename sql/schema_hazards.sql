@@ -95,5 +95,33 @@ TRUNCATE busy;
 DISCARD TEMP;
 
 RESET ROLE;
-DROP SCHEMA schema_hazards CASCADE;
+
+-- Partitions that CREATE SCHEMA makes are looked after like any others.
+CREATE TABLE split (k int, v int) PARTITION BY LIST (k);
+SELECT zipper_track('split', 'k');
+CREATE TABLE spread (k int PRIMARY KEY, v varchar(10)) PARTITION BY LIST (k);
+SELECT zipper_follow('spread');
+CREATE SCHEMA schema_hazards_parts
+  CREATE TABLE split_1 PARTITION OF split FOR VALUES IN (1)
+  CREATE TABLE spread_1 PARTITION OF spread FOR VALUES IN (1);
+TRUNCATE schema_hazards_parts.split_1;
+INSERT INTO spread VALUES (1, 'a');
+
+-- A history's trigger can write to a tracked table that has a foreign key.
+CREATE TABLE tally (k int REFERENCES computed, n int);
+SELECT zipper_track('tally', 'k');
+INSERT INTO tally VALUES (1, 0);
+CREATE TRIGGER run AFTER UPDATE ON spread_history FOR EACH ROW EXECUTE FUNCTION run('UPDATE tally SET n = n + 1');
+TRUNCATE schema_hazards_parts.spread_1;
+SELECT k, v, end_date > '9000-01-01' FROM spread_history;
+SELECT n FROM tally WHERE end_date > '9000-01-01';
+
+-- A history's column that was made too short takes no values until it is followed again.
+ALTER TABLE spread_history ALTER v TYPE varchar(2);
+INSERT INTO spread VALUES (1, 'abcdef');
+SELECT zipper_follow('spread');
+INSERT INTO spread VALUES (1, 'abcdef');
+SELECT v FROM spread_history ORDER BY start_date;
+
+DROP SCHEMA schema_hazards, schema_hazards_parts CASCADE;
 DROP ROLE regress_hazard_owner, regress_hazard_other;

@@ -12,7 +12,7 @@ CREATE FUNCTION zipper_internal.after_change() RETURNS event_trigger
 -- ALTER VIEW and its like rename the columns of a table too.
 CREATE EVENT TRIGGER zipper_after_change ON ddl_command_end
   WHEN TAG IN ('ALTER TABLE', 'ALTER FOREIGN TABLE', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW', 'CREATE TABLE',
-               'CREATE FOREIGN TABLE')
+               'CREATE FOREIGN TABLE', 'CREATE SCHEMA')
   EXECUTE FUNCTION zipper_internal.after_change();
 ALTER EVENT TRIGGER zipper_after_change ENABLE ALWAYS;
 COMMENT ON EVENT TRIGGER zipper_after_change IS 'keeps tracked and followed tables working when their definition changes';

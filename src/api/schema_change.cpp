@@ -65,10 +65,18 @@ void after_alter(const AlterTableStmt& alter) {
 void after_create(const CreateStmt& create) {
   for (const ListCell& cell : cells(create.inhRelations)) {
     const Oid parent = relation_named(static_cast<RangeVar*>(cell.ptr_value));
-    if (!OidIsValid(parent)) continue;
+    // IF NOT EXISTS gets here without any check.
+    if (!OidIsValid(parent) || !compat::owns_relation(parent, GetUserId())) continue;
     after_alter_table(parent);
     after_attach(parent);
     if (const Table* history = find_history(parent, AccessShareLock)) link(history->follows, history->oid);
+  }
+}
+
+// Its parts fire no event of their own.
+void after_create_schema(const CreateSchemaStmt& schema) {
+  for (const ListCell& part : cells(schema.schemaElts)) {
+    if (IsA(part.ptr_value, CreateStmt)) after_create(*static_cast<CreateStmt*>(part.ptr_value));
   }
 }
 
@@ -183,6 +191,7 @@ ZIPPER_FUNCTION(zipper_after_change) {
   if (IsA(command, AlterTableStmt)) after_alter(*reinterpret_cast<AlterTableStmt*>(command));
   if (IsA(command, CreateStmt) || IsA(command, CreateForeignTableStmt))
     after_create(*reinterpret_cast<CreateStmt*>(command));
+  if (IsA(command, CreateSchemaStmt)) after_create_schema(*reinterpret_cast<CreateSchemaStmt*>(command));
   PG_RETURN_VOID();
 }
 

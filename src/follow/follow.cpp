@@ -162,7 +162,10 @@ void mirror(const Table& history) {
   const bool may_see_rows = may_read(history.oid);
   MemoryContext context = CurrentMemoryContext;
   // Whoever caused the change may have no right to read all rows, nor to see one in an error.
-  Sql as_owner(relation_owner(history.follows), SECURITY_NOFORCE_RLS, path_for_owner_of(history.follows));
+  const Oid owner = relation_owner(history.follows);
+  // Only where it is needed, as it makes the writes of triggers look like a foreign key's actions.
+  const int security = check_enable_rls(history.follows, owner, true) == RLS_ENABLED ? SECURITY_NOFORCE_RLS : 0;
+  Sql as_owner(owner, security, path_for_owner_of(history.follows));
   require_no_namesakes(history);
   PG_TRY();
   { merge(history, {.source = history.follows, .snapshot = true, .force = true, .mirror = true}); }

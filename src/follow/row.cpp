@@ -9,6 +9,13 @@
 namespace zipper {
 namespace {
 
+// Values are copied without a cast.
+bool holds(const FormData_pg_attribute& kept, const FormData_pg_attribute& source) {
+  int32 modifier = source.atttypmod;
+  const Oid type = getBaseTypeAndTypmod(source.atttypid, &modifier);
+  return kept.atttypid == type && (kept.atttypmod == modifier || kept.atttypmod < 0);
+}
+
 // One heap of the followed table. A unique index holds the partition key, so a key's rows are always in one heap.
 class Follower {
  public:
@@ -18,7 +25,7 @@ class Follower {
       const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, place);
       const Column* column = attribute.attisdropped ? nullptr : history.find_column(NameStr(attribute.attname));
       if (!attribute.attisdropped && (column == nullptr || column->kind == ColumnKind::kPeriod ||
-                                      history.attribute(column->index).atttypid != getBaseType(attribute.atttypid))) {
+                                      !holds(history.attribute(column->index), attribute))) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("history \"%s\" has no place for column \"%s\"", history.name, NameStr(attribute.attname)),
                 errhint("Call zipper_follow again."));
