@@ -43,7 +43,7 @@ int64 prune(const Table& table, Time before, bool dry_run) {
   scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
     if (version.period.end > before) return;
     ++load.counts.deleted;
-    if (!dry_run) bulk.writer.remove(version);
+    if (!dry_run) bulk.writer.remove(fetch_version(table, version));
   });
   if (!dry_run) {
     if (before != kDawn) forget_evidence(table, kDawn, before + -1);

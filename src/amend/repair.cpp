@@ -48,7 +48,7 @@ Time examine(Store& store, Snapshot snapshot, Callback<const Problem&> report,
   const Time horizon = table.calendar.latest_writable();
   Time latest = kDawn;
   VersionSorter sorter(store);
-  scan_versions(store, snapshot, [&](const StoredVersion& version) { sorter.add_outline(version); });
+  scan_versions(store, snapshot, [&](const StoredVersion& version) { sorter.add(version); });
   sorter.for_each_key([&](std::span<StoredVersion> versions) {
     Vector<Period> periods;
     for (const StoredVersion& version : versions) periods.push_back(version.period);

@@ -26,7 +26,7 @@ RollbackCounts roll_back(const Table& table, Time to, bool dry_run, bool force) 
     ++versions;
     if (version.period.last_boundary() <= to) return;
     ++(version.period.start > to ? counts.removed : counts.reopened);
-    if (!dry_run) touched.add(version);
+    if (!dry_run) touched.add(fetch_version(table, version));
   });
   if (!force) guard_against_emptying(table, to, counts.removed, versions - counts.removed);
   touched.for_each_key([&](std::span<StoredVersion> later) {

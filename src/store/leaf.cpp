@@ -18,6 +18,44 @@ Leaf::Leaf(const Table& table, ResultRelInfo* result, EState* estate)
     fields_[place] = {attribute->attlen, static_cast<int16>(column),
                       static_cast<uint8>(att_align_nominal(1, attribute->attalign)), attribute->attbyval};
   }
+  plan_outline();
+}
+
+// The period columns mostly come last. Reading them from the tuple's end spares walking over all others.
+void Leaf::plan_outline() {
+  tail_place_ = fields_.size();
+  for (Field field : fields_) {
+    const ColumnKind kind = field.column == kNoColumn ? ColumnKind::kDropped : table_.columns[field.column].kind;
+    if (kind == ColumnKind::kKey) key_places_ = outline_.size() + 1;
+    if (kind == ColumnKind::kPeriod) tail_place_ = std::min(tail_place_, outline_.size());
+    if (kind != ColumnKind::kKey && kind != ColumnKind::kPeriod) field.column = kNoColumn;
+    outline_.push_back(field);
+  }
+  int length = 0;
+  for (const Field field : std::span<const Field>(outline_).subspan(tail_place_)) {
+    if (field.length < 0 || field.alignment > outline_[tail_place_].alignment) return tail_.clear();
+    length = static_cast<int>(TYPEALIGN(field.alignment, length));
+    if (field.column != kNoColumn) tail_.push_back({field, -length});
+    length += field.length;
+  }
+  for (TailField& each : tail_) each.distance += length;
+}
+
+bool Leaf::has_whole_tail(HeapTupleHeader tuple) const {
+  if (tail_.empty() || HeapTupleHeaderGetNatts(tuple) != fields_.size()) return false;
+  for (std::size_t place = tail_place_; (tuple->t_infomask & HEAP_HASNULL) != 0 && place < fields_.size(); ++place) {
+    if (att_isnull(place, tuple->t_bits)) return false;
+  }
+  return true;
+}
+
+void Leaf::deform_outline(const HeapTupleData& tuple, Row into) const {
+  if (!has_whole_tail(tuple.t_data)) return deform(tuple.t_data, outline_, into);
+  deform(tuple.t_data, {outline_.data(), key_places_}, into);
+  const char* end = reinterpret_cast<const char*>(tuple.t_data) + tuple.t_len;
+  for (const auto& [field, distance] : tail_) {
+    into.set(field.column, {fetch_att(end - distance, field.by_value, field.length), false});
+  }
 }
 
 void Leaf::close() {
@@ -25,13 +63,13 @@ void Leaf::close() {
 }
 
 // A merge spends most of its time here, and heap_deform_tuple takes twice as long.
-void Leaf::deform(HeapTupleHeader tuple, Row into) const {
-  const std::size_t stored = std::min<std::size_t>(HeapTupleHeaderGetNatts(tuple), fields_.size());
+void Leaf::deform(HeapTupleHeader tuple, std::span<const Field> fields, Row into) const {
+  const std::size_t stored = std::min<std::size_t>(HeapTupleHeaderGetNatts(tuple), fields.size());
   const bits8* present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : nullptr;
   const char* data = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
   std::size_t offset = 0;
   for (std::size_t place = 0; place < stored; ++place) {
-    const Field field = fields_[place];
+    const Field field = fields[place];
     NullableDatum value{0, true};
     if (present == nullptr || !att_isnull(place, present)) {
       // Padding is zero, and the first byte of a short value never is.
@@ -42,8 +80,8 @@ void Leaf::deform(HeapTupleHeader tuple, Row into) const {
     if (field.column != kNoColumn) into.set(field.column, value);
   }
   // Columns that were added after the tuple was written.
-  for (std::size_t place = stored; place < fields_.size(); ++place) {
-    const int column = fields_[place].column;
+  for (std::size_t place = stored; place < fields.size(); ++place) {
+    const int column = fields[place].column;
     if (column == kNoColumn) continue;
     into.values[column] =
         getmissingattr(RelationGetDescr(relation()), static_cast<int>(place) + 1, &into.nulls[column]);

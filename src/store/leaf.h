@@ -15,7 +15,9 @@ class Leaf {
   Relation relation() const { return result_->ri_RelationDesc; }
 
   // `into` points into the tuple. Its dropped columns are left as they are.
-  void deform(HeapTupleHeader tuple, Row into) const;
+  void deform(HeapTupleHeader tuple, Row into) const { deform(tuple, fields_, into); }
+  // Likewise, but sets only the key, period and flag.
+  void deform_outline(const HeapTupleData& tuple, Row into) const;
   Row read(TupleTableSlot* slot) const;
   void fill(TupleTableSlot* slot, Row row) const;
   HeapTuple form(Row row);
@@ -41,12 +43,25 @@ class Leaf {
     bool by_value;
   };
 
+  // A period or flag column, and how far before the end of a tuple it lies.
+  struct TailField {
+    Field field;
+    int distance;
+  };
+
+  void deform(HeapTupleHeader tuple, std::span<const Field> fields, Row into) const;
+  bool has_whole_tail(HeapTupleHeader tuple) const;
+  void plan_outline();
   void begin_seeking(Snapshot snapshot);
 
   const Table& table_;
   ResultRelInfo* result_;
   EState* estate_;
   std::span<Field> fields_;
+  Vector<Field> outline_;  // as fields_, but only the key, period and flag have a column
+  std::size_t key_places_ = 0;
+  std::size_t tail_place_ = 0;
+  Vector<TailField> tail_;  // empty where the distances vary
   TupleTableSlot* read_slot_ = nullptr;
   TupleTableSlot* write_slot_ = nullptr;
   IndexScanDesc scan_ = nullptr;

@@ -99,7 +99,7 @@ void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion
         prefetch_rows(BufferGetPage(reinterpret_cast<HeapScanDesc>(scan)->rs_cbuf));
       }
       if (strict) require_no_race(tuple->t_data);
-      leaf->deform(tuple->t_data, version.row);
+      leaf->deform_outline(*tuple, version.row);
       version.period = table.period(version.row);
       version.tid = tuple->t_self;
       version.written_by = own_command(tuple->t_data);

@@ -24,7 +24,8 @@ inline void prefetch_rows(const char* page) {
   for (int offset = BLCKSZ - kCacheLine; offset >= 0; offset -= kCacheLine) __builtin_prefetch(page + offset);
 }
 
-// Visits every version. Its row lasts only for the call, and what the call allocates is freed.
+// Visits the outline of every version: its row holds only the key, period and flag, and lasts only for the call. What
+// the call allocates is freed.
 void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit);
 
 [[noreturn]] void fail_to_serialize();

@@ -18,15 +18,8 @@ VersionSorter::VersionSorter(Store& store)
   }
 }
 
-void VersionSorter::add_outline(const StoredVersion& version) {
-  const Row entry = sorter_.start_with_key(version.row);
-  for (const int column : {table_.start_column, table_.end_column, table_.current_column}) {
-    if (column != kNoColumn) entry.set(column, version.row.get(column));
-  }
-  add(version, entry);
-}
-
-void VersionSorter::add(const StoredVersion& version, Row entry) {
+void VersionSorter::add(const StoredVersion& version) {
+  const Row entry = sorter_.start(version.row);
   while (leaves_[leaf_] != version.leaf) leaf_ = (leaf_ + 1) % leaves_.size();
   ItemPointerData tid = version.tid;
   const int extras = table_.width();

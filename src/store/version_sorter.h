@@ -10,16 +10,12 @@ class VersionSorter {
  public:
   explicit VersionSorter(Store& store);
 
-  void add(const StoredVersion& version) { add(version, sorter_.start(version.row)); }
-  // Keeps only the key, period and flag columns.
-  void add_outline(const StoredVersion& version);
+  void add(const StoredVersion& version);
   // Once only. Each key's versions come by start, then by end, then by their place in the table.
   void for_each_key(Callback<std::span<StoredVersion>> visit);
 
  private:
   enum Extra : std::uint8_t { kStart, kEnd, kPlace, kWrittenBy };
-
-  void add(const StoredVersion& version, Row entry);
 
   const Table& table_;
   std::span<Leaf* const> leaves_;
