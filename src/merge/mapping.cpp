@@ -42,7 +42,7 @@ Relation open_source(Oid source) {
   const char kind = relation->rd_rel->relkind;
   if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
       kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE) {
-    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("source \"%s\" is not a table or a view", RelationGetRelationName(relation)));
   }
   if (pg_attribute_aclcheck_all(source, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)

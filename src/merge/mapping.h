@@ -27,7 +27,7 @@ struct Mapping {
 
 // Gives the table the source's further columns, if the options ask for that.
 void add_extra_columns(const Table& table, const MergeOptions& options);
-// Locks it until the transaction ends. Refuses (42809) what cannot be read.
+// Locks it until the transaction ends. Refuses (22023) what cannot be read.
 Relation open_source(Oid source);
 
 }  // namespace zipper

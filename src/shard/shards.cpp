@@ -155,7 +155,7 @@ void Shards::require_alike(const Table& parent) const {
 }
 
 int Shards::route(Row row) const {
-  std::array<Datum, PARTITION_MAX_KEYS> values;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<Datum, PARTITION_MAX_KEYS> values{};
   std::array<bool, PARTITION_MAX_KEYS> nulls{};
   std::ranges::transform(columns_, values.begin(), [&](int column) { return row.values[column]; });
   const uint64 hash = compute_partition_hash_value(static_cast<int>(columns_.size()), hash_functions_.data(),

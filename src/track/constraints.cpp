@@ -120,7 +120,7 @@ void require_whole_table(Relation relation) {
   const Oid oid = RelationGetRelid(relation);
   const char kind = relation->rd_rel->relkind;
   if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) {
-    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a table", name));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("\"%s\" is not a table", name));
   }
   if (has_superclass(oid) || (kind == RELKIND_RELATION && find_inheritance_children(oid, NoLock) != NIL)) {
     ereport(
