@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The zipper command prints for a parent what it prints for one table.
+# shellcheck source=tests/shard/cluster.bash
+source "$(dirname "$0")/cluster.bash"
+configure_cmake
+build_cmake src/cli
+PATH=$cmake_dir/bin:$PATH
+start_cluster
+create_sharded t 'k int, v text' k
+
+cd "$SERVER_TMP"
+printf 'k,v\n1,a\n2,a\n3,a\n4,a\n' >2020-01-01.csv
+printf 'k,v\n1,b\n2,a\n' >2020-01-03.csv
+commands() {
+  zipper load "$1" ./*.csv --snapshot
+  zipper asof "$1" 2020-01-02
+  zipper history "$1" 3
+  zipper check "$1"
+  zipper export "$1"
+  zipper rollback "$1" 2020-01-01 --yes
+  zipper export "$1"
+}
+commands t >sharded
+commands t_one | sed 's/t_one/t/g' | diff - sharded
+grep -qx '3,a,2020-01-01,2020-01-02' sharded || fail "$(<sharded)"
+zipper status t | grep -q 2020-01-01 || fail "$(zipper status t)"
