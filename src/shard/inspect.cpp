@@ -44,7 +44,7 @@ NullableDatum disputed_days(const Table& table, std::span<const Shard> shards) {
   std::ranges::sort(loads, {}, &LoadedDay::day);
   Vector<Datum> disputed;
   for (const LoadedDay* first = loads.begin(); first != loads.end();) {
-    const std::span<const LoadedDay> day = std::ranges::equal_range(loads, first->day, {}, &LoadedDay::day);
+    const std::span<const LoadedDay> day(first, std::ranges::upper_bound(loads, first->day, {}, &LoadedDay::day));
     if (std::ranges::count(day, first->sent_at, &LoadedDay::sent_at) != std::ssize(shards)) {
       if (disputed.empty()) warn_of_dispute(table, shards, day);
       disputed.push_back(DateADTGetDatum(first->day));

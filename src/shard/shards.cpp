@@ -44,7 +44,7 @@ Shard locate(Oid parent, Oid partition) {
     refuse_layout(parent, psprintf("partition \"%s\" is not a postgres_fdw table", name));
   }
   const ForeignTable* foreign = GetForeignTable(partition);
-  const char* label = psprintf("shard \"%s\" on server \"%s\"", name, GetForeignServer(foreign->serverid)->servername);
+  const char* label = psprintf(R"(shard "%s" on server "%s")", name, GetForeignServer(foreign->serverid)->servername);
   const char* schema = get_namespace_name(get_rel_namespace(partition));
   for (const ListCell& cell : cells(foreign->options)) {
     auto* option = static_cast<DefElem*>(cell.ptr_value);

@@ -3,6 +3,7 @@
 #include "amend/rejected.h"
 #include "amend/repair.h"
 #include "catalog/rights.h"
+#include "shard/parent.h"
 #include "track/constraints.h"
 #include "track/equip.h"
 #include "write/statement.h"
@@ -101,7 +102,8 @@ void after_alter_table(Oid relation) {
 
 void after_attach(Oid parent, Oid partition) {
   const Table* table = table_above(parent);
-  if (table == nullptr || table->settings.sharded) return;
+  if (table == nullptr) return;
+  if (table->settings.sharded) return require_shard_partitions(table->oid);
   make_room_for_versions(*table);
   if (OidIsValid(partition) && holds_rows(partition)) require_sound_after_attach(*table, partition);
   equip_partitions(*table);

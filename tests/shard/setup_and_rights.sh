@@ -39,6 +39,8 @@ refused "$counts('t', 's', extra_columns => 'add')" 0A000
 refused "SELECT zipper_repair('t')" 0A000
 refused "$counts('t', 's', '9000-01-01')" 22008
 refused "BEGIN; ALTER TABLE t DETACH PARTITION t_1; $counts('t', 's')" '23514: .* no shard for modulus 2, remainder 1'
+refused "BEGIN; ALTER TABLE t DETACH PARTITION t_1;
+  CREATE TABLE near PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 1)" '0A000: .*partition "near" is not'
 refused "BEGIN; CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
   CREATE TRIGGER pass BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION pass(); $counts('t', 's')" '0A000: .*trigger "pass"'
 
