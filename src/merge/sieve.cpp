@@ -8,6 +8,9 @@ constexpr std::size_t kPrefetchDistance = 16;
 // How far from the last match the next is looked for, and how many failures in a row end that.
 constexpr std::size_t kNearby = 96;
 constexpr int kPatience = 4;
+// By how many the rows that were not nearby must outnumber those that were, for the source to count as unordered.
+constexpr int64 kDisorder = 1000;
+constexpr int kRowStart = 256;
 constexpr int kSpoolKilobytes = 64;
 
 }  // namespace
@@ -79,7 +82,7 @@ void Sieve::begin_pass(std::size_t pass) {
     if (index + kPrefetchDistance < count_)
       __builtin_prefetch(&slots_[home_of(entries_[index + kPrefetchDistance].hash)]);
     std::size_t slot = home_of(entries_[index].hash);
-    while (slots_[slot] != 0) slot = slot + 1 == slots ? 0 : slot + 1;
+    while (slots_[slot] != 0) slot = next_slot(slot);
     slots_[slot] = static_cast<uint32>(index + 1);
   }
   expected_ = 0;
@@ -91,7 +94,7 @@ void Sieve::fetch(const Entry& entry) {
   if (fetched_ == nullptr || fetched_->block != entry.block || fetched_->leaf != entry.leaf) {
     buffer_ = ReleaseAndReadBuffer(buffer_, leaf.relation(), entry.block);
     if (in_order_ == kPatience && &entry + kNearby > entries_ + expected_ && &entry < entries_ + expected_ + kNearby) {
-      prefetch_rows(BufferGetPage(buffer_));
+      prefetch_bytes(BufferGetPage(buffer_), BLCKSZ);
     }
   }
   fetched_ = &entry;
@@ -120,15 +123,17 @@ Sieve::Entry* Sieve::find_nearby(Row row, uint32 hash) {
 Sieve::Entry* Sieve::find(Row row, uint32 hash) {
   if (Entry* entry = in_order_ > 0 ? find_nearby(row, hash) : nullptr) {
     in_order_ = kPatience;
+    disorder_ = std::max<int64>(disorder_ - 1, 0);
     expected_ = entry - entries_ + 1;
     return entry;
   }
-  for (std::size_t slot = home_of(hash); slots_[slot] != 0; slot = slot + 1 == slots_.size() ? 0 : slot + 1) {
+  for (std::size_t slot = home_of(hash); slots_[slot] != 0; slot = next_slot(slot)) {
     const std::size_t index = slots_[slot] - 1;
     if (entries_[index].hash != hash || !holds(entries_[index], row)) continue;
     const bool is_near = index + kNearby > strayed_to_ && index < strayed_to_ + kNearby;
     in_order_ = is_near && in_order_ == 0 ? kPatience : std::max(in_order_ - 1, 0);
     strayed_to_ = index;
+    ++disorder_;
     // One row that has moved to another page says nothing about where the next one is.
     if (is_near) expected_ = index + 1;
     return &entries_[index];
@@ -136,7 +141,8 @@ Sieve::Entry* Sieve::find(Row row, uint32 hash) {
   return nullptr;
 }
 
-void Sieve::compare(Row row, uint32 hash, bool deleted) {
+void Sieve::compare(Row row, uint32 hash) {
+  const bool deleted = !row.nulls[table_.start_column];
   Entry* entry = find(row, hash);
   const bool same = entry != nullptr && !deleted && same_values(columns_, row, stored_);
   if (entry != nullptr && (same ? entry->changed : entry->unchanged)) results_.conflict(row);
@@ -149,16 +155,58 @@ void Sieve::compare(Row row, uint32 hash, bool deleted) {
   }
 }
 
+void Sieve::take(Row row, uint32 hash) {
+  if (disorder_ < kDisorder) return compare(row, hash);
+  HeapTuple copy = in_context(waiting_rows_, [&] { return heap_form_tuple(table_.descriptor, row.values, row.nulls); });
+  waiting_.push_back({hash, 0, copy});
+  waiting_bytes_ += GetMemoryChunkSpace(copy) + sizeof(Waiting);
+  if (waiting_bytes_ >= bulk_memory() / 4) compare_waiting();
+}
+
+void Sieve::compare_waiting() {
+  const std::size_t count = waiting_.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    if (index + 2 * kPrefetchDistance < count) {
+      __builtin_prefetch(&slots_[home_of(waiting_[index + 2 * kPrefetchDistance].hash)]);
+      const uint32 ahead = slots_[home_of(waiting_[index + kPrefetchDistance].hash)];
+      if (ahead != 0) __builtin_prefetch(&entries_[ahead - 1]);
+    }
+    Waiting& row = waiting_[index];
+    std::size_t slot = home_of(row.hash);
+    while (slots_[slot] != 0 && entries_[slots_[slot] - 1].hash != row.hash) slot = next_slot(slot);
+    row.entry = std::max<uint32>(slots_[slot], 1) - 1;
+  }
+  std::ranges::sort(waiting_, {}, &Waiting::entry);
+
+  MemoryContext scratch = make_context();
+  const Row row = make_row(table_.width());
+  for (std::size_t index = 0; index < count; ++index) {
+    if (index + kPrefetchDistance < count) prefetch_bytes(waiting_[index + kPrefetchDistance].row, kRowStart);
+    in_scratch(scratch, [&] {
+      heap_deform_tuple(waiting_[index].row, table_.descriptor, row.values, row.nulls);
+      expected_ = waiting_[index].entry;
+      in_order_ = kPatience;
+      compare(row, waiting_[index].hash);
+    });
+  }
+  MemoryContextDelete(scratch);
+  MemoryContextReset(waiting_rows_);
+  waiting_.clear();
+  waiting_bytes_ = 0;
+  if (count > 0) disorder_ = kDisorder;
+}
+
 // A source row has no start, so that column is free to mark a deletion while the row is put by.
 void Sieve::add(Row row, bool deleted) {
   const auto hash = static_cast<uint32>(table_.key.hash(row));
-  Tuplestorestate* spool = overflow_ != nullptr ? spools_[pass_of(hash)] : nullptr;
-  if (spool == nullptr) return compare(row, hash, deleted);
   row.set(table_.start_column, {0, !deleted});
+  Tuplestorestate* spool = overflow_ != nullptr ? spools_[pass_of(hash)] : nullptr;
+  if (spool == nullptr) return take(row, hash);
   tuplestore_putvalues(spool, table_.descriptor, row.values, row.nulls);
 }
 
 void Sieve::end_pass(MemoryContext scratch) {
+  compare_waiting();
   for (const Entry& entry : std::span(entries_, is_snapshot_ ? count_ : 0)) {
     if (entry.unchanged || entry.changed) continue;
     in_scratch(scratch, [&] {
@@ -179,7 +227,7 @@ void Sieve::finish() {
     while (tuplestore_gettupleslot(spools_[pass], true, false, slot)) {
       in_scratch(scratch, [&] {
         const Row row = row_of(slot);
-        compare(row, static_cast<uint32>(table_.key.hash(row)), !row.nulls[table_.start_column]);
+        take(row, static_cast<uint32>(table_.key.hash(row)));
       });
     }
     tuplestore_end(spools_[pass]);

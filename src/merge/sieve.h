@@ -39,13 +39,23 @@ class Sieve {
     uint16 leaf;
   };
 
+  // A source row that waits for its turn in the table's order.
+  struct Waiting {
+    uint32 hash;
+    uint32 entry;
+    HeapTuple row;
+  };
+
   void append(const Entry& entry);
   void note(const StoredVersion& version);
   std::size_t pass_of(uint32 hash) const { return hash % spools_.size(); }
   std::size_t home_of(uint32 hash) const { return static_cast<uint64>(hash) * slots_.size() >> 32; }
+  std::size_t next_slot(std::size_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
   void begin_pass(std::size_t pass);
   void end_pass(MemoryContext scratch);
-  void compare(Row row, uint32 hash, bool deleted);
+  void take(Row row, uint32 hash);
+  void compare_waiting();
+  void compare(Row row, uint32 hash);
   Entry* find(Row row, uint32 hash);
   Entry* find_nearby(Row row, uint32 hash);
   bool holds(const Entry& entry, Row row);
@@ -67,6 +77,12 @@ class Sieve {
   std::size_t expected_ = 0;
   std::size_t strayed_to_ = 0;  // the last entry that the hash table found
   int in_order_ = 0;
+
+  // For a source in no order, which would visit the table's pages at random.
+  int64 disorder_ = 0;
+  MemoryContext waiting_rows_ = in_context(context_, make_context);
+  Vector<Waiting> waiting_ = in_context(context_, [] { return Vector<Waiting>(); });
+  std::size_t waiting_bytes_ = 0;
   int64 total_ = 0;
 
   // Where they do not all fit, the keys are split by hash, and each later pass has its source rows put by.

@@ -69,6 +69,15 @@ class Callback {
 // The bytes that each of a bulk operation's few large structures may take before it spills.
 inline std::size_t bulk_memory() { return static_cast<std::size_t>(maintenance_work_mem) * 1024; }
 
+// Asks for the bytes all at once, which takes a fraction of the time that missing the cache for each line does. The
+// last come first, as the rows of a page do.
+inline void prefetch_bytes(const void* start, int bytes) {
+  constexpr int kCacheLine = 64;
+  for (int offset = bytes - kCacheLine; offset >= 0; offset -= kCacheLine) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
+
 // A PostgreSQL list as something to loop over.
 inline std::span<const ListCell> cells(const List* list) {
   return list == NIL ? std::span<const ListCell>() : std::span<const ListCell>(list->elements, list->length);

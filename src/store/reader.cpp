@@ -96,7 +96,7 @@ void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion
     MemoryContext outer = MemoryContextSwitchTo(scratch);
     while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
       if (ItemPointerGetBlockNumberNoCheck(&tuple->t_self) != ItemPointerGetBlockNumberNoCheck(&version.tid)) {
-        prefetch_rows(BufferGetPage(reinterpret_cast<HeapScanDesc>(scan)->rs_cbuf));
+        prefetch_bytes(BufferGetPage(reinterpret_cast<HeapScanDesc>(scan)->rs_cbuf), BLCKSZ);
       }
       if (strict) require_no_race(tuple->t_data);
       leaf->deform_outline(*tuple, version.row);

@@ -18,12 +18,6 @@ StoredVersion take_version(const Table& table, Leaf& leaf, TupleTableSlot* slot)
 // The whole row of a version that a scan found.
 StoredVersion fetch_version(const Table& table, StoredVersion outline);
 
-// Asks for a page's rows all at once, which takes a fraction of the time that missing the cache for each does.
-inline void prefetch_rows(const char* page) {
-  constexpr int kCacheLine = 64;
-  for (int offset = BLCKSZ - kCacheLine; offset >= 0; offset -= kCacheLine) __builtin_prefetch(page + offset);
-}
-
 // Visits the outline of every version: its row holds only the key, period and flag, and lasts only for the call. What
 // the call allocates is freed.
 void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit);
