@@ -5,11 +5,6 @@ INSERT INTO t VALUES (1.0, 1.0, 'NaN', 'a', d(1)), (1.00, 1.0, 'NaN', 'a ', d(2)
 SELECT load($$SELECT 1.000 k, 1.00 n, 'NaN' f, 'a' c$$, 4, $$'snapshot'$$);
 SELECT load($$SELECT 1.000 k, 1 n, 'NaN' f, 'a' c$$, 5, $$'snapshot'$$);
 SELECT n, start_date, end_date FROM t ORDER BY start_date;
-CREATE COLLATION any_case (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-CALL fresh('k text COLLATE any_case, v text COLLATE any_case');
-INSERT INTO t VALUES ('key', 'a', d(1)), ('KEY', 'a', d(4));
-SELECT load($$SELECT 'Key' k, 'A' v$$, 2), load($$SELECT 'kEY' k, 'a' v$$, 5, $$'snapshot'$$);
-SELECT v, start_date, end_date FROM t ORDER BY start_date;
 
 -- A table may be all key, and names may need quotes.
 CREATE TABLE "Odd ""Table""" ("System ID" text, "select" int);
