@@ -12,6 +12,7 @@ using core::Vector;
 template <typename T, typename... Arguments>
 T* make(Arguments&&... arguments) {
   static_assert(std::is_trivially_destructible_v<T>);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   return new (palloc(sizeof(T))) T(std::forward<Arguments>(arguments)...);
 }
 
