@@ -83,11 +83,14 @@ void add_init(CLI::App& app, Options& options) {
   add_text(app, "--start-column", track["start_column"], "NAME", "Default: start_date");
   add_text(app, "--end-column", track["end_column"], "NAME", "Default: end_date");
   add_text(app, "--current-column", track["current_column"], "NAME", "Add a flag for the current version");
-  add_text(app, "--grain", track["grain"], "TYPE", "date (default), timestamptz or timestamp");
-  add_text(app, "--bounds", track["bounds"], "BOUNDS", "[] (default for dates) or [)");
+  add_text(app, "--grain", track["grain"], "TYPE", "date (default), timestamptz or timestamp")
+      ->transform(CLI::IsMember({"date", "timestamptz", "timestamp"}, CLI::ignore_case).description(""));
+  add_text(app, "--bounds", track["bounds"], "BOUNDS", "[] (default for dates) or [)")
+      ->check(CLI::IsMember({"[]", "[)"}).description(""));
   add_text(app, "--open-end", track["open_end"], "VALUE", "A far date (default: 9999-12-31), infinity or null");
-  add_text(app, "--time-zone", track["time_zone"], "ZONE", "Where the table's days begin (default: the connection's)");
-  add_text(app, "--max-deleted", track["max_deleted"], "SHARE", "Of the keys, in one snapshot (default: 0.2)");
+  add_text(app, "--time-zone", track["time_zone"], "ZONE", "Where its clock is read (default: the connection's)");
+  add_text(app, "--max-deleted", track["max_deleted"], "SHARE", "Of the keys, in one snapshot (default: 0.2)")
+      ->check(CLI::Range(0.0, 1.0).description(""));
   app.option_defaults()->group("Columns that only steer the loads, and stay out of the table");
   add_control_columns(app, options.merge);
   add_file_layout(app, options.input);

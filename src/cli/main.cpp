@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <clocale>
 #include <exception>
 #include <iostream>
@@ -9,7 +12,15 @@
 namespace zipper::cli {
 namespace {
 
+// The connection's socket would take the number of a closed stream, and receive what is printed.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) throw Refusal("could not open /dev/null");
+  }
+}
+
 int run(int argc, const char* const* argv) {
+  occupy_closed_streams();
   Options options;
   const Command command = parse_arguments(argc, argv, options);
   if (command == nullptr) return kExitDone;

@@ -176,7 +176,10 @@ TEST_F(Files, ABadKeyIsRefusedByItsLineOrValue) {
   expect_refused("k,v,w\n77,a,b\n77,a,c\n", "", {"77", "--sequence-column"});
 }
 
-TEST_F(Files, ADelimiterInDoubtIsRefused) { expect_refused("1,a;b,c;d\n", "--no-header", {"--delimiter"}); }
+TEST_F(Files, ADelimiterInDoubtIsRefused) {
+  expect_refused("1,a;b,c;d\n", "--no-header", {"--delimiter"});
+  expect_refused("1;1,5;2,5;\n", "--no-header", {"--delimiter"});
+}
 
 TEST_F(Files, HiveTextHasEscapesButNoQuotes) {
   load("1\001\"a\" \001\n2\001a\\\001\\\001b\\\\\001\\\\N\\n\n", "--no-header");

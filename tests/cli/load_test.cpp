@@ -22,7 +22,9 @@ TEST_F(Init, ARefusalLeavesNoTable) {
   expect_failure(1, "zipper init t f.csv --key id", {"f.csv", "\"id\""});
   expect_failure(1, "zipper init t f.csv --key k", {"end_date", "--end-column"});
   expect_failure(1, "zipper init t f.csv --key k --end-column until --ignore nothing", {"nothing"});
-  expect_failure(1, "zipper init 't (a int); --' f.csv --key k --end-column until", {"identifier"});
+  expect_failure(2, "zipper init 't (a int); --' f.csv --key k --end-column until", {"SQL's spelling"});
+  expect_failure(2, "zipper init t f.csv --key k --grain week", {"--grain"});
+  expect_failure(2, "zipper init t f.csv --key k --max-deleted 20%", {"--max-deleted"});
   EXPECT_EQ(sql("SELECT to_regclass('t')"), "~\n");
   ok("zipper init t f.csv --key k --end-column until");
   expect_failure(1, "zipper init t f.csv --key k --end-column until", {"already exists"});
@@ -58,9 +60,50 @@ TEST_F(Load, FilesLoadInTheOrderOfTheDatesInTheirNames) {
 TEST_F(Load, AFolderStandsForItsDatedFiles) {
   write("in/20200101120000.csv", "k\n1\n");
   write("in/README.md", "Not data.\n");
+  write("in/20200101120000.csv~", "k\n2\n");
+  write("in/20200101120000.csv.BAK", "k\n3\n");
   write("in/.2020-01-02.csv.crc", "Not data.\n");
   ok("zipper init t in --key k; zipper load t in");
   EXPECT_EQ(versions("k, start_date"), "1|2020-01-01\n");
+}
+
+TEST_F(Load, TheTimeInANameOrdersTheFilesOfADay) {
+  track("k int, v text");
+  write("a_20200622170000.csv", "k,v\n1,late\n");
+  write("b_2020-06-22T08-30.csv", "k,v\n1,early\n2,early\n");
+  write("dt=2020-06-22/hr=09/0", "k,v\n1,morning\n2,morning\n");
+  ok("zipper load t a_* dt=*/*/* b_*");
+  EXPECT_EQ(versions("v"), "late\nmorning\n");
+}
+
+TEST_F(Load, FilesWhoseRowsHaveDatesLoadInTheOrderOfTheirNamesToo) {
+  track("k int, v text");
+  write("x_2020-6-10.csv", "k,v,dt\n1,corrected,2020-06-09\n");
+  write("x_2020-6-9.csv", "k,v,dt\n1,wrong,2020-06-09\n");
+  write("fix.csv", "k,v,dt\n1,by hand,2020-06-09\n");
+  ok("zipper load t x_2020-6-10.csv x_2020-6-9.csv --date-column dt");
+  EXPECT_EQ(versions("v"), "corrected\n");
+  ok("zipper load t x_2020-6-9.csv fix.csv --date-column dt");
+  EXPECT_EQ(versions("v"), "by hand\n");
+}
+
+TEST_F(Load, ADateIsFoundInEachWayOfNamingADay) {
+  track("k int");
+  for (const std::string path :
+       {"dt=2020-06-21/region=eu/000000_0", "region=eu/dt=20200621/hr=08/000000_0",
+        "year=2020/month=6/day=21/part-0.csv", "u_2020062108.csv", "u_20200621083000123.csv", "u_2020年6月21日.csv"}) {
+    write(path, "k\n1\n");
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, ": 2020-06-21: ", ok("zipper load t " + path));
+  }
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, ": 2020-06-21: ", ok("cd dt=2020-06-21/region=eu; zipper load t 000000_0"));
+}
+
+TEST_F(Load, FoldersOfDifferentDaysDoNotAllBecomeYesterday) {
+  track("k int");
+  write("2020-06-20/u.csv", "k\n1\n");
+  write("2020-06-21/u.csv", "k\n2\n");
+  expect_failure(1, "zipper load t */u.csv", {"2020-06-20/u.csv and 2020-06-21/u.csv", "--date"});
+  EXPECT_EQ(versions(), "");
 }
 
 TEST_F(Load, TheDateFlagGoesBeforeTheName) {
@@ -97,6 +140,22 @@ TEST_F(Load, TwoSnapshotsOfOneDateAreRefused) {
   expect_failure(1, "zipper load t part*.csv --snapshot", {"part1.csv and part2.csv"});
   ok("zipper load t part*.csv");
   EXPECT_EQ(versions("k"), "1\n2\n");
+}
+
+TEST_F(Load, SoAreTwoWhoseRowsHaveOneDateAndScope) {
+  ok("echo 'Site,k' | zipper init t - --key site,k");
+  write("a.csv", "site,k,dt\neu,1,2020-06-20\n");
+  write("b.csv", "site,k,dt\nus,2,20 June 2020\n");
+  write("c.csv", "site,k,dt\neu,3,2020-06-21\neu,3,2020-06-20\n");
+  const std::string flags = " --snapshot --date-column dt --force";
+  expect_failure(1, "zipper load t a.csv b.csv" + flags, {"b.csv: the snapshot of 2020-06-20 is also in a.csv"});
+  EXPECT_EQ(versions("k"), "1\n");
+  expect_failure(1, "zipper load t ?.csv --scope site" + flags, {"c.csv", "2020-06-20 for eu", "a.csv"});
+  expect_failure(1, "zipper load t ?.csv --snapshot --scope site --date 2020-06-20 --extra-columns skip",
+                 {"c.csv", "2020-06-20 for eu"});
+  EXPECT_EQ(versions("k"), "1\n2\n");
+  ok("zipper load t ?.csv --scope site --date 2020-06-21" + flags);
+  EXPECT_EQ(versions("k, end_date"), "1|2020-06-20\n2|9999-12-31\n3|9999-12-31\n");
 }
 
 TEST_F(Load, ARefusedFileKeepsThoseBeforeItAndStopsThoseAfter) {
@@ -168,6 +227,19 @@ TEST_F(Load, ColumnsCanBeLeftOutSkippedOrAdded) {
   write("2020-01-03.csv", "k,v,w,EXTRA\n1,c,d,z\n");
   ok("zipper load t 2020-*.csv --extra-columns add");
   EXPECT_EQ(versions("\"Extra\""), "~\ny\nz\n");
+}
+
+TEST_F(Load, AColumnNamedLikeZippersOwnIsTheUsers) {
+  track("k int");
+  load("k,Start Date\n1,a\n", "--extra-columns add");
+  load("k,start date\n1,b\n");
+  EXPECT_EQ(versions("\"Start Date\", start_date"), "b|2020-01-01\n");
+}
+
+TEST_F(Load, ClosedStreamsDoNotReachTheConnection) {
+  track("k int");
+  ok("printf 'k\\n1\\n' > 20200101.csv; printf 'k\\n2\\n' > 20200102.csv; zipper load t *.csv >&- 2>&-");
+  EXPECT_EQ(versions("k"), "1\n2\n");
 }
 
 TEST_F(Load, AScopedSnapshotClosesOnlyItsOwnKeys) {

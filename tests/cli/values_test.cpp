@@ -32,6 +32,21 @@ TEST_F(Values, AnAmbiguousDateIsRefusedUntilTheFlagSettlesIt) {
   EXPECT_EQ(versions("d"), "2024-02-02 00:00:00\n2024-02-01 10:30:00\n");
 }
 
+TEST_F(Values, ADateOfSixDigitsIsReadOnlyWhenSaidToBeYearFirst) {
+  track("k int, d date");
+  expect_refused("k,d\n1,010224\n", "", {"010224", "line 2", "--date-order ymd"});
+  expect_refused("k,d\n1,010224\n", "--date-order dmy", {"YYMMDD"});
+  load("k,d\n1,240201\n", "--date-order ymd");
+  EXPECT_EQ(versions("d"), "2024-02-01\n");
+}
+
+TEST_F(Values, MoneyFollowsTheDecimalMark) {
+  track("k int, m money");
+  load("k;m\n1;$12,50\n2;-$1.234,50\n");
+  load("k;m\n3;$1,234.50\n");
+  EXPECT_EQ(versions("m::numeric"), "12.50\n-1234.50\n1234.50\n");
+}
+
 TEST_F(Values, DatesInArraysAndRangesAreHeldToTheSameRule) {
   track("k int, a date[], r daterange");
   expect_refused("k;a;r\n1;{2024-01-01,01/02/2024};\n", "", {"column \"a\"", "--date-order"});

@@ -24,3 +24,9 @@ commands t >sharded
 commands t_one | sed 's/t_one/t/g' | diff - sharded
 grep -qx '3,a,2020-01-01,2020-01-02' sharded || fail "$(<sharded)"
 zipper status t | grep -q 2020-01-01 || fail "$(zipper status t)"
+
+# A table whose shard is down hides no other.
+server_stop s1
+if zipper status >status 2>errors; then fail "$(<status)"; fi
+grep -q '^t_one ' status || fail "$(<status)"
+grep -q '^zipper: t: .*s1' errors || fail "$(<errors)"

@@ -5,6 +5,7 @@
 #include "cli/input/data_file.h"
 #include "cli/input/file_dates.h"
 #include "cli/names.h"
+#include "cli/server/table.h"
 
 namespace zipper::cli {
 namespace {
@@ -51,8 +52,7 @@ int run_init(const Session& session) {
     track[list] = quote_names(respelled(split_names(track[list]), columns));
   }
   track["key"] = quote_names(key);
-  track["relation"] = session.database.value(
-      "SELECT string_agg(quote_ident(part), '.') FROM unnest(parse_ident($1)) part", {options.table});
+  track["relation"] = quote_table_name(session.database, options.table);
 
   Names definitions;
   for (const std::string& column : columns) definitions.push_back(quote_name(column) + " text");

@@ -59,13 +59,21 @@ int run_status(const Session& session) {
       given.empty() ? readable_tables(session) : Names{open_table(session.database, session.extension, given).label};
   std::vector<Names> lines = {
       {"table", "versions", "current", "closed", "keys", "first date", "last date", "last load", "missing days"}};
+  int status = kExitDone;
   for (const std::string& table : tables) {
-    Names& line = lines.emplace_back(
-        texts(session.extension.call("zipper_status", {{"relation", table}}, kStatusColumns).front()));
-    line.insert(line.begin(), table);
+    try {
+      Names& line = lines.emplace_back(
+          texts(session.extension.call("zipper_status", {{"relation", table}}, kStatusColumns).front()));
+      line.insert(line.begin(), table);
+    } catch (const ServerError& error) {
+      // One table whose shard is down must not hide the others.
+      std::cerr << "zipper: " << printable(table) << ": " << error.what() << '\n';
+      session.database.rollback();
+      status = kExitRefused;
+    }
   }
-  print_grid(std::move(lines));
-  return kExitDone;
+  if (status == kExitDone || lines.size() > 1) print_grid(std::move(lines));
+  return status;
 }
 
 }  // namespace zipper::cli

@@ -1,47 +1,15 @@
-#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/commands/advice.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/load_plan.h"
 #include "cli/commands/staging.h"
 #include "cli/errors.h"
-#include "cli/input/file_dates.h"
 #include "cli/server/table.h"
 
 namespace zipper::cli {
 namespace {
-
-struct Load {
-  std::string path;
-  std::string date;  // Empty where each row has its own.
-};
-
-std::vector<Load> plan_loads(const Session& session, const Table& table) {
-  const Options& options = session.options;
-  if (std::ranges::count(options.files, "-") > 1) throw UsageError("standard input can be read only once");
-  const std::string given = options.date.empty() ? "" : read_date(session.database, options.date, options.date_order);
-  const std::string yesterday = session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
-
-  std::vector<Load> loads;
-  for (const std::string& path : expand_folders(options.files)) {
-    std::string date = given;
-    if (date.empty() && options.merge.date_column.empty()) {
-      date = date_in_name(path);
-      if (date.empty()) date = yesterday;
-    }
-    loads.push_back({path, date});
-  }
-  std::ranges::stable_sort(loads, {}, &Load::date);
-
-  // The second would close every key that only the first has.
-  const auto twin = std::ranges::adjacent_find(loads, {}, &Load::date);
-  if (twin != loads.end() && !twin->date.empty() && options.merge.snapshot && options.merge.scope.empty()) {
-    throw Refusal(file_label(twin->path) + " and " + file_label(std::next(twin)->path) + " are both the snapshot of " +
-                  twin->date + "\nHINT:  Join the parts of one snapshot into one file, or load one file at a time.");
-  }
-  return loads;
-}
 
 std::string flag(bool set) { return set ? "true" : ""; }
 
@@ -82,7 +50,8 @@ void rehearse(const Session& session, const Table& table, const Staging& staging
   session.database.rollback();
 }
 
-void load_file(const Session& session, const Load& load) {
+void load_file(const Session& session, const std::vector<Load>& loads, std::size_t index) {
+  const Load& load = loads[index];
   const Options& options = session.options;
   // Opened for each file, since the one before may have added columns.
   const Table table = open_table(session.database, session.extension, options.table);
@@ -94,10 +63,12 @@ void load_file(const Session& session, const Load& load) {
     std::error_code not_a_file;
     const std::size_t size = std::filesystem::file_size(load.path, not_a_file);
     Progress progress(std::filesystem::path(label).filename(), not_a_file ? 0 : size);
-    NamedArguments source = create_source(session, staging, load);
+    const NamedArguments source = create_source(session, staging, load);
     staging.copy(session.database, progress);
     progress.merging(staging.rows());
-    counts = merge(session, table, staging, std::move(source));
+    counts = merge(session, table, staging, source);
+    // After the merge, which names the row of a date that it cannot read.
+    claim_snapshots(session, table, loads, index, source);
     session.database.commit();
   }
   for (const std::string& note : staging.notes()) std::cerr << "zipper: " << label << ": note: " << note << '\n';
@@ -112,7 +83,7 @@ int run_load(const Session& session) {
       plan_loads(session, open_table(session.database, session.extension, session.options.table));
   for (std::size_t index = 0; index < loads.size(); ++index) {
     try {
-      load_file(session, loads[index]);
+      load_file(session, loads, index);
     } catch (const Refusal& refusal) {
       const std::size_t later = loads.size() - index - 1;
       throw Refusal(file_label(loads[index].path) + ": " + refusal.what() +

@@ -23,8 +23,10 @@ std::string staging_name(const std::string& path) {
 Expected expected_columns(const Table& table, const MergeOptions& merge) {
   Expected expected{table.key, {}, {}};
   for (const Column& column : table.columns) {
+    // A file's "Start Date" is not zipper's start_date.
+    if (column.versioning) continue;
     expected.known.push_back(column.name);
-    if (!column.versioning && !column.computed) expected.positional.push_back(column.name);
+    if (!column.computed) expected.positional.push_back(column.name);
   }
   for (const std::string& name : respelled(merge.control_columns(), expected.known)) {
     if (!name.empty() && !contains(expected.positional, name)) expected.positional.push_back(name);
@@ -158,7 +160,9 @@ void Staging::append_value(const Field& field, std::string& value, std::size_t l
     unescape(value, dialect.delimiter, line);
   }
   if (field.kind == ColumnKind::kTime) dates_.observe(value, line, field.name);
-  if (field.kind == ColumnKind::kInteger || field.kind == ColumnKind::kNumber) {
+  // The type itself drops every comma, and would read $12,50 as 1250.
+  if (field.kind == ColumnKind::kMoney) std::erase(value, '$');
+  if (field.kind == ColumnKind::kInteger || field.kind == ColumnKind::kNumber || field.kind == ColumnKind::kMoney) {
     numbers_.respell(value, field.kind == ColumnKind::kInteger, line, field.name);
   }
   append_escaped(out, value, '\t');

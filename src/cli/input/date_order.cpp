@@ -26,7 +26,13 @@ std::optional<std::chrono::year_month_day> day_of(const std::string& year, const
 }  // namespace
 
 void DateOrder::observe(const std::string& value, std::size_t line, const std::string& column) {
-  const bool year_first = value.find_first_not_of("0123456789") == 4;
+  const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  // PostgreSQL reads these year first, whatever the order that it is told.
+  if (digits == std::string_view("YYMMDD").size() && chosen_ != "ymd") {
+    throw Refusal("the date " + shown_at(value, line, column) + " has no separators, and can only be read as YYMMDD" +
+                  "\nHINT:  If that is right, pass --date-order ymd.");
+  }
+  const bool year_first = digits == 4;
   if (!chosen_.empty() || year_first) return;
   const auto remember = [&](std::string& first) {
     if (first.empty()) first = shown_at(value, line, column);

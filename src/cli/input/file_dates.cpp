@@ -14,16 +14,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The dash in front spares the patterns a case for the start of the name.
-std::string dated_part(const fs::path& path) {
-  const std::string folder = path.parent_path().filename();
-  const std::size_t equals = folder.find('=');
-  return "-" + (equals == std::string::npos ? "" : folder.substr(equals));
+// The values of the partitions that hold a file, each after a "=".
+std::string partitions_of(const fs::path& path) {
+  if (path == "-") return "";
+  std::string partitions;
+  for (const fs::path& folder : fs::absolute(path).lexically_normal().parent_path()) {
+    if (folder.string().find('=') != std::string::npos) partitions += "/" + folder.string();
+  }
+  static const std::regex by_parts(R"(/year=(\d+)/month=(\d+)/day=)", std::regex::icase);
+  static const std::regex name("/[^=]*=");
+  return std::regex_replace(std::regex_replace(partitions, by_parts, "/=$1-$2-"), name, "=");
 }
 
+// The caller puts a dash in front of a name, which spares the patterns a case for its start.
 const std::regex& year_first() {
   static const std::regex pattern(
-      R"(\D((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)|(\d\d)(\d\d)(?:\d{4}|\d{6})?)(?!\d))");
+      R"(\D((?:19|20)\d\d)(?:(?:[-_.]|年)(\d\d?)(?:[-_.]|月)(\d\d?)|(\d\d)(\d\d)(\d\d|\d{4}|\d{6}|\d{9})?)(?!\d))");
   return pattern;
 }
 
@@ -33,6 +39,10 @@ const std::regex& year_last() {
 }
 
 std::string two_digits(const std::string& number) { return number.size() == 1 ? "0" + number : number; }
+
+std::string date_of(const std::smatch& match) {
+  return join({match.str(1), two_digits(match.str(2) + match.str(4)), two_digits(match.str(3) + match.str(5))}, "-");
+}
 
 std::string date_in(const std::string& name, const std::string& path) {
   const auto refuse = [&](const std::string& problem) {
@@ -45,7 +55,7 @@ std::string date_in(const std::string& name, const std::string& path) {
     if (!(std::chrono::year(std::stoi(match->str(1))) / std::stoi(month) / std::stoi(day)).ok()) {
       refuse("holds " + match->str().substr(1) + ", which is no date");
     }
-    dates.insert(join({match->str(1), two_digits(month), two_digits(day)}, "-"));
+    dates.insert(date_of(*match));
   }
   if (dates.size() > 1) refuse("holds more than one date");
   if (dates.empty() && std::regex_search(name, year_last())) refuse("holds a date that does not start with the year");
@@ -54,9 +64,10 @@ std::string date_in(const std::string& name, const std::string& path) {
 
 bool looks_dated(const fs::path& path) {
   const std::string name = path.filename();
-  // Hadoop's _SUCCESS and .crc files, and editors' lock files.
-  if (name.starts_with('_') || name.starts_with('.') || name.starts_with('~')) return false;
-  const std::string text = dated_part(path) + "/" + name;
+  // Hadoop's _SUCCESS and .crc files, editors' locks and backups, and unfinished downloads.
+  static const std::regex stray(R"(^[_.~#]|(~|\.(bak|old|orig|tmp|filepart|crdownload))$)", std::regex::icase);
+  if (std::regex_search(name, stray)) return false;
+  const std::string text = partitions_of(path) + "/" + name;
   return std::regex_search(text, year_first()) || std::regex_search(text, year_last());
 }
 
@@ -64,7 +75,22 @@ bool looks_dated(const fs::path& path) {
 
 std::string date_in_name(const std::string& path) {
   const std::string date = date_in("-" + fs::path(path).filename().string(), path);
-  return date.empty() ? date_in(dated_part(path), path) : date;
+  return date.empty() ? date_in(partitions_of(path), path) : date;
+}
+
+std::string stamp_in(const std::string& name) {
+  const std::string text = "-" + name;
+  std::smatch date;
+  if (!std::regex_search(text, date, year_first())) return "";
+  static const std::regex clock(R"(^(?:[-_. T]([0-2]\d)[-_.:h]?([0-5]\d)(?:[-_.:]?([0-5]\d))?|=([0-2]\d)(?!\d)))");
+  const std::string rest = date.suffix();
+  std::smatch time;
+  return date_of(date) + date.str(6) + (std::regex_search(rest, time, clock) ? time.format("$1$2$3$4") : "");
+}
+
+std::string stamp_of_file(const std::string& path) {
+  const std::string stamp = stamp_in(fs::path(path).filename());
+  return stamp.empty() ? stamp_in(partitions_of(path)) : stamp;
 }
 
 std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {

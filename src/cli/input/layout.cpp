@@ -142,8 +142,9 @@ Layout without_header(std::span<const std::string> head, const InputOptions& opt
   for (const Dialect& dialect : dialects(options)) {
     std::pair<std::size_t, std::size_t> rank;  // Rows that fit, and failing that fields.
     for (std::size_t start = 0; start < head.size();) {
-      const Reading reading = read_at(head, start, dialect);
+      Reading reading = read_at(head, start, dialect);
       if (dialect.delimiter == kHiveDelimiter && reading.fields.size() > 1) return {dialect, columns};
+      while (reading.fields.size() > columns.size() && reading.fields.back().empty()) reading.fields.pop_back();
       rank.first += reading.fields.size() == columns.size() ? 1 : 0;
       rank.second += reading.fields.size();
       start = reading.end;

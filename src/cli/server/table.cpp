@@ -30,9 +30,14 @@ ColumnKind kind_of(const std::string& type, const std::string& category) {
   if (category == "S") return ColumnKind::kText;
   if (category == "B") return ColumnKind::kBoolean;
   if (contains({"smallint", "integer", "bigint"}, type)) return ColumnKind::kInteger;
-  if (contains({"numeric", "real", "double precision", "money"}, type)) return ColumnKind::kNumber;
+  if (contains({"numeric", "real", "double precision"}, type)) return ColumnKind::kNumber;
+  if (type == "money") return ColumnKind::kMoney;
   static const std::regex time(R"((date|timestamp with(out)? time zone|(date|ts|tstz)(multi)?range)(\[\])?)");
   return std::regex_match(type, time) ? ColumnKind::kTime : ColumnKind::kOther;
+}
+
+[[noreturn]] void refuse_name(const std::string& name) {
+  throw UsageError(shown(name) + " is not a table's name in SQL's spelling, such as sales.users or '\"My Users\"'");
 }
 
 Table find_table(Database& database, const std::string& name) {
@@ -41,7 +46,7 @@ Table find_table(Database& database, const std::string& name) {
     found = database.query(kTableQuery, {name});
   } catch (const ServerError& error) {
     if (!contains({"42601", "42602"}, error.sqlstate())) throw;
-    throw UsageError(shown(name) + " is not a table's name in SQL's spelling, such as sales.users or '\"My Users\"'");
+    refuse_name(name);
   }
   if (found.empty()) throw Refusal("table " + shown(name) + " does not exist\nHINT:  Make it with zipper init.");
   Table table;
@@ -61,6 +66,15 @@ const Column* Table::find(const std::string& column) const {
 std::string Table::rights_hint() const {
   return printable("Role " + role + " lacks " + lacking_rights + " on " + name +
                    ". Its owner can GRANT what is needed.");
+}
+
+std::string quote_table_name(Database& database, const std::string& name) {
+  try {
+    return database.value("SELECT string_agg(quote_ident(part), '.') FROM unnest(parse_ident($1)) part", {name});
+  } catch (const ServerError& error) {
+    if (error.sqlstate() != "22023") throw;
+    refuse_name(name);
+  }
 }
 
 Table open_table(Database& database, const Extension& extension, const std::string& name) {
@@ -92,6 +106,7 @@ Table open_table(Database& database, const Extension& extension, const std::stri
     Column& column = table.columns.emplace_back();
     column.name = row[0].value_or("");
     column.kind = kind_of(row[1].value_or(""), row[2].value_or(""));
+    if (column.name == table.start_column) table.grain = row[1].value_or("");
     if (contains(table.key, column.name)) continue;
     column.versioning = contains(versioning, column.name);
     column.computed = row[3] == "t";

@@ -9,7 +9,7 @@
 
 namespace zipper::cli {
 
-enum class ColumnKind { kText, kInteger, kNumber, kTime, kBoolean, kOther };
+enum class ColumnKind { kText, kInteger, kNumber, kMoney, kTime, kBoolean, kOther };
 
 struct Column {
   std::string name;
@@ -26,6 +26,7 @@ struct Table {
   Names key;
   std::string start_column;
   std::string end_column;
+  std::string grain;  // Their type.
   bool inclusive_end = false;
   std::string open_end;
   std::string time_zone;
@@ -37,6 +38,9 @@ struct Table {
 
   [[nodiscard]] const Column* find(const std::string& column) const;
 };
+
+// `name` is in SQL's spelling, and need not exist.
+[[nodiscard]] std::string quote_table_name(Database& database, const std::string& name);
 
 // `name` is in SQL's spelling. Refuses a table that is missing or not tracked.
 [[nodiscard]] Table open_table(Database& database, const Extension& extension, const std::string& name);
