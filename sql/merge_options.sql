@@ -131,6 +131,19 @@ SELECT load($$SELECT 1 k, 'abc' v$$, 1, 'partial => true');
 SELECT load($$SELECT 1 k, '101' bits$$, 1, 'partial => true');
 SELECT load($$SELECT 1 k, '{abc}' a$$, 1, 'partial => true');
 
+-- With ignore_nulls, each row of a day counts, in order and back to a deletion.
+CALL fresh('k int, a text, b text');
+SELECT load($$SELECT k, 'a0' a, 'b0' b FROM generate_series(1, 4) k$$, 1);
+SELECT load($$SELECT k, a, b, gone, d(2) + hour * interval '1 hour' dt FROM (VALUES
+    (1, NULL, 'b2', false, 3), (1, 'a1', 'b1', false, 1), (1, NULL, NULL, false, 4), (1, 'a1', 'b1', false, 1),
+    (2, 'a1', NULL, false, 1), (2, NULL, NULL, true, 2), (2, NULL, 'b3', false, 3),
+    (3, 'a1', NULL, false, 1), (3, NULL, NULL, true, 2), (4, NULL, 'b1', false, 1)) r(k, a, b, gone, hour)$$, NULL,
+  $$'changes', 'dt', 'gone', ignore_nulls => true$$), story();
+SELECT load($$SELECT * FROM (VALUES (4, 'a2', NULL, 2), (4, 'a1', 'b2', 1)) r(k, a, b, n)$$, 3,
+  $$sequence_column => 'n', ignore_nulls => true$$), story();
+SELECT refusal($q$SELECT load($$SELECT * FROM (VALUES (4, NULL, 2), (4, 'x', 1), (4, 'y', 1)) r(k, a, n)$$, 4,
+  $$sequence_column => 'n', partial => true, ignore_nulls => true$$)$q$);
+
 -- More rows than fit in memory.
 CALL fresh();
 SET maintenance_work_mem = '1MB';

@@ -72,6 +72,7 @@ void fill_in(Store& store, const MergeOptions& options, const Mapping& mapping, 
     if (previous != nullptr && (stored == nullptr || stored->period.start <= previous->at)) {
       before = core::first_after(snapshots, previous->at) < report.at ? Row{} : previous->row;
     }
+    if (report.afresh) before = {};
     if (report.row) fill_row(store, options, mapping, report.row, before);
     if (report.row && !before) keep_overwritten(mapping, history, report.row);
     if (report.row && admitting != nullptr) admit(*admitting, table, report);

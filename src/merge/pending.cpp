@@ -66,21 +66,51 @@ bool PendingRows::same_report(Row left, Row right) const {
          same_values(source_.mapping().supplied, left, right);
 }
 
+Report PendingRows::choose(Row& first) {
+  const Time at = time_of(first);
+  Row best = first;
+  bool tied = false;
+  for (first = sorter_.next(); has_time(first) && time_of(first) == at; first = sorter_.next()) {
+    const int rank = compare_rank(first, best);
+    if (rank > 0) best = sorter_.keep();
+    tied = rank == 0 ? tied || !same_report(first, best) : tied && rank < 0;
+  }
+  if (tied) refuse_conflict(best, at);
+  return {at, extra(best, kDeleted).isnull ? best : Row{}};
+}
+
+// Where NULL means "as before", the earlier rows of a time supply what the last leaves out.
+Report PendingRows::fold(Row& first) {
+  const Time at = time_of(first);
+  Vector<Row> rows;
+  rows.push_back(first);
+  for (first = sorter_.next(); has_time(first) && time_of(first) == at; first = sorter_.next()) {
+    rows.push_back(sorter_.keep());
+  }
+  std::ranges::sort(rows, [&](Row left, Row right) {
+    CHECK_FOR_INTERRUPTS();
+    return compare_rank(left, right) > 0;
+  });
+  Report report{at, extra(rows.front(), kDeleted).isnull ? table_.copy(rows.front()) : Row{}};
+  for (std::size_t index = 0; index < rows.size() && !report.afresh; ++index) {
+    const Row row = rows[index];
+    for (; index + 1 < rows.size() && compare_rank(row, rows[index + 1]) == 0; ++index) {
+      if (!same_report(row, rows[index + 1])) refuse_conflict(row, at);
+    }
+    report.afresh = !extra(row, kDeleted).isnull;
+    if (report.afresh) continue;
+    for (const Column& column : source_.mapping().supplied) {
+      if (report.row.nulls[column.index]) report.row.set(column.index, row.get(column.index));
+    }
+  }
+  return report;
+}
+
 void PendingRows::for_each_key(Callback<Row, std::span<Report>> visit) {
   sorter_.for_each_key([&](Row key) {
     Vector<Report> reports;
-    for (Row best = key; best && !extra(best, kAt).isnull;) {
-      const Datum at = extra(best, kAt).value;
-      bool tied = false;
-      Row other = sorter_.next();
-      for (; other && !extra(other, kAt).isnull && extra(other, kAt).value == at; other = sorter_.next()) {
-        const int rank = compare_rank(other, best);
-        if (rank > 0) best = sorter_.keep();
-        tied = rank == 0 ? tied || !same_report(other, best) : tied && rank < 0;
-      }
-      if (tied) refuse_conflict(key, Time{DatumGetInt64(at)});
-      reports.push_back({Time{DatumGetInt64(at)}, extra(best, kDeleted).isnull ? best : Row{}});
-      best = other && !extra(other, kAt).isnull ? sorter_.keep() : Row{};
+    for (Row first = key; has_time(first); first = has_time(first) ? sorter_.keep() : Row{}) {
+      reports.push_back(options_.ignore_nulls ? fold(first) : choose(first));
     }
     visit(key, reports);
   });

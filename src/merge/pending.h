@@ -11,6 +11,8 @@ struct Report {
   Time at;
   // No row: the key was deleted.
   Row row;
+  // The key was deleted earlier within the same time, so the row continues no other.
+  bool afresh = false;
 };
 
 class PendingRows {
@@ -32,6 +34,11 @@ class PendingRows {
   NullableDatum extra(Row row, Extra which) const { return row.get(table_.width() + which); }
   int compare_rank(Row left, Row right) const;
   bool same_report(Row left, Row right) const;
+  // Both take all rows of the time of `first`, and leave in it the key's next row.
+  Report choose(Row& first);
+  Report fold(Row& first);
+  bool has_time(Row row) const { return row && !extra(row, kAt).isnull; }
+  Time time_of(Row row) const { return Time{DatumGetInt64(extra(row, kAt).value)}; }
 
   const Table& table_;
   const Source& source_;
