@@ -94,4 +94,28 @@ SELECT zipper_follow('d');
 INSERT INTO d VALUES (3, 'three');
 SELECT k, w FROM d_history h WHERE zipper_asof(h, now()) ORDER BY k;
 
+-- Ignored and overwritten columns keep their past too, when they are dropped or cannot be converted.
+CREATE TABLE kinds (k int PRIMARY KEY, seen text, name text, code text);
+INSERT INTO kinds VALUES (1, 'x', 'n', 'c');
+SELECT zipper_follow('kinds', ignore => 'seen');
+SELECT zipper_track('kinds_history', overwrite => 'name, code');
+ALTER TABLE kinds DROP seen, DROP name;
+ALTER TABLE kinds ALTER code TYPE int USING 7;
+SELECT seen, name, code_old, code FROM kinds_history ORDER BY start_date;
+SELECT ignore, overwrite FROM zipper_tables WHERE relation = 'kinds_history'::regclass;
+
+-- Past keys must fit a key's new type, and stay apart.
+CREATE TABLE keys (k text PRIMARY KEY);
+INSERT INTO keys VALUES ('1'), ('01');
+SELECT zipper_follow('keys');
+DELETE FROM keys WHERE k = '01';
+\set VERBOSITY terse
+ALTER TABLE keys ALTER k TYPE int USING k::int;
+ALTER TABLE keys ALTER k TYPE uuid USING md5(k)::uuid;
+SELECT zipper_unfollow('keys');
+ALTER TABLE keys ALTER k TYPE uuid USING md5(k)::uuid;
+ALTER TABLE keys_history ALTER k TYPE uuid USING md5(k)::uuid;
+SELECT zipper_follow('keys');
+SELECT k, zipper_asof(h, now()) FROM keys_history h ORDER BY k;
+
 DROP SCHEMA follow_alter CASCADE;

@@ -96,6 +96,17 @@ ALTER TABLE typed INHERIT other;
 CREATE TABLE whole (LIKE typed) PARTITION BY LIST (k);
 ALTER TABLE whole ATTACH PARTITION typed DEFAULT;
 
+-- A new type or new values must not make versions overlap.
+CREATE TABLE joined (k text, v text);
+SELECT zipper_track('joined', 'k');
+INSERT INTO joined VALUES ('1', 'a', '2020-01-01'), ('1', 'b', '2020-01-05');
+INSERT INTO joined VALUES ('01', 'c', '2020-01-02', '2020-01-03');
+ALTER TABLE joined ALTER k TYPE int USING k::int;
+ALTER TABLE joined ALTER start_date TYPE date USING start_date - 3;
+SELECT * FROM zipper_erase('joined', '{"k": "01"}');
+ALTER TABLE joined ALTER k TYPE int USING k::int;
+SELECT * FROM joined ORDER BY start_date;
+
 -- Other relations are none of zipper's business.
 ALTER TABLE IF EXISTS missing RENAME a TO b;
 ALTER TABLE IF EXISTS missing.missing RENAME TO b;

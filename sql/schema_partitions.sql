@@ -19,6 +19,10 @@ SELECT zipper_untrack('t0');
 CREATE TABLE t1 PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 1) PARTITION BY RANGE (end_date);
 CREATE TABLE t1_current PARTITION OF t1 FOR VALUES FROM ('9999-12-31') TO (MAXVALUE);
 CREATE TABLE t1_closed PARTITION OF t1 FOR VALUES FROM ('2020-01-01') TO ('9999-12-31');
+-- A call on a partition is pointed to the whole table.
+\set VERBOSITY default
+SELECT * FROM zipper_status('t1_closed');
+\set VERBOSITY sqlstate
 INSERT INTO t VALUES (1, 'b', '2020-01-02'), (3, 'a', '2020-01-02'), (3, 'b', '2020-01-03');
 INSERT INTO t0 VALUES (1, 'c', '2020-01-03');
 TRUNCATE t0;

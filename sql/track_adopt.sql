@@ -80,6 +80,22 @@ INSERT INTO starts VALUES (1, 'b', '2020-01-05'), (1, 'a', '2020-01-01'), (1, 'c
 SELECT zipper_track('starts', 'k', current_column => 'is_current', repair => true);
 SELECT * FROM starts ORDER BY v;
 
+-- A default on the start would date every INSERT.
+CREATE TABLE defaulted (k int, v text, start_date date NOT NULL DEFAULT '1900-01-01', end_date date);
+INSERT INTO defaulted (k, v) VALUES (1, 'a');
+SELECT zipper_track('defaulted', 'k');
+INSERT INTO defaulted (k, v) VALUES (1, 'b');
+SELECT v, start_date > '2020-01-01', end_date IS NULL FROM defaulted ORDER BY v;
+
+-- An end that is some years away may be open or true, so the caller must say.
+CREATE TABLE near (k int, v text, start_date date, end_date date);
+SELECT current_date + 9000 AS far \gset
+INSERT INTO near VALUES (1, 'a', '2020-01-01', :'far');
+SELECT zipper_track('near', 'k');
+SELECT zipper_track('near', 'k', open_end => :'far');
+UPDATE near SET v = 'b' RETURNING v, start_date <= current_date;
+SELECT v, end_date = :'far' FROM near ORDER BY v;
+
 -- Dates that are kept as text are not guessed at.
 CREATE TABLE texts (k int, start_date text, end_date text);
 SELECT zipper_track('texts', 'k');

@@ -159,4 +159,9 @@ SELECT zipper_track('parent', 'k');
 SELECT zipper_track('child', 'k');
 SELECT zipper_track(0, 'k');
 
+-- A zone is read as SET TimeZone reads it, and the connection keeps its own.
+CREATE TABLE by_offset (k int);
+SELECT zipper_track('by_offset', 'k', grain => 'timestamp', time_zone => '+08');
+INSERT INTO by_offset VALUES (1) RETURNING start_date - localtimestamp, current_setting('timezone');
+
 DROP SCHEMA track_options CASCADE;

@@ -47,6 +47,7 @@ void after_alter(const AlterTableStmt& alter) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     const AlterTableType type = command.subtype;
     if (type == AT_AddInherit) after_alter_table(relation_named(reinterpret_cast<RangeVar*>(command.def)));
+    if (type == AT_AlterColumnType) after_retype_column(relation, command.name);
     if (type == AT_AttachPartition) {
       after_alter_table(partition_of(command));
       after_attach(relation, partition_of(command));
@@ -148,7 +149,9 @@ void after_drop_followed_column(Oid relation, const char* column, bool is_alter_
             errmsg("cannot drop column \"%s\", the key of followed table \"%s\"", column, get_rel_name(relation)),
             errhint("Call zipper_unfollow first."));
   }
-  if (!is_alter_table) catch_up(relation, history->oid);
+  const Oid history_oid = history->oid;
+  retire_column(history_oid, column);
+  if (!is_alter_table) catch_up(relation, history_oid);
 }
 
 struct Dropped {

@@ -82,9 +82,11 @@ const Table& require_table(Oid relation, LOCKMODE lock) {
   }
   const Table* table = find_table(opened);
   if (table == nullptr) {
+    const Table* whole = find_table_above(opened);
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("\"%s\" is not a tracked table", RelationGetRelationName(opened)),
-            errhint("Call zipper_track on it first."));
+            whole != nullptr ? errhint("It is a partition of tracked table \"%s\": name that.", whole->name)
+                             : errhint("Call zipper_track on it first."));
   }
   if (RELATION_IS_OTHER_TEMP(opened)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot access temporary tables of other sessions"));

@@ -11,11 +11,27 @@ void rename_column(Oid relation, const char* from, const char* to) {
   alter_table(relation, psprintf("RENAME %s TO %s", quote_identifier(from), quote_identifier(to)));
 }
 
-// Frees a name that the source now uses for something else.
-void move_aside(Oid source, Oid history, const char* name) {
+// Puts `to` in the place of `from` among the ignored and overwritten columns, or without `to` just takes it out.
+void pass_on_kind(Oid history, const char* from, const char* to) {
+  Settings settings = require_table(history, NoLock).settings;
+  if (!has_name(settings.ignore, from) && !has_name(settings.overwrite, from)) return;
+  for (Names* names : {&settings.ignore, &settings.overwrite}) {
+    Names passed;
+    for (const char* name : *names) {
+      if (const char* kept = strcmp(name, from) == 0 ? to : name) passed.push_back(kept);
+    }
+    *names = passed;
+  }
+  write_settings(history, settings);
+}
+
+// Frees a name that the source now uses for something else. Returns the new one.
+const char* move_aside(Oid source, Oid history, const char* name) {
   const bool is_period = require_table(history, NoLock).find_column(name)->kind == ColumnKind::kPeriod;
   const char* wanted = is_period ? makeObjectName("zipper", name, nullptr) : makeObjectName(name, nullptr, "old");
-  rename_column(history, name, unused_column_name(wanted, source, history));
+  const char* aside = unused_column_name(wanted, source, history);
+  rename_column(history, name, aside);
+  return aside;
 }
 
 const char* cast_sql(const char* value, const FormData_pg_attribute& to) {
@@ -37,10 +53,17 @@ bool converts_whole(Oid history, const FormData_pg_attribute& from, const FormDa
   return casts && is_whole;
 }
 
-void ignore_too(Oid history, const char* name) {
-  Settings settings = require_table(history, NoLock).settings;
-  settings.ignore = parse_names(psprintf("%s, %s", join_names(settings.ignore), quote_identifier(name)), "ignore");
-  write_settings(history, settings);
+void require_keys_convert(Oid history, const FormData_pg_attribute& column, const char* cast) {
+  const bool casts = succeeds([&] {
+    Sql sql(relation_owner(history), SECURITY_NOFORCE_RLS);
+    sql.run(psprintf("SELECT count(%s) FROM %s", cast, qualified_name(history)));
+    sql.close();
+  });
+  if (casts) return;
+  ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+          errmsg("the past values of key column \"%s\" in history \"%s\" cannot be cast to %s", NameStr(column.attname),
+                 get_rel_name(history), format_type_be(column.atttypid)),
+          errhint("Call zipper_unfollow, change the type in both tables, and call zipper_follow again."));
 }
 
 void add_column(Oid history, const FormData_pg_attribute& column) {
@@ -54,12 +77,14 @@ void retype_column(Oid source, Oid history, ColumnKind kind, const FormData_pg_a
     // Without its length, a past key that is too long is refused and not cut into another.
     FormData_pg_attribute unlimited = column;
     unlimited.atttypmod = -1;
-    return alter_table(history, psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column),
-                                         cast_sql(quote_identifier(name), unlimited)));
+    const char* cast = cast_sql(quote_identifier(name), unlimited);
+    if (kind == ColumnKind::kKey) require_keys_convert(history, column, cast);
+    return alter_table(history,
+                       psprintf("ALTER %s TYPE %s USING %s", quote_identifier(name), column_type(column), cast));
   }
-  move_aside(source, history, name);
+  const char* aside = move_aside(source, history, name);
   add_column(history, column);
-  if (kind == ColumnKind::kIgnored) ignore_too(history, name);
+  pass_on_kind(history, aside, name);
 }
 
 void follow_column(Oid source, Oid history, const FormData_pg_attribute& column) {
@@ -105,6 +130,8 @@ const char* unused_column_name(const char* wanted, Oid source, Oid history) {
 void follow_columns(Oid source, Oid history) {
   for (const FormData_pg_attribute& column : followed_columns(source)) follow_column(source, history, column);
 }
+
+void retire_column(Oid history, const char* name) { pass_on_kind(history, name, nullptr); }
 
 void follow_rename(Oid source, Oid history, const char* from, const char* to) {
   if (!has_column(history, from)) return;

@@ -12,5 +12,7 @@ const char* unused_column_name(const char* wanted, Oid source, Oid history);
 
 void follow_columns(Oid source, Oid history);
 void follow_rename(Oid source, Oid history, const char* from, const char* to);
+// For a column that the source has lost. Were it still ignored or overwritten, NULL would replace its past.
+void retire_column(Oid history, const char* name);
 
 }  // namespace zipper

@@ -49,6 +49,21 @@ std::pair<Oid, int32> period_type(Oid relation, const Settings& settings, Oid gr
   return {grain, -1};
 }
 
+// Taken as closed, such versions would push every undated write beyond their end.
+void refuse_near_open_end(Sql& sql, Oid relation, const Settings& settings) {
+  const char* end = quote_identifier(settings.end_column);
+  if (sql.run(psprintf("SELECT %1$s FROM %2$s WHERE %3$s IS NOT NULL AND %1$s > localtimestamp + interval '2 days'"
+                       " ORDER BY 1 DESC LIMIT 1",
+                       end, qualified_name(relation), quote_identifier(settings.start_column))) == 0) {
+    return;
+  }
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("table \"%s\" has no open versions, but some end in the future", get_rel_name(relation)),
+          errhint("If %1$s marks current rows, pass open_end => '%1$s'. If it is a true end, pass open_end => "
+                  "'9999-12-31'.",
+                  sql.text(0, 0)));
+}
+
 // The one that most current rows have.
 const char* open_end_of_rows(Relation relation, const Settings& settings) {
   const Oid oid = RelationGetRelid(relation);
@@ -61,16 +76,28 @@ const char* open_end_of_rows(Relation relation, const Settings& settings) {
           "SELECT %1$s FROM %2$s WHERE %3$s IS NOT NULL AND %4$s GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1", end,
           qualified_name(oid), quote_identifier(settings.start_column), has_open_end_sql(settings))) > 0) {
     found = sql.value(0, 0).isnull ? "null" : sql.text(0, 0);
+  } else {
+    refuse_near_open_end(sql, oid, settings);
   }
   sql.close();
   restore_settings(level);
   return found;
 }
 
+// As SET TimeZone reads it: to pg_tzset alone, +08 is west of Greenwich. Calendar refuses what is no zone.
+const char* zone_named(const char* name) {
+  const int level = NewGUCNestLevel();
+  if (set_config_option("timezone", name, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, DEBUG1, false) > 0) {
+    name = pstrdup(pg_get_timezone_name(session_timezone));
+  }
+  restore_settings(level);
+  return name;
+}
+
 void take_changeable(Settings& settings, const TrackOptions& options) {
   if (options.ignore != nullptr) settings.ignore = parse_names(options.ignore, "ignore");
   if (options.overwrite != nullptr) settings.overwrite = parse_names(options.overwrite, "overwrite");
-  if (options.time_zone != nullptr) settings.time_zone = options.time_zone;
+  if (options.time_zone != nullptr) settings.time_zone = zone_named(options.time_zone);
   settings.max_deleted = options.max_deleted.value_or(settings.max_deleted);
   if (std::isnan(settings.max_deleted) || settings.max_deleted < 0 || settings.max_deleted > 1) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("max_deleted must be a share from 0 to 1"));

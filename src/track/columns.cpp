@@ -72,10 +72,7 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
   const bool had_end = !lacks(relation, settings.end_column);
   const bool adds_flag = settings.current_column != nullptr && lacks(relation, settings.current_column);
 
-  if (!had_start) {
-    alter_table(relation, psprintf("ADD %s %s DEFAULT %s", start, type, first));
-    alter_table(relation, psprintf("ALTER %s DROP DEFAULT", start));
-  }
+  if (!had_start) alter_table(relation, psprintf("ADD %s %s DEFAULT %s", start, type, first));
   if (lacks(relation, settings.end_column)) {
     alter_table(relation, psprintf("ADD %s %s DEFAULT %s", end, type, open_end));
   }
@@ -86,6 +83,10 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
   Relation opened = table_open(relation, NoLock);
   const Table valid(opened, settings);
   table_close(opened, NoLock);
+  // With a default, every INSERT would count as dated.
+  if (attribute_of(relation, settings.start_column).atthasdef) {
+    alter_table(relation, psprintf("ALTER %s DROP DEFAULT", start));
+  }
   default_to_open_end(relation, settings, calendar);
   if (settings.sharded) return;
 

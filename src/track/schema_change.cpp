@@ -34,16 +34,15 @@ bool holds_rows(Oid relation) {
   return found;
 }
 
-void require_sound_after_attach(const Table& table, Oid partition) {
+void require_sound(const Table& table, const char* change, const char* hint) {
   Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
   check(table, snapshot, [&](const Problem& problem) {
     ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
-            errmsg("with partition \"%s\", the history in table \"%s\" would be broken", get_rel_name(partition),
-                   table.name),
+            errmsg("with %s, the history in table \"%s\" would be broken", change, table.name),
             may_read(table.oid)
                 ? errdetail("Key %s: %s. %s", table.key.describe(problem.row), problem.name, problem.detail)
                 : 0,
-            errhint("To mend it, attach it after zipper_untrack, then call zipper_track with repair => true."));
+            errhint("%s", hint));
   });
   UnregisterSnapshot(snapshot);
 }
@@ -100,12 +99,25 @@ void after_alter_table(Oid relation) {
   relation_close(opened, NoLock);
 }
 
+void after_retype_column(Oid relation, const char* name) {
+  const Table* table = table_above(relation);
+  const Column* column = table != nullptr && !table->settings.sharded ? table->find_column(name) : nullptr;
+  if (column == nullptr || (column->kind != ColumnKind::kKey && column->kind != ColumnKind::kPeriod)) return;
+  require_sound(*table, psprintf("this change to column \"%s\"", name),
+                OidIsValid(table->follows)
+                    ? "Past keys would become equal. Remove one of them with zipper_erase."
+                    : "To mend it, change it after zipper_untrack, then call zipper_track with repair => true.");
+}
+
 void after_attach(Oid parent, Oid partition) {
   const Table* table = table_above(parent);
   if (table == nullptr) return;
   if (table->settings.sharded) return require_shard_partitions(table->oid);
   make_room_for_versions(*table);
-  if (OidIsValid(partition) && holds_rows(partition)) require_sound_after_attach(*table, partition);
+  if (OidIsValid(partition) && holds_rows(partition)) {
+    require_sound(*table, psprintf("partition \"%s\"", get_rel_name(partition)),
+                  "To mend it, attach it after zipper_untrack, then call zipper_track with repair => true.");
+  }
   equip_partitions(*table);
 }
 

@@ -13,6 +13,8 @@ void after_rename_column(Oid relation, const char* from, const char* to);
 void after_drop_column(Oid relation, const char* column);
 // Refuses a change that the settings no longer fit.
 void after_alter_table(Oid relation);
+// Refuses (23P01) new keys or periods under which versions overlap.
+void after_retype_column(Oid relation, const char* name);
 // For a new partition anywhere below the relation. One that was attached, not created, must fit the history (23P01).
 void after_attach(Oid parent, Oid partition = InvalidOid);
 void after_detach(Oid parent, Oid partition);
