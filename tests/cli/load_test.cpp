@@ -238,7 +238,9 @@ TEST_F(Load, AColumnNamedLikeZippersOwnIsTheUsers) {
 
 TEST_F(Load, ClosedStreamsDoNotReachTheConnection) {
   track("k int");
-  ok("printf 'k\\n1\\n' > 20200101.csv; printf 'k\\n2\\n' > 20200102.csv; zipper load t *.csv >&- 2>&-");
+  write("20200101.csv", "k\n1\n");
+  write("20200102.csv", "k\n2\n");
+  ok("zipper load t *.csv >&- 2>&-");
   EXPECT_EQ(versions("k"), "1\n2\n");
 }
 

@@ -27,6 +27,6 @@ zipper status t | grep -q 2020-01-01 || fail "$(zipper status t)"
 
 # A table whose shard is down hides no other.
 server_stop s1
-if zipper status >status 2>errors; then fail "$(<status)"; fi
-grep -q '^t_one ' status || fail "$(<status)"
+if zipper status >listed 2>errors; then fail "$(<listed)"; fi
+grep -q '^t_one ' listed || fail "$(<listed)"
 grep -q '^zipper: t: .*s1' errors || fail "$(<errors)"
