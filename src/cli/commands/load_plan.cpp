@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 
 #include "cli/errors.h"
 #include "cli/input/data_file.h"
@@ -76,16 +77,21 @@ void claim_snapshots(const Session& session, const Table& table, const std::vect
   const std::string claims = R"(pg_temp."zipper claims")";
   if (database.value("SELECT to_regclass($1)", {claims}).empty()) {
     database.query("CREATE TABLE " + claims + " (at " + table.grain + ", scope text[], file integer)");
+    database.query("CREATE INDEX ON " + claims + " (at)");
   }
 
   const std::string given = "nullif($1, '')::" + table.grain;
   const std::string at = date_column.empty() ? given : quote_name(date_column) + "::" + table.grain;
+  const std::string claim = "INSERT INTO " + claims + " SELECT DISTINCT " + at + ", ARRAY[" + source.at("scope") +
+                            "]::text[], $2::integer FROM " + source.at("source") + " WHERE $1 = '' OR (" + at +
+                            ")::date = (" + given + ")::date RETURNING at, scope";
+  // The range spares reading the claims of all days. Kept apart from the join, it leaves that to compare scopes too.
+  const std::string earlier =
+      "SELECT * FROM " + claims + " WHERE at BETWEEN (SELECT min(at) FROM claim) AND (SELECT max(at) FROM claim)";
   const std::vector<Row> twins =
-      database.query("WITH claim AS (INSERT INTO " + claims + " SELECT DISTINCT " + at + ", ARRAY[" +
-                         source.at("scope") + "]::text[], $2::integer FROM " + source.at("source") +
-                         " WHERE $1 = '' OR (" + at + ")::date = (" + given + ")::date RETURNING at, scope)" +
-                         " SELECT file, concat_ws(' for ', at, nullif(array_to_string(scope, ', '), '')) FROM " +
-                         claims + " JOIN claim USING (at, scope) ORDER BY at, scope LIMIT 1",
+      database.query("WITH claim AS (" + claim + "), earlier AS MATERIALIZED (" + earlier + ")" +
+                         " SELECT file, concat_ws(' for ', at, nullif(array_to_string(scope, ', '), ''))"
+                         " FROM earlier JOIN claim USING (at, scope) ORDER BY at, scope LIMIT 1",
                      {loads[index].date, std::to_string(index)});
   if (twins.empty()) return;
   throw Refusal(twin_snapshots("the snapshot of " + printable(twins.front()[1].value_or("")) + " is also in " +
