@@ -43,11 +43,12 @@ void after_alter(const AlterTableStmt& alter) {
   if (!OidIsValid(relation)) return;
   after_alter_table(relation);
   bool changes_rows = false;
+  Names retyped;
   for (const ListCell& cell : cells(alter.cmds)) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     const AlterTableType type = command.subtype;
     if (type == AT_AddInherit) after_alter_table(relation_named(reinterpret_cast<RangeVar*>(command.def)));
-    if (type == AT_AlterColumnType) after_retype_column(relation, command.name);
+    if (type == AT_AlterColumnType) retyped.push_back(command.name);
     if (type == AT_AttachPartition) {
       after_alter_table(partition_of(command));
       after_attach(relation, partition_of(command));
@@ -60,6 +61,7 @@ void after_alter(const AlterTableStmt& alter) {
                    type == AT_AttachPartition || type == AT_DetachPartition || type == AT_DetachPartitionFinalize ||
                    compat::sets_expression(type);
   }
+  after_retype_columns(relation, retyped);
   if (changes_rows) catch_up_history(relation);
 }
 
@@ -149,9 +151,8 @@ void after_drop_followed_column(Oid relation, const char* column, bool is_alter_
             errmsg("cannot drop column \"%s\", the key of followed table \"%s\"", column, get_rel_name(relation)),
             errhint("Call zipper_unfollow first."));
   }
-  const Oid history_oid = history->oid;
-  retire_column(history_oid, column);
-  if (!is_alter_table) catch_up(relation, history_oid);
+  retire_column(history->oid, column);
+  if (!is_alter_table) catch_up(relation, history->oid);
 }
 
 struct Dropped {

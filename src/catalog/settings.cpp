@@ -105,4 +105,17 @@ bool is_enabled(const Trigger& trigger) {
          trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN);
 }
 
+// With new lists, as a copy of the settings shares the old ones.
+bool replace_uncompared(Settings& settings, const char* from, const char* to) {
+  if (!has_name(settings.ignore, from) && !has_name(settings.overwrite, from)) return false;
+  for (Names* names : {&settings.ignore, &settings.overwrite}) {
+    Names replaced;
+    for (const char* name : *names) {
+      if (const char* kept = strcmp(name, from) == 0 ? to : name) replaced.push_back(kept);
+    }
+    *names = replaced;
+  }
+  return true;
+}
+
 }  // namespace zipper

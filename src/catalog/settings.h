@@ -33,5 +33,8 @@ const Trigger* find_trigger(Relation relation, const char* function);
 std::span<Trigger> triggers_of(const TriggerDesc* triggers);
 // Whether the trigger fires in this session.
 bool is_enabled(const Trigger& trigger);
+// Puts `to` in the place of `from` among the ignored and overwritten columns, or without `to` just takes it out. Tells
+// whether it was there.
+bool replace_uncompared(Settings& settings, const char* from, const char* to);
 
 }  // namespace zipper

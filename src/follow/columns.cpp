@@ -11,18 +11,9 @@ void rename_column(Oid relation, const char* from, const char* to) {
   alter_table(relation, psprintf("RENAME %s TO %s", quote_identifier(from), quote_identifier(to)));
 }
 
-// Puts `to` in the place of `from` among the ignored and overwritten columns, or without `to` just takes it out.
 void pass_on_kind(Oid history, const char* from, const char* to) {
   Settings settings = require_table(history, NoLock).settings;
-  if (!has_name(settings.ignore, from) && !has_name(settings.overwrite, from)) return;
-  for (Names* names : {&settings.ignore, &settings.overwrite}) {
-    Names passed;
-    for (const char* name : *names) {
-      if (const char* kept = strcmp(name, from) == 0 ? to : name) passed.push_back(kept);
-    }
-    *names = passed;
-  }
-  write_settings(history, settings);
+  if (replace_uncompared(settings, from, to)) write_settings(history, settings);
 }
 
 // Frees a name that the source now uses for something else. Returns the new one.

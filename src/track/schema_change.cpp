@@ -62,9 +62,8 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
   const auto rename = [&](const char*& name) {
     if (name != nullptr && strcmp(name, from) == 0) name = to;
   };
-  for (const Names* names : {&settings->key, &settings->ignore, &settings->overwrite}) {
-    std::ranges::for_each(*names, rename);
-  }
+  std::ranges::for_each(settings->key, rename);
+  replace_uncompared(*settings, from, to);
   for (const char** name : {&settings->start_column, &settings->end_column, &settings->current_column}) rename(*name);
   write_settings(relation, *settings);
   after_alter_table(relation);
@@ -83,9 +82,7 @@ void after_drop_column(Oid relation, const char* column) {
   std::ranges::for_each(settings->key, require);
   require(settings->start_column);
   require(settings->end_column);
-  for (Names* names : {&settings->ignore, &settings->overwrite}) {
-    names->truncate(std::remove_if(names->begin(), names->end(), is_gone) - names->begin());
-  }
+  replace_uncompared(*settings, column, nullptr);
   if (settings->current_column != nullptr && is_gone(settings->current_column)) settings->current_column = nullptr;
   write_settings(relation, *settings);
 }
@@ -99,11 +96,15 @@ void after_alter_table(Oid relation) {
   relation_close(opened, NoLock);
 }
 
-void after_retype_column(Oid relation, const char* name) {
-  const Table* table = table_above(relation);
-  const Column* column = table != nullptr && !table->settings.sharded ? table->find_column(name) : nullptr;
-  if (column == nullptr || (column->kind != ColumnKind::kKey && column->kind != ColumnKind::kPeriod)) return;
-  require_sound(*table, psprintf("this change to column \"%s\"", name),
+void after_retype_columns(Oid relation, const Names& names) {
+  const Table* table = names.empty() ? nullptr : table_above(relation);
+  if (table == nullptr || table->settings.sharded) return;
+  const auto* name = std::ranges::find_if(names, [&](const char* each) {
+    const Column* column = table->find_column(each);
+    return column != nullptr && (column->kind == ColumnKind::kKey || column->kind == ColumnKind::kPeriod);
+  });
+  if (name == names.end()) return;
+  require_sound(*table, psprintf("this change to column \"%s\"", *name),
                 OidIsValid(table->follows)
                     ? "Past keys would become equal. Remove one of them with zipper_erase."
                     : "To mend it, change it after zipper_untrack, then call zipper_track with repair => true.");

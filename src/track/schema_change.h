@@ -1,7 +1,7 @@
 // Keeps a tracked table's settings true when its definition changes. Each does nothing for another relation.
 #pragma once
 
-#include "pg/postgres.h"
+#include "catalog/settings.h"
 
 namespace zipper {
 
@@ -14,7 +14,7 @@ void after_drop_column(Oid relation, const char* column);
 // Refuses a change that the settings no longer fit.
 void after_alter_table(Oid relation);
 // Refuses (23P01) new keys or periods under which versions overlap.
-void after_retype_column(Oid relation, const char* name);
+void after_retype_columns(Oid relation, const Names& names);
 // For a new partition anywhere below the relation. One that was attached, not created, must fit the history (23P01).
 void after_attach(Oid parent, Oid partition = InvalidOid);
 void after_detach(Oid parent, Oid partition);
