@@ -15,10 +15,10 @@ EXTENSION = zipper
 MODULE_big = zipper
 OBJS := $(patsubst %.cpp,%.o,$(filter-out src/cli/%,$(call in_root,src/*/*.cpp)))
 
-# A new installation runs the first release's script, and then each update.
-last_release = 0.1.0
-install_parts := $(call in_root,install/$(version)/*.sql)
-DATA_built = zipper--$(last_release)--$(version).sql
+# A new installation runs one script, joined from parts. Any part may use what the first two define.
+first_parts = install/parts/schema.sql install/parts/records.sql
+install_parts := $(first_parts) $(filter-out $(first_parts),$(call in_root,install/parts/*.sql))
+DATA_built = zipper--$(version).sql
 DATA := $(call in_root,install/zipper--*.sql)
 
 REGRESS := $(basename $(notdir $(call in_root,sql/*.sql)))

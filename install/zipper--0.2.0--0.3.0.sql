@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION zipper UPDATE" to load this file. \quit
