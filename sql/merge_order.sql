@@ -1,7 +1,6 @@
 -- The order of a source's rows chooses among several paths, and must not change the result.
 \set VERBOSITY sqlstate
 SET maintenance_work_mem = '1MB';
-SET max_parallel_workers_per_gather = 0;
 
 CREATE TABLE first AS SELECT k, repeat('a', k % 40) AS v FROM generate_series(1, 20000) k;
 -- 200 keys are gone, 200 changed and 100 new, and 1,000 rows come twice.

@@ -1,6 +1,6 @@
 #include "catalog/actor.h"
 #include "citus/planning.h"
-#include "merge/sieve_setting.h"
+#include "merge/filter_setting.h"
 #include "read/asof_path.h"
 #include "read/asof_remote.h"
 #include "read/asof_setting.h"
@@ -16,7 +16,7 @@ PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability
 void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   zipper::define_asof_settings();
   zipper::define_actor_settings();
-  zipper::define_sieve_setting();
+  zipper::define_filter_setting();
   zipper::define_end_index_setting();
   MarkGUCPrefixReserved("zipper");
   zipper::install_planning_hooks();

@@ -1,15 +1,15 @@
-// A merge reads its whole source first: unchanged rows are sieved out where that pays, and the rest is sorted by key.
+// A merge reads its whole source first: unchanged rows are filtered out where that pays, and the rest is sorted by key.
 // Then each key's rows go through the core together, and its edits are written. Only a first load writes as it reads.
 #include "merge/merge.h"
 
 #include "apply/bulk.h"
 #include "catalog/rights.h"
-#include "merge/ascent.h"
 #include "merge/coverage.h"
+#include "merge/filter_setting.h"
 #include "merge/key_merge.h"
 #include "merge/pending.h"
-#include "merge/sieve.h"
-#include "merge/sieve_setting.h"
+#include "merge/sorted_insert.h"
+#include "merge/unchanged_filter.h"
 #include "store/end_index.h"
 #include "store/scan.h"
 
@@ -49,15 +49,15 @@ class Merge {
 
   MergeResult run() {
     if (has_one_time()) coverage_.add_time(at_);
-    const bool sieved = sieve_pays();
-    if (sieved) {
-      read_through_sieve();
+    const bool filtered = filter_pays();
+    if (filtered) {
+      read_through_filter();
     } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !bulk_.applier.writer().is_watched()) {
       read_ascending();
     } else {
       read([&](const SourceRow& row) { add_pending(row); });
     }
-    if (!coverage_.tally_times().empty() && !sieved && !was_empty_) add_covered_keys();
+    if (!coverage_.tally_times().empty() && !filtered && !was_empty_) add_covered_keys();
     apply();
     keys_.judge();
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
@@ -71,7 +71,7 @@ class Merge {
     coverage_.close();
     bulk_.close();
     if (options_.dry_run || options_.mirror) return result;
-    const bool has_scanned = sieved || !coverage_.tally_times().empty();
+    const bool has_scanned = filtered || !coverage_.tally_times().empty();
     add_end_indexes(table_, has_scanned ? std::nullopt : std::optional(load_.counts.source_rows));
     return result;
   }
@@ -97,14 +97,14 @@ class Merge {
            !OidIsValid(source_.deleted_at_type());
   }
 
-  bool sieve_pays() {
+  bool filter_pays() {
     // Only the look-up of a key finds that it has been written since the clock was read.
     if (table_.has_horizon() && !options_.is_dated() && table_.calendar.wall_clock() > at_) return false;
     if (!rows_stand_alone() || was_empty_ || !table_.key.hashes_well() ||
         bulk_.store.all_leaves().size() > PG_UINT16_MAX) {
       return false;
     }
-    if (sieve_use() != SieveUse::kAuto) return sieve_use() == SieveUse::kOn;
+    if (filter_use() != FilterUse::kAuto) return filter_use() == FilterUse::kOn;
     const double worth = source_.estimated_rows() * kVersionsPerProbe;
     return options_.snapshot || worth >= estimated_versions_ ||
            (source_.estimated_rows() >= kRowsWorthCensus && worth >= kIndexMargin * scan_cost());
@@ -155,7 +155,7 @@ class Merge {
     pending_keys_.add(table_.key.hash(key));
   }
 
-  void read_through_sieve() {
+  void read_through_filter() {
     int64 missing = 0;
     const auto unchanged = [&](Row key, Time start) {
       if (!options_.dry_run) bulk_.applier.note_unchanged(key, at_, start, options_.is_dated());
@@ -166,38 +166,36 @@ class Merge {
       ++missing;
       add_pending_key(key);
     };
-    // A followed table is merged in the midst of a change to its definition.
-    const Sieve::Task task{.at = options_.at ? at_ : table_.present(),
-                           .columns = source_.mapping().supplied,
-                           .is_snapshot = options_.snapshot,
-                           .may_use_workers = !options_.mirror,
-                           .plain_source = source_.as_plain()};
-    Sieve sieve(bulk_.store, bulk_.snapshot, task, {unchanged, changed, conflict, lacked});
-    load_.counts.source_rows += sieve.skimmed_rows();
-    source_.narrow_to(sieve.other_rows());
-    read([&](const SourceRow& row) { sieve.add(row.row, row.deleted); });
-    sieve.finish();
-    load_.counts.unchanged += sieve.unchanged_keys();
+    const UnchangedFilter::Task task{.at = options_.at ? at_ : table_.present(),
+                                     .columns = source_.mapping().supplied,
+                                     .is_snapshot = options_.snapshot,
+                                     .plain_source = source_.as_plain()};
+    UnchangedFilter filter(bulk_.store, bulk_.snapshot, task, {unchanged, changed, conflict, lacked});
+    load_.counts.source_rows += filter.matched_rows();
+    source_.narrow_to(filter.other_rows());
+    read([&](const SourceRow& row) { filter.add(row.row, row.deleted); });
+    filter.finish();
+    load_.counts.unchanged += filter.unchanged_keys();
     if (!options_.snapshot) return;
     // The last word comes after the writes, but a file that was cut short need not get that far.
-    guard_against_mass_deletion(table_, options_, {at_, sieve.keys_in_force(), missing});
+    guard_against_mass_deletion(table_, options_, {at_, filter.keys_in_force(), missing});
     keys_.tallies().front().in_force = load_.counts.unchanged;
   }
 
   void read_ascending() {
-    ascent_ = make<Ascent>(table_);
+    sorted_insert_ = make<SortedInsert>(table_);
     settle_evidence(nullptr);
     read([&](const SourceRow& row) {
-      if (row.deleted || !ascent_->climbs_to(row.row)) return add_pending(row);
+      if (row.deleted || !sorted_insert_->is_ascending(row.row)) return add_pending(row);
       Report report{at_, table_.copy(row.row)};
       apply_key(report.row, {&report, 1});
     });
     bulk_.applier.writer().flush();
   }
 
-  // A key that was written during the ascent, and has further rows.
+  // A key that was written while the keys ascended, and has further rows.
   bool repeats_first_row(Row key, const Report& report) {
-    if (ascent_ == nullptr || !ascent_->may_have_passed(key)) return false;
+    if (sorted_insert_ == nullptr || !sorted_insert_->may_have_passed(key)) return false;
     const Vector<StoredVersion> written = read_versions(bulk_.store, key, kDawn, bulk_.snapshot);
     if (written.empty()) return false;
     if (!report.is_row() || !same_values(source_.mapping().supplied, report.row, written.front().row)) {
@@ -230,7 +228,7 @@ class Merge {
   }
 
   void apply() {
-    if (ascent_ == nullptr) settle_evidence(&pending_keys_);
+    if (sorted_insert_ == nullptr) settle_evidence(&pending_keys_);
     pending_.for_each_key([&](Row key, std::span<Report> reports) {
       if (reports.empty() || !repeats_first_row(key, reports.front())) apply_key(key, reports);
     });
@@ -260,7 +258,7 @@ class Merge {
   PendingRows pending_;
   KeyMerge keys_;
   KeyFilter pending_keys_;
-  Ascent* ascent_ = nullptr;
+  SortedInsert* sorted_insert_ = nullptr;
   bool fires_triggers_;
   bool was_empty_ = true;
   double estimated_versions_ = 0;

@@ -1,6 +1,6 @@
 #include "merge/source.h"
 
-#include "merge/screen.h"
+#include "merge/rejecting_converter.h"
 
 namespace zipper {
 namespace {
@@ -190,10 +190,10 @@ int64 Source::scan(Callback<const SourceRow&> visit) {
   PushActiveSnapshot(snapshot_);
   int64 keyless_rows = 0;
   if (rejects_.are_allowed()) {
-    Screen screen(table_, converter_, rejects_, visit);
-    execute([&](Row from) { screen.add(from); });
-    screen.flush();
-    keyless_rows = screen.keyless_rows();
+    RejectingConverter rejecting(table_, converter_, rejects_, visit);
+    execute([&](Row from) { rejecting.add(from); });
+    rejecting.flush();
+    keyless_rows = rejecting.keyless_rows();
   } else {
     scan_strictly(visit);
   }

@@ -1,27 +1,28 @@
-// Compares the rows of a plain source with the versions in force, without the executor and in any process.
+// Compares the rows of a plain source with the versions in force, without the executor.
 //
 // It only ever says that a row is, byte for byte, what is stored. Every other row it marks for the merge to read in
 // the usual way: new and changed ones, bad ones, and those that it merely failed to match.
 #pragma once
 
 #include "merge/plain_source.h"
-#include "merge/roster.h"
+#include "merge/version_hash_table.h"
 #include "store/pages.h"
 
 namespace zipper {
 
-class Skimmer {
+class RawTupleMatcher {
  public:
   // `rest` has an item for each page of the source. It takes up to `memory` bytes.
-  Skimmer(const Table& table, std::span<Leaf* const> leaves, Roster roster, const PlainSource& source, RowMarks* rest,
-          std::size_t memory);
+  RawTupleMatcher(const Table& table, std::span<Leaf* const> leaves, VersionHashTable hash_table,
+                  const PlainSource& source, RowMarks* rest, std::size_t memory);
 
-  // No other Skimmer may read these pages.
+  // For pages that have not been read yet.
   void read(BlockRange range);
-  // Likewise for pages that an earlier Skimmer has read, with another roster: it takes only the rows that are left.
+  // Likewise for pages that an earlier RawTupleMatcher has read, with another hash table: it takes only the rows that
+  // are left.
   void read_again(BlockRange range);
-  // Whether a source in the table's order has gone past the roster's keys.
-  bool has_passed_roster() const { return found_none_ && 2 * found_ >= roster_.entries().size(); }
+  // Whether a source in the table's order has gone past the hash table's keys.
+  bool has_passed_hash_table() const { return found_none_ && 2 * found_ >= hash_table_.entries().size(); }
   // Returns the number of rows that were equal.
   int64 finish();
 
@@ -48,19 +49,19 @@ class Skimmer {
   std::span<Waiting> look_up();
   std::span<Waiting> in_table_order(std::span<const Waiting> rows) const;
   void compare_batch();
-  bool has_same_bytes(Copied& row, const Roster::Entry& entry) const;
-  bool has_same_values(Copied& row, const Roster::Entry& entry) const;
+  bool has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const;
+  bool has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) const;
 
   const Table& table_;
   std::span<Leaf* const> leaves_;
-  Roster roster_;
+  VersionHashTable hash_table_;
   PlainSource source_;
   TupleDesc descriptor_;
   RowMarks* rest_;
   MemoryContext context_ = make_context();
   MemoryContext scratch_ = in_context(context_, make_context);
   PageReader pages_;
-  EntryReader stored_;
+  VersionReader stored_;
   Vector<int> key_places_;
   Vector<bool> is_alike_;  // for each leaf
   Row key_;

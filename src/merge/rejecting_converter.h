@@ -9,9 +9,9 @@
 
 namespace zipper {
 
-class Screen {
+class RejectingConverter {
  public:
-  Screen(const Table& table, Converter& converter, Rejects& rejects, Callback<const SourceRow&> visit)
+  RejectingConverter(const Table& table, Converter& converter, Rejects& rejects, Callback<const SourceRow&> visit)
       : table_(table), converter_(converter), rejects_(rejects), visit_(visit) {}
 
   void add(Row from);

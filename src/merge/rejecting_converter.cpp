@@ -1,4 +1,4 @@
-#include "merge/screen.h"
+#include "merge/rejecting_converter.h"
 
 #include "merge/record.h"
 
@@ -10,7 +10,7 @@ constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
 
 }  // namespace
 
-void Screen::add(Row from) {
+void RejectingConverter::add(Row from) {
   TupleDesc descriptor = converter_.descriptor();
   in_context(batch_, [&] {
     const Datum record = HeapTupleGetDatum(heap_form_tuple(descriptor, from.values, from.nulls));
@@ -20,7 +20,7 @@ void Screen::add(Row from) {
   if (rows_.size() == kBatchRows || bytes_ >= kBatchBytes) flush();
 }
 
-SourceRow* Screen::convert(const Gathered& row) {
+SourceRow* RejectingConverter::convert(const Gathered& row) {
   if (!converter_.convert(row.from)) return nullptr;
   SourceRow* converted = make<SourceRow>(converter_.result());
   converted->row = table_.copy(converted->row);
@@ -31,7 +31,7 @@ SourceRow* Screen::convert(const Gathered& row) {
   return converted;
 }
 
-SourceRow* Screen::reject(const Gathered& row, ErrorData& error) {
+SourceRow* RejectingConverter::reject(const Gathered& row, ErrorData& error) {
   converter_.explain(error, row.from);
   Row key;
   std::optional<Time> at;
@@ -46,7 +46,7 @@ SourceRow* Screen::reject(const Gathered& row, ErrorData& error) {
   return nullptr;
 }
 
-void Screen::flush() {
+void RejectingConverter::flush() {
   for (Gathered* next = rows_.begin(); next != rows_.end();) {
     in_context(batch_, [&] {
       ErrorData* error = bad_data_in([&] {

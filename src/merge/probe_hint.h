@@ -1,4 +1,4 @@
-// Guesses where among the sieve's entries the next source row's lies.
+// Guesses where among the hash table's entries the next source row's lies.
 //
 // An extract mostly comes in the order that it had before, and updates move a row only within its page. Looking round
 // the last match spares two cache misses.
@@ -10,7 +10,7 @@
 
 namespace zipper {
 
-class Trail {
+class ProbeHint {
  public:
   // How far from the expected entry a match is looked for.
   static constexpr std::size_t kNearby = 96;
@@ -29,13 +29,13 @@ class Trail {
   }
   // One row that has moved to another page says nothing about where the next one is, but two close together do.
   void found_by_hash(std::size_t entry) {
-    const bool starts_trail = are_near(entry, last_stray_);
-    last_stray_ = entry;
+    const bool starts_run = are_near(entry, last_miss_);
+    last_miss_ = entry;
     ++disorder_;
-    if (starts_trail) expected_ = entry + 1;
+    if (starts_run) expected_ = entry + 1;
     if (is_followed()) {
       --patience_;
-    } else if (starts_trail) {
+    } else if (starts_run) {
       patience_ = kPatience;
     }
   }
@@ -55,7 +55,7 @@ class Trail {
   static bool are_near(std::size_t left, std::size_t right) { return left + kNearby > right && left < right + kNearby; }
 
   std::size_t expected_ = 0;
-  std::size_t last_stray_ = 0;
+  std::size_t last_miss_ = 0;
   int patience_ = 0;
   std::int64_t disorder_ = 0;
 };

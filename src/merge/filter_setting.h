@@ -5,9 +5,9 @@
 
 namespace zipper {
 
-enum class SieveUse : std::uint8_t { kAuto, kOn, kOff };
+enum class FilterUse : std::uint8_t { kAuto, kOn, kOff };
 
-void define_sieve_setting();
-SieveUse sieve_use();
+void define_filter_setting();
+FilterUse filter_use();
 
 }  // namespace zipper

@@ -1,24 +1,21 @@
--- A merge gives one result, whether workers compare its rows, this process alone does, or each key is looked up.
+-- A merge gives one result, whether a hash join filters its unchanged rows out or each key is looked up.
 \set VERBOSITY terse
-CREATE SCHEMA merge_parallel;
-SET search_path = merge_parallel, public;
-SET min_parallel_table_scan_size = 0;
+CREATE SCHEMA merge_filter;
+SET search_path = merge_filter, public;
 SET datestyle = ISO;
 
 -- Tries a merge in each way and takes it back. Gives a row for each distinct outcome.
 CREATE FUNCTION outcomes(target regclass, call text) RETURNS TABLE (ways bigint, outcome text) LANGUAGE plpgsql AS $$
 DECLARE
-  way text[];
+  way text;
   counts text;
   found text[];
 BEGIN
-  FOREACH way SLICE 1 IN ARRAY '{{off,0,8,on}, {on,0,8,on}, {on,2,0,off}, {on,2,8,on}, {on,2,8,off}}'::text[] LOOP
+  FOREACH way IN ARRAY '{off,on}'::text[] LOOP
     BEGIN
-      PERFORM set_config('zipper.sieve', way[1], true), set_config('max_parallel_workers_per_gather', way[2], true),
-              set_config('max_parallel_workers', way[3], true), set_config('parallel_leader_participation', way[4], true);
+      PERFORM set_config('zipper.sieve', way, true);
       EXECUTE format('SELECT (source_rows, inserted, updated, deleted, unchanged)::text FROM zipper_merge(%L, %s)',
                      target, call) INTO counts;
-      SET LOCAL max_parallel_workers_per_gather = 0;
       EXECUTE format('SELECT $1 || ''|'' || sum(hashtext(v::text)) FROM %s v', target) INTO counts USING counts;
       RAISE '%', counts;
     EXCEPTION WHEN OTHERS THEN
@@ -61,17 +58,7 @@ FROM unnest('{shuffled,staged,renamed,filtered}'::text[]) source,
 CREATE TABLE narrow AS SELECT id, name, score FROM first;
 SELECT * FROM outcomes('t', $$'narrow', '2020-01-02', 'snapshot', missing_columns => 'null'$$);
 
--- Workers are asked for, and a merge does without those that it does not get.
-SET max_parallel_workers = 0;
-BEGIN;
-SET LOCAL client_min_messages = debug1;
-SELECT updated FROM zipper_merge('t', 'second', '2020-01-02', 'snapshot', dry_run => true);
-SET LOCAL max_parallel_workers_per_gather = 0;
-SELECT updated FROM zipper_merge('t', 'second', '2020-01-02', 'snapshot', dry_run => true);
-ROLLBACK;
-RESET max_parallel_workers;
-
--- They see what this transaction wrote, in both tables. A repeated row counts once, unless it differs.
+-- The filter sees what this transaction wrote, in both tables. A repeated row counts once, unless it differs.
 BEGIN ISOLATION LEVEL REPEATABLE READ;
 SELECT updated FROM zipper_merge('t', 'second', '2020-01-02', 'snapshot');
 UPDATE second SET name = 'third' WHERE id BETWEEN 100 AND 109;
@@ -88,7 +75,6 @@ ROLLBACK;
 
 -- The unchanged rows of an increment are remembered: a late row holds only until then.
 BEGIN;
-SET LOCAL parallel_leader_participation = off;
 SELECT unchanged FROM zipper_merge('t', 'second', '2020-01-05', 'changes');
 INSERT INTO t (id, name, start_date) VALUES (50, 'late', '2020-01-03');
 SELECT name, start_date FROM t WHERE id = 50 ORDER BY start_date;
@@ -109,26 +95,25 @@ UPDATE named SET size = id::int % 2 WHERE id::int <= 100;
 SELECT * FROM outcomes('parted', $$'named', '2020-01-02', 'snapshot'$$);
 
 -- The source is read with the caller's rights and policies.
-CREATE ROLE merge_parallel_loader;
-GRANT USAGE ON SCHEMA merge_parallel TO merge_parallel_loader;
-GRANT ALL ON t TO merge_parallel_loader;
-SET ROLE merge_parallel_loader;
+CREATE ROLE merge_filter_loader;
+GRANT USAGE ON SCHEMA merge_filter TO merge_filter_loader;
+GRANT ALL ON t TO merge_filter_loader;
+SET ROLE merge_filter_loader;
 SELECT * FROM outcomes('t', $$'first', '2020-01-02', 'snapshot'$$);
 RESET ROLE;
-GRANT SELECT ON first TO merge_parallel_loader;
+GRANT SELECT ON first TO merge_filter_loader;
 ALTER TABLE first ENABLE ROW LEVEL SECURITY;
 CREATE POLICY most ON first USING (id > 3);
-SET ROLE merge_parallel_loader;
+SET ROLE merge_filter_loader;
 SELECT * FROM outcomes('t', $$'first', '2020-01-02', 'snapshot'$$);
 RESET ROLE;
 
 -- A cancel, wherever it strikes, leaves the connection fit for the next merge.
-SET parallel_leader_participation = off;
 SET statement_timeout = '100ms';
 DO $$ BEGIN LOOP PERFORM zipper_merge('t', 'second', '2020-01-02', 'snapshot', dry_run => true); END LOOP; END $$;
 RESET statement_timeout;
 SELECT inserted, updated, deleted, unchanged FROM zipper_merge('t', 'second', '2020-01-02', 'snapshot');
 
 SET client_min_messages = warning;
-DROP SCHEMA merge_parallel CASCADE;
-DROP ROLE merge_parallel_loader;
+DROP SCHEMA merge_filter CASCADE;
+DROP ROLE merge_filter_loader;

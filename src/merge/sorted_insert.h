@@ -6,30 +6,30 @@
 
 namespace zipper {
 
-class Ascent {
+class SortedInsert {
  public:
-  explicit Ascent(const Table& table) : table_(table) {}
+  explicit SortedInsert(const Table& table) : table_(table) {}
 
-  bool climbs_to(Row key) {
+  bool is_ascending(Row key) {
     if (top_ && !table_.key.less(top_, key)) return false;
     MemoryContextReset(context_);
     in_context(context_, [&] {
       top_ = make_row(table_.width());
       for (const KeyColumn& column : table_.key.columns()) top_.set(column.index, column.clone(key));
     });
-    if (++climbed_ <= kFewKeys) passed_.add(table_.key.hash(key));
+    if (++inserted_ <= kFewKeys) passed_.add(table_.key.hash(key));
     return true;
   }
-  bool may_have_passed(Row key) const { return climbed_ > kFewKeys || passed_.may_hold(table_.key.hash(key)); }
+  bool may_have_passed(Row key) const { return inserted_ > kFewKeys || passed_.may_hold(table_.key.hash(key)); }
 
  private:
-  // A source in no order climbs only a few times, and its other rows need not look for a first one.
+  // A source in no order ascends only a few times, and its other rows need not look for a first one.
   static constexpr int64 kFewKeys = 1 << 16;
 
   const Table& table_;
   MemoryContext context_ = make_context();
   Row top_;
-  int64 climbed_ = 0;
+  int64 inserted_ = 0;
   KeyFilter passed_;
 };
 

@@ -1,4 +1,4 @@
-#include "merge/skimmer.h"
+#include "merge/raw_tuple_matcher.h"
 
 namespace zipper {
 namespace {
@@ -10,7 +10,7 @@ constexpr std::size_t kLargeBatchBytes = 12;
 constexpr std::size_t kUsualRowBytes = 64;
 constexpr std::size_t kPrefetchDistance = 16;
 constexpr int kRowStart = 128;
-constexpr std::size_t kRowsPerStray = 32;
+constexpr std::size_t kRowsPerStrayMatch = 32;
 
 bool is_null_at(const HeapTupleHeaderData* tuple, int place) {
   return (tuple->t_infomask & HEAP_HASNULL) != 0 && att_isnull(place, tuple->t_bits);
@@ -18,11 +18,11 @@ bool is_null_at(const HeapTupleHeaderData* tuple, int place) {
 
 }  // namespace
 
-Skimmer::Skimmer(const Table& table, std::span<Leaf* const> leaves, Roster roster, const PlainSource& source,
-                 RowMarks* rest, std::size_t memory)
+RawTupleMatcher::RawTupleMatcher(const Table& table, std::span<Leaf* const> leaves, VersionHashTable hash_table,
+                                 const PlainSource& source, RowMarks* rest, std::size_t memory)
     : table_(table),
       leaves_(leaves),
-      roster_(roster),
+      hash_table_(hash_table),
       source_(source),
       descriptor_(RelationGetDescr(source.relation)),
       rest_(rest),
@@ -32,8 +32,8 @@ Skimmer::Skimmer(const Table& table, std::span<Leaf* const> leaves, Roster roste
       source_row_(make_row(descriptor_->natts)),
       stored_row_(make_row(table.width())),
       // A quarter is left for the lists of its rows.
-      large_batch_(
-          std::clamp(std::min(memory / 4 * 3, roster.entries().size() * kLargeBatchBytes), kSmallBatch, MaxAllocSize)) {
+      large_batch_(std::clamp(std::min(memory / 4 * 3, hash_table.entries().size() * kLargeBatchBytes), kSmallBatch,
+                              MaxAllocSize)) {
   for (int place = 0; place < descriptor_->natts; ++place) {
     const int column = source.columns[place];
     if (column != kNoColumn && table.columns[column].kind == ColumnKind::kKey) key_places_.push_back(place);
@@ -43,7 +43,7 @@ Skimmer::Skimmer(const Table& table, std::span<Leaf* const> leaves, Roster roste
 }
 
 // Whether the leaf's first columns are all of the source's, so that equal rows begin with the same bytes.
-bool Skimmer::begins_like_source(const Leaf& leaf) const {
+bool RawTupleMatcher::begins_like_source(const Leaf& leaf) const {
   for (int place = 0; place < descriptor_->natts; ++place) {
     const int column = source_.columns[place];
     if (column == kNoColumn || find_column(RelationGetDescr(leaf.relation()), table_.columns[column].name) != place) {
@@ -53,7 +53,7 @@ bool Skimmer::begins_like_source(const Leaf& leaf) const {
   return true;
 }
 
-void Skimmer::allocate(std::size_t bytes) {
+void RawTupleMatcher::allocate(std::size_t bytes) {
   if (waiting_ != nullptr) {
     pfree(batch_.data());
     pfree(waiting_);
@@ -62,7 +62,7 @@ void Skimmer::allocate(std::size_t bytes) {
   waiting_ = static_cast<Waiting*>(MemoryContextAlloc(context_, bytes / kUsualRowBytes * sizeof(Waiting)));
 }
 
-void Skimmer::read(BlockRange range) {
+void RawTupleMatcher::read(BlockRange range) {
   if (range.first == 0) note_full_scan(source_.relation, source_.snapshot);
   MemoryContext outer = MemoryContextSwitchTo(scratch_);
   for (BlockNumber block = range.first; block < range.end; ++block) {
@@ -73,7 +73,7 @@ void Skimmer::read(BlockRange range) {
   MemoryContextSwitchTo(outer);
 }
 
-void Skimmer::read_again(BlockRange range) {
+void RawTupleMatcher::read_again(BlockRange range) {
   MemoryContext outer = MemoryContextSwitchTo(scratch_);
   for (BlockNumber block = range.first; block < range.end; ++block) {
     const RowMarks left = std::exchange(rest_[block], {});
@@ -84,7 +84,7 @@ void Skimmer::read_again(BlockRange range) {
   MemoryContextSwitchTo(outer);
 }
 
-void Skimmer::add(HeapTupleData tuple) {
+void RawTupleMatcher::add(HeapTupleData tuple) {
   for (const int place : key_places_) {
     const int column = source_.columns[place];
     key_.values[column] = heap_getattr(&tuple, place + 1, descriptor_, &key_.nulls[column]);
@@ -102,12 +102,12 @@ void Skimmer::add(HeapTupleData tuple) {
 }
 
 // Returns the rows that have an entry.
-std::span<Skimmer::Waiting> Skimmer::look_up() {
+std::span<RawTupleMatcher::Waiting> RawTupleMatcher::look_up() {
   std::size_t found = 0;
   for (std::size_t index = 0; index < count_; ++index) {
-    if (index + kPrefetchDistance < count_) roster_.prefetch(waiting_[index + kPrefetchDistance].entry);
-    const Waiting row{roster_.guess(waiting_[index].entry), waiting_[index].position};
-    if (row.entry == Roster::kNone) {
+    if (index + kPrefetchDistance < count_) hash_table_.prefetch(waiting_[index + kPrefetchDistance].entry);
+    const Waiting row{hash_table_.guess(waiting_[index].entry), waiting_[index].position};
+    if (row.entry == VersionHashTable::kNone) {
       leave(copy_of(row).tid);
     } else {
       waiting_[found++] = row;
@@ -117,8 +117,8 @@ std::span<Skimmer::Waiting> Skimmer::look_up() {
 }
 
 // A counting sort, by all but the lowest bits.
-std::span<Skimmer::Waiting> Skimmer::in_table_order(std::span<const Waiting> rows) const {
-  const std::size_t entries = roster_.entries().size();
+std::span<RawTupleMatcher::Waiting> RawTupleMatcher::in_table_order(std::span<const Waiting> rows) const {
+  const std::size_t entries = hash_table_.entries().size();
   const std::size_t shift = std::bit_width(2 * entries / (rows.size() + 1));
   const std::size_t groups = (entries >> shift) + 1;
   auto* starts = make_array<uint32>(groups + 1);
@@ -129,16 +129,16 @@ std::span<Skimmer::Waiting> Skimmer::in_table_order(std::span<const Waiting> row
   return {sorted, rows.size()};
 }
 
-void Skimmer::compare_batch() {
+void RawTupleMatcher::compare_batch() {
   const std::span<Waiting> rows = sorts_ ? in_table_order(look_up()) : look_up();
-  const std::span<Roster::Entry> entries = roster_.entries();
+  const std::span<VersionHashTable::VersionRef> entries = hash_table_.entries();
   std::size_t turns = 0;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     if (sorts_ && index + kPrefetchDistance < rows.size()) {
       prefetch_bytes(&copy_of(rows[index + kPrefetchDistance]), 3 * kRowStart / 2);
       __builtin_prefetch(&entries[rows[index + kPrefetchDistance].entry]);
     }
-    Roster::Entry& entry = entries[rows[index].entry];
+    VersionHashTable::VersionRef& entry = entries[rows[index].entry];
     if (!stored_.is_on_page_of(entry)) {
       ++turns;
       stored_.turn_to(entry);
@@ -157,7 +157,7 @@ void Skimmer::compare_batch() {
     if (!scratch_->isReset) MemoryContextReset(scratch_);
   }
   found_ += rows.size();
-  found_none_ = rows.size() * kRowsPerStray <= count_;
+  found_none_ = rows.size() * kRowsPerStrayMatch <= count_;
   used_ = count_ = 0;
   if (sorts_) {
     pfree(rows.data());
@@ -168,7 +168,7 @@ void Skimmer::compare_batch() {
 }
 
 // Each value says where it ends, so the same bytes are the same values.
-bool Skimmer::has_same_bytes(Copied& row, const Roster::Entry& entry) const {
+bool RawTupleMatcher::has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const {
   HeapTupleHeader ours = row.tuple();
   HeapTupleHeader theirs = stored_.tuple(entry);
   const int columns = descriptor_->natts;
@@ -184,7 +184,7 @@ bool Skimmer::has_same_bytes(Copied& row, const Roster::Entry& entry) const {
                 length) == 0;
 }
 
-bool Skimmer::has_same_values(Copied& row, const Roster::Entry& entry) const {
+bool RawTupleMatcher::has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) const {
   HeapTupleData tuple{row.length, row.tid, InvalidOid, row.tuple()};
   heap_deform_tuple(&tuple, descriptor_, source_row_.values, source_row_.nulls);
   leaves_[entry.leaf]->deform(stored_.tuple(entry), stored_row_);
@@ -200,7 +200,7 @@ bool Skimmer::has_same_values(Copied& row, const Roster::Entry& entry) const {
   return true;
 }
 
-int64 Skimmer::finish() {
+int64 RawTupleMatcher::finish() {
   in_context(scratch_, [&] { compare_batch(); });
   pages_.close();
   stored_.close();

@@ -1,28 +1,27 @@
-// Where the versions in force lie, by the hashes of their keys. Parallel workers can share it.
+// Where the versions in force lie, by the hashes of their keys. It is the build side of UnchangedFilter.
 #pragma once
 
 #include "store/store.h"
 
 namespace zipper {
 
-class Roster {
+class VersionHashTable {
  public:
-  struct Entry {
+  struct VersionRef {
     uint32 hash;
     BlockNumber block;
     OffsetNumber offset : 13;
-    // Whether the source has a row that equals the version, and one that does not. Several workers may write an entry
-    // at once, but all they do is set `unchanged`.
+    // Whether the source has a row that equals the version, and one that does not.
     bool unchanged : 1;
     bool changed : 1;
     bool reported : 1;
     uint16 leaf;
   };
   static constexpr uint32 kNone = PG_UINT32_MAX;
-  static constexpr std::size_t kBytesPerEntry = sizeof(Entry) + 3 * sizeof(uint32) / 2;
+  static constexpr std::size_t kBytesPerEntry = sizeof(VersionRef) + 3 * sizeof(uint32) / 2;
   static constexpr std::size_t slots_for(std::size_t entries) { return entries * 3 / 2 + 1; }
 
-  static Entry entry_of(const Table& table, const StoredVersion& version, std::size_t leaf) {
+  static VersionRef entry_of(const Table& table, const StoredVersion& version, std::size_t leaf) {
     return {static_cast<uint32>(table.key.hash(version.row)),
             ItemPointerGetBlockNumberNoCheck(&version.tid),
             version.tid.ip_posid,
@@ -32,14 +31,14 @@ class Roster {
             static_cast<uint16>(leaf)};
   }
 
-  Roster() = default;
+  VersionHashTable() = default;
   // The entries are mostly in the table's order. `slots` has room for slots_for() them.
-  Roster(std::span<Entry> entries, uint32* slots)
+  VersionHashTable(std::span<VersionRef> entries, uint32* slots)
       : entries_(entries), slots_(slots, slots_for(entries.size())), index_bits_(std::bit_width(entries.size())) {}
-  // Once, on slots that are all zero.
+  // Call it once, on slots that are all zero.
   void fill_slots() const;
 
-  std::span<Entry> entries() const { return entries_; }
+  std::span<VersionRef> entries() const { return entries_; }
   uint32* slots() const { return slots_.data(); }
 
   void prefetch(uint32 hash) const { __builtin_prefetch(&slots_[home_of(hash)]); }
@@ -52,7 +51,7 @@ class Roster {
     }
     return kNone;
   }
-  // Seldom wrong, and reads no entry.
+  // Like find(), but it reads no entry, and so is now and then wrong.
   uint32 guess(uint32 hash) const {
     return find(hash, [](uint32 /*index*/) { return true; });
   }
@@ -61,26 +60,30 @@ class Roster {
   std::size_t home_of(uint32 hash) const { return static_cast<uint64>(hash) * slots_.size() >> 32; }
   std::size_t next_slot(std::size_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
 
-  std::span<Entry> entries_;
+  std::span<VersionRef> entries_;
   // Each holds an entry's index plus one, and above that as many of its hash's low bits as there is room for.
   std::span<uint32> slots_;
   std::size_t index_bits_ = 0;
 };
 
 // Reads the rows that entries stand for, under the snapshot that they were listed with.
-class EntryReader {
+class VersionReader {
  public:
-  explicit EntryReader(std::span<Leaf* const> leaves) : leaves_(leaves) {}
+  explicit VersionReader(std::span<Leaf* const> leaves) : leaves_(leaves) {}
   void close();
 
-  bool is_on_page_of(const Roster::Entry& entry) const { return entry.block == block_ && entry.leaf == leaf_; }
-  void turn_to(const Roster::Entry& entry);
+  bool is_on_page_of(const VersionHashTable::VersionRef& entry) const {
+    return entry.block == block_ && entry.leaf == leaf_;
+  }
+  void turn_to(const VersionHashTable::VersionRef& entry);
   Page page() const { return page_; }
   // Both for an entry of the page that was turned to last. The row lasts until the next turn.
-  HeapTupleHeader tuple(const Roster::Entry& entry) const {
+  HeapTupleHeader tuple(const VersionHashTable::VersionRef& entry) const {
     return reinterpret_cast<HeapTupleHeader>(page_ + ItemIdGetOffset(PageGetItemId(page_, entry.offset)));
   }
-  uint32 length(const Roster::Entry& entry) const { return ItemIdGetLength(PageGetItemId(page_, entry.offset)); }
+  uint32 length(const VersionHashTable::VersionRef& entry) const {
+    return ItemIdGetLength(PageGetItemId(page_, entry.offset));
+  }
 
  private:
   std::span<Leaf* const> leaves_;
