@@ -68,4 +68,12 @@ SELECT zipper_track('empty', 'k');
 CREATE TABLE empty1 PARTITION OF empty DEFAULT PARTITION BY LIST (v);
 SELECT count(*) FROM zipper_check('empty');
 
+-- A history's rows are on this server.
+CREATE FOREIGN DATA WRAPPER schema_partitions;
+CREATE SERVER schema_partitions FOREIGN DATA WRAPPER schema_partitions;
+CREATE TABLE afar (k int, v text) PARTITION BY LIST (k);
+CREATE FOREIGN TABLE afar1 PARTITION OF afar DEFAULT SERVER schema_partitions;
+SELECT zipper_track('afar', 'k');
+DROP FOREIGN DATA WRAPPER schema_partitions CASCADE;
+
 DROP SCHEMA schema_partitions CASCADE;

@@ -1,4 +1,4 @@
-// The rows of zipper_rollback_preview. They are read by a query, so the table may be sharded.
+// The rows of zipper_rollback_preview. They are read by a query, so the table may be distributed.
 #pragma once
 
 #include "catalog/table.h"

@@ -3,7 +3,7 @@
 #include "amend/preview.h"
 #include "catalog/key_json.h"
 #include "catalog/rights.h"
-#include "placement/placement.h"
+#include "citus/coordinator.h"
 #include "write/exclusive.h"
 
 using namespace zipper;
@@ -11,7 +11,7 @@ using namespace zipper;
 namespace {
 
 void require_local(const Table& table, const char* what) {
-  if (!table.settings.sharded && !table.settings.distributed) return;
+  if (!is_distributed(table)) return;
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("%s is not supported on table \"%s\", whose rows are on other servers", what, table.name));
 }
@@ -40,8 +40,8 @@ ZIPPER_FUNCTION(zipper_rollback) {
   const bool force = arguments.boolean("force");
   const Table& table = lock_as_owner(relation, "zipper_rollback", dry_run);
   require_not_following(table);
-  const RollbackCounts counts =
-      placement_of(table).roll_back(table, table.calendar.from_argument(to_date), dry_run, force);
+  const RollbackCounts counts = (is_distributed(table) ? roll_back_distributed : roll_back)(
+      table, table.calendar.from_argument(to_date), dry_run, force);
   ResultRows(fcinfo).add({bigint_value(counts.removed), bigint_value(counts.reopened)});
   PG_RETURN_VOID();
 }
@@ -71,8 +71,9 @@ ZIPPER_FUNCTION(zipper_retract) {
   }
   const Time time = table.calendar.from_argument(at);
   if (key) require_local(table, "retracting one key");
-  ResultRows(fcinfo).add({bigint_value(key ? retract_key(table, parse_key(table, *key), time, dry_run)
-                                           : placement_of(table).retract(table, time, dry_run))});
+  ResultRows(fcinfo).add(
+      {bigint_value(key ? retract_key(table, parse_key(table, *key), time, dry_run)
+                        : (is_distributed(table) ? retract_distributed : retract)(table, time, dry_run))});
   PG_RETURN_VOID();
 }
 
@@ -110,8 +111,8 @@ ZIPPER_FUNCTION(zipper_prune) {
   const TimestampTz before = arguments.time("before");
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_prune", dry_run);
-  ResultRows(fcinfo).add(
-      {bigint_value(placement_of(table).prune(table, table.calendar.from_argument(before), dry_run))});
+  ResultRows(fcinfo).add({bigint_value(
+      (is_distributed(table) ? prune_distributed : prune)(table, table.calendar.from_argument(before), dry_run))});
   PG_RETURN_VOID();
 }
 
@@ -121,6 +122,6 @@ ZIPPER_FUNCTION(zipper_erase) {
   const Datum key = arguments.required("key");
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_erase", dry_run);
-  ResultRows(fcinfo).add({bigint_value(placement_of(table).erase(table, key, dry_run))});
+  ResultRows(fcinfo).add({bigint_value((is_distributed(table) ? erase_distributed : erase)(table, key, dry_run))});
   PG_RETURN_VOID();
 }

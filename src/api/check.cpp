@@ -1,7 +1,9 @@
 // zipper_check and zipper_repair.
+#include "amend/repair.h"
+#include "catalog/citus.h"
+#include "citus/coordinator.h"
 #include "follow/differences.h"
 #include "follow/follow.h"
-#include "placement/placement.h"
 #include "write/exclusive.h"
 
 using namespace zipper;
@@ -9,7 +11,7 @@ using namespace zipper;
 ZIPPER_FUNCTION(zipper_check) {
   const Table& table = lock_to_read_all(Arguments(fcinfo).oid("relation"));
   const ResultRows result(fcinfo);
-  placement_of(table).check(table, result);
+  (is_distributed(table) ? check_distributed : list_problems)(table, result);
   list_differences(table, GetActiveSnapshot(), result);
   PG_RETURN_VOID();
 }
@@ -23,7 +25,8 @@ ZIPPER_FUNCTION(zipper_repair) {
   if (const Link link = link_of_history(relation)) LockRelationOid(link.source, AccessShareLock);
   const Table& table = lock_as_owner(relation, "zipper_repair", dry_run);
   const ResultRows result(fcinfo);
-  placement_of(table).repair(table, dry_run, result);
+  if (is_distributed(table)) refuse_on_distributed(relation, "zipper_repair", "Call undistribute_table first.");
+  mend_problems(table, dry_run, result);
   mend_differences(table, dry_run, result);
   PG_RETURN_VOID();
 }

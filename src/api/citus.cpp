@@ -2,9 +2,9 @@
 // needs through the public functions.
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
+#include "citus/inbox.h"
 #include "citus/worker.h"
 #include "merge/arguments.h"
-#include "shard/inbox.h"
 #include "write/exclusive.h"
 
 using namespace zipper;

@@ -3,8 +3,8 @@
 
 #include "catalog/key_json.h"
 #include "catalog/rights.h"
+#include "citus/coordinator.h"
 #include "follow/link.h"
-#include "placement/placement.h"
 #include "restore/restore.h"
 #include "write/statement.h"
 
@@ -63,8 +63,9 @@ ZIPPER_FUNCTION(zipper_restore) {
       followed ? lock_followed(relation, key.has_value(), dry_run) : lock_for_bulk(relation, "zipper_restore", dry_run);
   if (!followed) require_not_following(table);
   Statement::require_none(table, "zipper_restore");
-  const Counts counts = (followed ? restore_followed : placement_of(table).restore)(
-      table, table.calendar.from_argument(at), key ? parse_key(table, *key) : Row{}, dry_run);
+  const auto restore_tracked = is_distributed(table) ? restore_distributed : restore;
+  const Counts counts = (followed ? restore_followed : restore_tracked)(table, table.calendar.from_argument(at),
+                                                                        key ? parse_key(table, *key) : Row{}, dry_run);
   ResultRows(fcinfo).add({bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted)});
   PG_RETURN_VOID();
 }

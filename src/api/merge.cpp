@@ -1,8 +1,9 @@
 // zipper_merge.
 #include "catalog/rights.h"
+#include "citus/coordinator.h"
 #include "merge/arguments.h"
+#include "merge/mapping.h"
 #include "merge/portions.h"
-#include "placement/placement.h"
 #include "write/statement.h"
 
 namespace zipper {
@@ -16,8 +17,12 @@ MergeResult lock_and_merge(Oid target, const MergeOptions& options) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("cannot merge table \"%s\" into itself", table.name));
   }
-  if (options.end_column == nullptr) return placement_of(table).merge(table, options);
-  if (table.settings.sharded || table.settings.distributed) {
+  if (options.end_column == nullptr) {
+    if (is_distributed(table)) return merge_distributed(table, options);
+    add_extra_columns(table, options);
+    return merge(require_table(target, NoLock), options);
+  }
+  if (is_distributed(table)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("end_column is not supported on table \"%s\", whose rows are on other servers", table.name));
   }

@@ -2,7 +2,6 @@
 #include "citus/planning.h"
 #include "merge/filter_setting.h"
 #include "read/asof_path.h"
-#include "read/asof_remote.h"
 #include "read/asof_setting.h"
 #include "store/end_index.h"
 #include "write/hooks.h"
@@ -23,7 +22,6 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   zipper::install_citus_planning_hook();
   zipper::install_executor_hooks();
   zipper::install_asof_paths();
-  zipper::install_remote_times();
 }
 
 // Reads a table's name as regclass does, but gives OID 0 for a missing table: the records of a table that a dump

@@ -29,7 +29,7 @@ ZIPPER_FUNCTION(zipper_identity) {
 }
 
 ZIPPER_FUNCTION(zipper_clock) {
-  const Table& table = require_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
+  const Table& table = require_readable_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
   require_grain(table, fcinfo);
   return table.calendar.to_datum(table.calendar.clock());
 }
@@ -39,7 +39,7 @@ ZIPPER_FUNCTION(zipper_is_current) {
   const Oid relation = arguments.oid("relation");
   const auto* table = static_cast<const Table*>(fcinfo->flinfo->fn_extra);
   if (table == nullptr || table->oid != relation) {
-    table = &require_table(relation, AccessShareLock);
+    table = &require_readable_table(relation, AccessShareLock);
     require_grain(*table, fcinfo);
     fcinfo->flinfo->fn_extra = in_context(fcinfo->flinfo->fn_mcxt, [&] { return make<Table>(*table); });
   }

@@ -1,40 +1,13 @@
 // What a parent calls on its shards. Each needs the rights that the same work needs through the public functions.
 #include "catalog/rights.h"
-#include "shard/inbox.h"
-#include "shard/parent.h"
-#include "shard/shards.h"
-#include "shard/together.h"
+#include "citus/inbox.h"
+#include "citus/together.h"
 
 using namespace zipper;
 
-namespace {
-
-const Table& readable_shard(Oid relation) {
-  const Table& table = lock_to_read_all(relation);
-  if (table.settings.sharded) refuse_on_parent(relation, "serving as a shard", "Attach its shards directly.");
-  return table;
-}
-
-}  // namespace
-
-// The table's traits, under the name by which parents of every release ask for them.
-ZIPPER_FUNCTION(zipper_shard_facts) {
-  const Table& table = readable_shard(Arguments(fcinfo).oid("relation"));
-  const ResultRows result(fcinfo);
-  for (const Trait& trait : traits_of(table)) {
-    result.add({text_value(trait.name), text_value(trait.value), not_null(BoolGetDatum(trait.must_agree))});
-  }
-  PG_RETURN_VOID();
-}
-
-ZIPPER_FUNCTION(zipper_shard_days) {
-  list_loaded_days(readable_shard(Arguments(fcinfo).oid("relation")), ResultRows(fcinfo));
-  PG_RETURN_VOID();
-}
-
 ZIPPER_FUNCTION(zipper_shard_stage) {
   Arguments arguments(fcinfo);
-  const Oid target = readable_shard(arguments.oid("target")).oid;
+  const Oid target = lock_to_read_all(arguments.oid("target")).oid;
   require_rights(target, ACL_INSERT | ACL_UPDATE);
   const char* stage = arguments.string("stage");
   const Datum names = arguments.required("names");
@@ -45,7 +18,7 @@ ZIPPER_FUNCTION(zipper_shard_stage) {
 
 ZIPPER_FUNCTION(zipper_shard_merge) {
   Arguments arguments(fcinfo);
-  const Oid target = readable_shard(arguments.oid("target")).oid;
+  const Oid target = lock_to_read_all(arguments.oid("target")).oid;
   const char* stage = arguments.string("stage");
   MergeOptions options;
   options.at = arguments.optional_time();

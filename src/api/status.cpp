@@ -4,7 +4,6 @@
 #include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "evidence/survival.h"
-#include "placement/placement.h"
 #include "read/tables.h"
 
 using namespace zipper;
@@ -51,6 +50,7 @@ ZIPPER_FUNCTION(zipper_loads) {
 
 ZIPPER_FUNCTION(zipper_status) {
   const Table& table = require_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
-  placement_of(table).report_status(table, ResultRows(fcinfo));
+  require_coordinator(table.oid);
+  report_status(table, ResultRows(fcinfo));
   PG_RETURN_VOID();
 }

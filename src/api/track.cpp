@@ -1,8 +1,8 @@
 // zipper_track and zipper_untrack.
+#include "track/track.h"
 #include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
-#include "placement/placement.h"
 
 using namespace zipper;
 
@@ -32,7 +32,7 @@ ZIPPER_FUNCTION(zipper_track) {
   options.protect = arguments.optional_boolean();
   require_writable_transaction("zipper_track");
   require_owner(relation);
-  placement_for(relation).track(relation, options);
+  (is_citus_table(relation) ? track_distributed : track)(relation, options);
   PG_RETURN_VOID();
 }
 

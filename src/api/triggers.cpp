@@ -1,6 +1,7 @@
 // The triggers that zipper_track puts on a table.
-#include "catalog/rights.h"
-#include "placement/placement.h"
+#include "catalog/citus.h"
+#include "citus/coordinator.h"
+#include "citus/worker.h"
 #include "write/row_write.h"
 #include "write/statement.h"
 
@@ -12,10 +13,14 @@ ZIPPER_FUNCTION(zipper_begin_statement) {
   const Table* table = find_table(call.tg_relation);
   if (table == nullptr) PG_RETURN_POINTER(nullptr);
   check_statement(call, *table);
-  // The shards know nothing of the parent's policies.
-  if (table->settings.sharded) require_all_rows(table->oid);
-  placement_of(*table).before_write(*table);
-  if (!table->settings.sharded) Statement::begin(*table, table->oid, Writer::Setting::kTrigger);
+  // A write loads the table as zipper's calls do, and so meets the same refusals.
+  if (has_citus() || table->settings.sharded) require_table(table->oid, NoLock);
+  if (table->settings.distributed) {
+    // Citus fires the triggers of the shards, and not those of the shell.
+    if (is_distributed(*table)) require_rows_here(table->oid);
+    prepare_shard_write(*table);
+  }
+  Statement::begin(*table, table->oid, Writer::Setting::kTrigger);
   PG_RETURN_POINTER(nullptr);
 }
 

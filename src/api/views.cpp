@@ -12,7 +12,7 @@ namespace {
 
 // For a function of (relation, a time in the relation's grain).
 const Calendar& calendar_of(FunctionCallInfo call, Oid relation) {
-  const Table& table = require_table(relation, AccessShareLock);
+  const Table& table = require_readable_table(relation, AccessShareLock);
   if (get_fn_expr_argtype(call->flinfo, 1) != table.calendar.type()) {
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("the period columns of table \"%s\" are not of the type that the view expects", table.name),

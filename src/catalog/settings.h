@@ -32,7 +32,7 @@ struct Settings {
   const char* horizon = nullptr;  // how far ahead a write may be dated, as an interval in ISO form
   bool protect = false;
   bool distributed = false;  // by zipper_distribute, over Citus
-  bool sharded = false;      // the rows are on other servers
+  bool sharded = false;      // an older release made it the parent of postgres_fdw shards
   bool scheduled = false;    // it was adopted with versions that start or end in the future
   bool unlogged = false;     // a crash empties the table, or a partition of it
 

@@ -80,5 +80,7 @@ const Table* find_table(Relation relation);
 const Table* find_table_above(Relation relation);
 // Locks the relation until the transaction ends, and refuses (55000) one that is not tracked.
 const Table& require_table(Oid relation, LOCKMODE lock);
+// For what a plain SELECT or a view calls. Unlike require_table(), it also takes the parent of postgres_fdw shards.
+const Table& require_readable_table(Oid relation, LOCKMODE lock);
 
 }  // namespace zipper

@@ -76,7 +76,7 @@ const Table* find_table_above(Relation relation) {
   return table;
 }
 
-const Table& require_table(Oid relation, LOCKMODE lock) {
+const Table& require_readable_table(Oid relation, LOCKMODE lock) {
   Relation opened = try_relation_open(relation, lock);
   if (opened == nullptr) {
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", relation));
@@ -95,6 +95,15 @@ const Table& require_table(Oid relation, LOCKMODE lock) {
   }
   relation_close(opened, NoLock);
   return *table;
+}
+
+const Table& require_table(Oid relation, LOCKMODE lock) {
+  const Table& table = require_readable_table(relation, lock);
+  if (!table.settings.sharded) return table;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("table \"%s\" is sharded through postgres_fdw, and can only be read", table.name),
+          errdetail("Each of its shards is an ordinary tracked table."),
+          errhint("Gather the shards into one table with the command zipper copy, and a --from for each of them."));
 }
 
 }  // namespace zipper

@@ -4,9 +4,9 @@
 #include "catalog/key_json.h"
 #include "citus/cluster.h"
 #include "citus/coordinator.h"
+#include "citus/together.h"
 #include "evidence/batch.h"
 #include "rejects/rejects.h"
-#include "shard/together.h"
 
 namespace zipper {
 namespace {

@@ -4,7 +4,6 @@
 #include "citus/text_rows.h"
 #include "evidence/home.h"
 #include "evidence/shelf.h"
-#include "shard/shards.h"
 
 namespace zipper {
 namespace {
@@ -78,8 +77,18 @@ void run_on_several(std::span<const Shard> shards, std::span<const Request> requ
   if (answers != requests.size()) refuse_without_evidence(relation);
 }
 
-void run_through_citus(std::span<const Shard> shards, std::span<const RemoteQuery> queries, std::span<const Oid> types,
-                       Callback<int, Row> each) {
+const char* extension_schema() {
+  Sql sql;
+  sql.run("SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'zipper'");
+  const char* schema = sql.text(0, 0);
+  sql.close();
+  return schema;
+}
+
+}  // namespace
+
+void run_queries(std::span<const Shard> shards, std::span<const RemoteQuery> queries, std::span<const Oid> types,
+                 Callback<int, Row> each) {
   Vector<Request> small;
   for (int index = 0; index < std::ssize(shards); ++index) {
     const Request request{index, CStringGetTextDatum(queries[index].sql), write_parameters(queries[index].parameters)};
@@ -92,7 +101,22 @@ void run_through_citus(std::span<const Shard> shards, std::span<const RemoteQuer
   if (!small.empty()) run_on_several(shards, small, types, each);
 }
 
-}  // namespace
+RemoteQuery Shard::call(const char* columns, const char* function, std::span<const Parameter> arguments) const {
+  RemoteQuery query{};
+  query.parameters.push_back(text_parameter(table));
+  const char* list = "$1::regclass";
+  for (const Parameter& argument : arguments) {
+    query.parameters.push_back(argument);
+    list = psprintf("%s, $%zu::%s", list, query.parameters.size(), format_type_be(argument.type));
+  }
+  query.sql = psprintf("SELECT %s FROM %s(%s)", columns, function, list);
+  return query;
+}
+
+Parameter time_on_shard(const Calendar& calendar, Time time) {
+  const Datum value = calendar.to_datum(time);
+  return {TIMESTAMPTZOID, calendar.is_daily() ? DirectFunctionCall1(date_timestamp, value) : value};
+}
 
 Oid evidence_table(Oid relation) {
   return get_relname_relid(name_beside(relation, kEvidenceSuffix), get_rel_namespace(relation));
@@ -152,13 +176,7 @@ Cluster::Cluster(const Table& table) : table_(table) {
                           "zipper_distribute.");
   }
   for (uint64 row = 0; row < count; ++row) {
-    shards_.push_back({.partition = table.oid,
-                       .label = names[row],
-                       .table = names[row],
-                       .is_updated = true,
-                       .schema = schema,
-                       .run = run_through_citus,
-                       .id = DatumGetInt64(sql.value(row, 0).value)});
+    shards_.push_back({table.oid, names[row], schema, DatumGetInt64(sql.value(row, 0).value)});
     least_hashes_.push_back(DatumGetInt32(sql.value(row, 1).value));
     most_on_a_node_ = std::max(most_on_a_node_, DatumGetInt64(sql.value(row, 2).value));
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "catalog/table.h"
-#include "shard/remote.h"
+#include "citus/remote.h"
 
 namespace zipper {
 

@@ -9,12 +9,14 @@
 
 namespace zipper {
 
+// Whether the table's rows are on shards, so that the functions below take the place of the local ones. Refuses (0A000)
+// such a table on a worker.
+bool is_distributed(const Table& table);
+
 // `column` and `colocate_with` may be nullptr.
 void distribute(Oid relation, const char* column, const char* colocate_with);
 void track_distributed(Oid relation, const TrackOptions& options);
 void untrack_distributed(Oid relation);
-// Refuses (55000) a table that undistribute_table or a restore has left on one server, apart from its evidence.
-void require_no_stranded_evidence(const Table& table);
 
 MergeResult merge_distributed(const Table& before, const MergeOptions& options);
 

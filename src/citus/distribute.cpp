@@ -210,7 +210,10 @@ void distribute(Oid relation, const char* column_name, const char* colocate_with
 }
 
 void track_distributed(Oid relation, const TrackOptions& options) {
-  const Table& table = require_table(relation, NoLock);
+  const Table& table = require_table(relation, ShareRowExclusiveLock);
+  require_all_rows(relation);
+  require_preloading();
+  require_coordinator(relation);
   Relation opened = table_open(relation, NoLock);
   const Settings settings = revise_settings(opened, table.settings, options);
   for (const auto& [what, is_given] : {std::pair{"repair", options.repair},
@@ -227,9 +230,15 @@ void track_distributed(Oid relation, const TrackOptions& options) {
   write_settings(relation, settings);
 }
 
-void require_no_stranded_evidence(const Table& table) {
+bool is_distributed(const Table& table) {
+  if (!table.settings.distributed) return false;
+  if (is_citus_table(table.oid)) {
+    require_preloading();
+    require_coordinator(table.oid);
+    return true;
+  }
   const Oid evidence = evidence_table(table.oid);
-  if (!OidIsValid(evidence)) return;
+  if (!OidIsValid(evidence)) return false;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("table \"%s\" is no longer distributed, and its evidence is still in \"%s\"", table.name,
                  get_rel_name(evidence)),

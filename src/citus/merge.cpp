@@ -1,13 +1,13 @@
 // A source that is colocated with the table never leaves the workers: each shard merges the source's shard beside it.
-// Any other passes through the coordinator, as for postgres_fdw shards.
+// Any other passes through the coordinator.
 #include "catalog/citus.h"
 #include "citus/cluster.h"
 #include "citus/coordinator.h"
+#include "citus/outbox.h"
+#include "citus/together.h"
 #include "citus/worker.h"
 #include "merge/coverage.h"
 #include "merge/mapping.h"
-#include "shard/outbox.h"
-#include "shard/together.h"
 
 namespace zipper {
 namespace {

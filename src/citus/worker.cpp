@@ -3,9 +3,9 @@
 #include "catalog/citus.h"
 #include "citus/cluster.h"
 #include "citus/text_rows.h"
+#include "citus/together.h"
 #include "evidence/batch.h"
 #include "evidence/home.h"
-#include "shard/together.h"
 
 namespace zipper {
 namespace {

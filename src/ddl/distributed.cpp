@@ -11,7 +11,7 @@ namespace {
 bool is_first_node() { return strcmp(GetConfigOption("citus.enable_ddl_propagation", false, false), "on") == 0; }
 
 // Keeps no lock, as the command has yet to take its stronger one.
-bool is_distributed(Oid relation) {
+bool is_shell(Oid relation) {
   Relation opened = is_citus_table(relation) ? try_relation_open(relation, AccessShareLock) : nullptr;
   if (opened == nullptr) return false;
   const std::optional<Settings> settings = read_settings(opened);
@@ -20,13 +20,13 @@ bool is_distributed(Oid relation) {
 }
 
 void alter_evidence(Oid relation, const char* action) {
-  const Oid evidence = is_distributed(relation) ? evidence_table(relation) : InvalidOid;
+  const Oid evidence = is_shell(relation) ? evidence_table(relation) : InvalidOid;
   if (OidIsValid(evidence)) run_sql(psprintf("ALTER TABLE %s %s", qualified_name(evidence), action));
 }
 
 void before_alter(const AlterTableStmt& alter) {
   const Oid relation = own_relation_named(alter.relation);
-  for (const ListCell& cell : cells(is_distributed(relation) ? alter.cmds : NIL)) {
+  for (const ListCell& cell : cells(is_shell(relation) ? alter.cmds : NIL)) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     if (command.subtype == AT_SetUnLogged) {
       refuse_on_distributed(relation, "SET UNLOGGED", "A crash of one worker would leave a part of the history.");
@@ -49,7 +49,7 @@ bool is_being_replaced(Oid relation) {
 
 // If the DROP of the table fails, this goes with its transaction.
 void drop_evidence(Oid relation) {
-  const Oid evidence = is_distributed(relation) ? evidence_table(relation) : InvalidOid;
+  const Oid evidence = is_shell(relation) ? evidence_table(relation) : InvalidOid;
   if (!OidIsValid(evidence) || !compat::owns_relation(evidence, GetUserId()) || is_being_replaced(relation)) return;
   run_sql(psprintf("DROP TABLE %s", qualified_name(evidence)));
 }
@@ -79,7 +79,7 @@ void before_distributed_change(Node* command) {
   }
   // New settings, which Citus passes on to the shards.
   const CreateTrigStmt* trigger = as_settings_trigger(command);
-  if (trigger != nullptr && trigger->replace && is_distributed(own_relation_named(trigger->relation))) {
+  if (trigger != nullptr && trigger->replace && is_shell(own_relation_named(trigger->relation))) {
     set_for_transaction("citus.enable_unsafe_triggers", "on");
   }
 }

@@ -29,10 +29,13 @@ bool is_protecting(HeapTuple tuple, TupleDesc descriptor) {
   bool is_null = false;
   const bytea* arguments = DatumGetByteaPP(heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null));
   const char* argument = VARDATA_ANY(arguments);
+  bool protects = false;
   for (int left = row.tgnargs; left > 0; --left, argument += strlen(argument) + 1) {
-    if (strcmp(argument, "protect=true") == 0) return true;
+    // The parent of postgres_fdw shards holds no history, and zipper_track could not lift its protection.
+    if (strcmp(argument, "sharded=true") == 0) return false;
+    protects = protects || strcmp(argument, "protect=true") == 0;
   }
-  return false;
+  return protects;
 }
 
 // The table that one of the triggers with this value in that column protects, or InvalidOid.

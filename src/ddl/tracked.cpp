@@ -4,12 +4,12 @@
 #include "amend/repair.h"
 #include "ddl/distributed.h"
 #include "evidence/batch.h"
-#include "placement/placement.h"
 #include "read/views.h"
 #include "track/constraints.h"
 #include "track/equip.h"
 #include "track/format.h"
 #include "track/loaders.h"
+#include "track/track.h"
 #include "write/statement.h"
 
 namespace zipper {
@@ -86,13 +86,13 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
 
 void after_retype_columns(Oid relation, const Names& names) {
   const Table* table = names.empty() ? nullptr : table_above(relation);
-  if (table == nullptr || table->settings.sharded) return;
+  if (table == nullptr) return;
   const auto* name = std::ranges::find_if(names, [&](const char* each) {
     const Column* column = table->find_column(each);
     return column != nullptr && (column->kind == ColumnKind::kKey || column->kind == ColumnKind::kPeriod);
   });
   if (name == names.end()) return;
-  require_sound(*table, psprintf("this change to column \"%s\"", *name),
+  require_sound(require_table(table->oid, NoLock), psprintf("this change to column \"%s\"", *name),
                 OidIsValid(table->follows)
                     ? "Past keys would become equal. Remove one of them with zipper_erase."
                     : "To mend it, change it after zipper_untrack, then call zipper_track with repair => true.");
@@ -104,7 +104,7 @@ void keep_format_above(Oid relation) {
 }
 
 void after_attach(Oid parent, Oid partition = InvalidOid) {
-  if (const Table* table = table_above(parent)) placement_of(*table).take_partition(*table, partition);
+  if (const Table* table = table_above(parent)) take_partition(require_table(table->oid, NoLock), partition);
 }
 
 void after_tracked_alter(const AlterTableStmt& alter) {

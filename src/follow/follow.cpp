@@ -92,11 +92,11 @@ void take_over_history(Link link, const Names& key, const FollowOptions& options
   Relation opened = relation_open(history, ShareRowExclusiveLock);
   const Table* table = find_table(opened);
   relation_close(opened, NoLock);
-  if (table == nullptr || table->settings.sharded || (OidIsValid(table->follows) && table->follows != source)) {
+  if (table == nullptr || (OidIsValid(table->follows) && table->follows != source)) {
     ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE), errmsg("relation \"%s\" already exists", get_rel_name(history)),
             errhint("Name another history. To go on with this one, it must be tracked and follow no other table."));
   }
-  if (!table->sequence.empty()) {
+  if (!require_table(history, NoLock).sequence.empty()) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("table \"%s\" has a sequence, so it cannot follow another", table->name),
             errhint("Call zipper_track with sequence => '' first."));

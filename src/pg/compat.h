@@ -146,31 +146,4 @@ inline void read_exactly(BufFile* file, void* into, std::size_t bytes) {
 #endif
 }
 
-// For a plan whose caller has checked the rights itself.
-inline void set_unchecked_range_table(EState* estate, List* entries) {
-#if PG_VERSION_NUM >= 180000
-  ExecInitRangeTable(estate, entries, NIL, bms_add_range(nullptr, 1, list_length(entries)));
-#elif PG_VERSION_NUM >= 160000
-  ExecInitRangeTable(estate, entries, NIL);
-#else
-  ExecInitRangeTable(estate, entries);
-#endif
-}
-
-inline void set_scanned_relation(ForeignScan* scan, int range_index) {
-  scan->fs_relids = bms_make_singleton(range_index);
-#if PG_VERSION_NUM >= 160000
-  scan->fs_base_relids = scan->fs_relids;
-#endif
-}
-
-// One that prunes nothing.
-inline Append* make_append() {
-  Append* append = makeNode(Append);
-#if PG_VERSION_NUM >= 180000
-  append->part_prune_index = -1;
-#endif
-  return append;
-}
-
 }  // namespace zipper::compat

@@ -6,7 +6,7 @@
 namespace zipper {
 namespace {
 
-// Unlike LEAST, these functions keep a NULL, and postgres_fdw can send them.
+// Unlike LEAST, these functions keep a NULL.
 Expr* at_most(const Calendar& calendar, Expr* time, Time limit) {
   Oid function = calendar.type() == TIMESTAMPOID ? F_TIMESTAMP_SMALLER : F_TIMESTAMPTZ_SMALLER;
   if (calendar.is_daily()) function = F_DATE_SMALLER;

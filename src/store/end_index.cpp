@@ -100,7 +100,7 @@ void define_end_index_setting() {
 }
 
 void add_end_indexes(const Table& table, std::optional<int64> rows) {
-  if (!setting || table.settings.sharded || (rows && *rows * kMostBlocksPerRow < kFewestBlocks)) return;
+  if (!setting || (rows && *rows * kMostBlocksPerRow < kFewestBlocks)) return;
   for (const Oid leaf : deep_leaves(table, rows)) {
     if (can_index_now(leaf)) add_end_index(table, leaf);
   }

@@ -95,7 +95,6 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
     alter_table(relation, psprintf("ALTER %s DROP DEFAULT", start));
   }
   default_to_open_end(relation, settings, calendar);
-  if (settings.sharded) return;
 
   if (had_start) {
     // Rows that were put in before anybody thought of their period.

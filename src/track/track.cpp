@@ -1,6 +1,7 @@
 #include "track/track.h"
 
 #include "amend/repair.h"
+#include "catalog/citus.h"
 #include "catalog/ledger.h"
 #include "catalog/rights.h"
 #include "journal/switch.h"
@@ -31,6 +32,16 @@ bool holds_rows(Oid relation) {
   const bool found = sql.run(psprintf("SELECT FROM %s LIMIT 1", qualified_name(relation))) > 0;
   sql.close();
   return found;
+}
+
+void require_local_partitions(Oid relation) {
+  for (const ListCell& cell : cells(find_all_inheritors(relation, NoLock, nullptr))) {
+    if (get_rel_relkind(cell.oid_value) != RELKIND_FOREIGN_TABLE) continue;
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot track table \"%s\", as its partition \"%s\" is a foreign table", get_rel_name(relation),
+                   get_rel_name(cell.oid_value)),
+            errhint("To spread a history over several servers, use Citus and zipper_distribute."));
+  }
 }
 
 void equip(const Table& table, const char* primary_key) {
@@ -82,6 +93,9 @@ void track(Oid relation, const TrackOptions& options) {
   require_all_rows(relation);
   find_all_inheritors(relation, ShareRowExclusiveLock, nullptr);
   const std::optional<Settings> stored = read_settings(opened);
+  require_own_distribution(opened, stored ? &*stored : nullptr);
+  if (stored && stored->sharded) require_table(relation, NoLock);  // refuses it
+  require_local_partitions(relation);
   const Settings settings = stored ? revise_settings(opened, *stored, options) : choose_settings(opened, options);
   relation_close(opened, NoLock);
   if (stored) {

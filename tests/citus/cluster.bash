@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# A Citus cluster: the coordinator "parent" and the workers "s0" and "s1", with the words of the shard suite.
+# A Citus cluster: the coordinator "parent" and the workers "s0" and "s1".
 #
 # Citus is taken from the PostgreSQL under test, or from $ZIPPER_CITUS, the DESTDIR of its "make install".
-# shellcheck source=tests/shard/cluster.bash
-source "$(dirname "${BASH_SOURCE[0]}")/../shard/cluster.bash"
+set -euo pipefail
+# shellcheck source=scripts/lib/server.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/server.sh"
 
 ZIPPER_PG_CONFIG=$(find_pg_config)
 export ZIPPER_PG_CONFIG
@@ -11,6 +12,30 @@ if [[ ! -f ${ZIPPER_CITUS:-}$("$ZIPPER_PG_CONFIG" --sharedir)/extension/citus.co
   echo "skipped: Citus is not installed for $("$ZIPPER_PG_CONFIG" --version)"
   exit 77
 fi
+
+# on SERVER SQL: each statement is a transaction of its own.
+on() { server_psql "$1" -v VERBOSITY=verbose <<<"$2"; }
+sql() { on parent "$1"; }
+on_workers() { on s0 "$1" >/dev/null && on s1 "$1" >/dev/null; }
+
+fail() {
+  printf 'FAILED at line %s: %s\n' "${BASH_LINENO[-2]}" "$*" >&2
+  exit 1
+}
+
+# expect SQL RESULT [SERVER]
+expect() {
+  local result
+  result=$(on "${3:-parent}" "$1") || fail "$1"
+  [[ $result == "$2" ]] || fail "$1"$'\n'"gave: $result"$'\n'"instead of: $2"
+}
+
+# refused SQL PATTERN [SERVER]: the pattern is an extended regular expression for "SQLSTATE: message...".
+refused() {
+  local result
+  if result=$(on "${3:-parent}" "$1" 2>&1); then fail "$1"$'\n'"was not refused, and gave: $result"; fi
+  [[ $result =~ ERROR:\ \ $2 ]] || fail "$1"$'\n'"$result"$'\n'"does not match: $2"
+}
 
 # start_node NAME [-c NAME=VALUE]...
 start_node() {
@@ -49,3 +74,14 @@ same_history() {
   two=$(sql "SELECT * FROM $1" | sort)
   [[ $one == "$two" ]] || fail "the histories of $1 differ:"$'\n'"$(diff <(echo "$one") <(echo "$two") | head)"
 }
+
+# alike TABLE SQL: with the table in place of each @, shards and one server give the same result and history.
+alike() {
+  local result
+  result=$(sql "${2//@/$1_one}") || fail "$2"
+  expect "${2//@/$1}" "$result"
+  same_history "$1"
+}
+
+# A merge's result less its load_id.
+export counts='SELECT source_rows, inserted, updated, deleted, unchanged FROM zipper_merge'

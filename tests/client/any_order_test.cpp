@@ -1,8 +1,8 @@
 // The history depends on the set of observations alone, whatever their order and whichever way they are written.
 //
 // ZIPPER_TEST_SEED=N plays other mixes than the usual ones.
-// ZIPPER_TEST_TABLE=NAME makes AnyOrderOnGivenTable play them on a table that is already there, such as a sharded one.
-// It must be tracked and empty, with "v text, n int, start_date, end_date" and the key "k int" or "tenant text, k
+// ZIPPER_TEST_TABLE=NAME makes AnyOrderOnGivenTable play them on a table that is already there, such as a distributed
+// one. It must be tracked and empty, with "v text, n int, start_date, end_date" and the key "k int" or "tenant text, k
 // bigint".
 
 #include <cstdlib>

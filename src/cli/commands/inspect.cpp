@@ -92,7 +92,7 @@ int run_status(const Session& session) {
       if (json) JsonLine().text("table", table).members(line.front()).print();
       line.insert(line.begin(), table);
     } catch (const ServerError& error) {
-      // One table whose shard is down must not hide the others.
+      // One table that is refused must not hide the others.
       print_error(error.in(printable(table)), json);
       session.database.rollback();
       status = kExitRefused;

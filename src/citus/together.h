@@ -1,11 +1,10 @@
-// Has each shard run one of zipper's functions, then judges and records the sum. The shards may be of postgres_fdw or
-// of Citus, and are ready to be written to.
+// Has each shard run one of zipper's functions, then judges and records the sum. The shards are ready to be written to.
 #pragma once
 
 #include "amend/amend.h"
+#include "citus/remote.h"
 #include "merge/merge.h"
 #include "pg/call.h"
-#include "shard/remote.h"
 
 namespace zipper {
 

@@ -1,11 +1,9 @@
 // Rollback, retract, prune, erase and restore: each shard runs the same function, and the parent adds up and keeps a
 // ledger.
+#include "citus/together.h"
 #include "catalog/key_json.h"
 #include "catalog/ledger.h"
 #include "catalog/rights.h"
-#include "shard/parent.h"
-#include "shard/together.h"
-#include "shard/writing.h"
 
 namespace zipper {
 namespace {
@@ -97,27 +95,13 @@ Counts restore_together(const Table& table, std::span<const Shard> shards, Time 
   return counts;
 }
 
-RollbackCounts roll_back_on_shards(const Table& table, Time to, bool dry_run, bool force) {
-  return roll_back_together(table, shards_to_write(table, dry_run).all(), to, dry_run, force);
-}
-
-int64 retract_on_shards(const Table& table, Time at, bool dry_run) {
-  return retract_together(table, shards_to_write(table, dry_run).all(), at, dry_run);
-}
-
-int64 prune_on_shards(const Table& table, Time before, bool dry_run) {
-  return prune_together(table, shards_to_write(table, dry_run).all(), before, dry_run);
-}
-
-int64 erase_on_shards(const Table& table, Datum key_as_jsonb, bool dry_run) {
-  const Row key = parse_key(table, key_as_jsonb);
-  return erase_together(table, shards_to_write(table, dry_run).all(), key, dry_run);
-}
-
-Counts restore_on_shards(const Table& table, Time at, Row key, bool dry_run) {
-  const Shards shards = shards_to_write(table, dry_run);
-  shards.require_updated("zipper_restore");
-  return restore_together(table, key ? shards.all().subspan(shards.route(key), 1) : shards.all(), at, key, dry_run);
+void check_together(std::span<const Shard> shards, const ResultRows& result) {
+  ask(
+      shards, [](const Shard& shard) { return shard.call("problem, key, detail", shard.function("zipper_check")); },
+      {TEXTOID, JSONBOID, TEXTOID},
+      [&](int /*shard*/, Row row) {
+        result.add({row.get(0), row.get(1), row.get(2)});
+      });
 }
 
 }  // namespace zipper

@@ -3,7 +3,7 @@
 
 #include "pg/sql.h"
 
-#include "catalog/row.h"
+#include "catalog/table.h"
 
 namespace zipper {
 
@@ -12,29 +12,15 @@ struct RemoteQuery {
   Vector<Parameter> parameters;
 };
 
-struct Shard;
-
-// Rows come in any order, each with the index of its shard, and last for the call.
-using QueryRunner = void(std::span<const Shard> shards, std::span<const RemoteQuery> queries,
-                         std::span<const Oid> types, Callback<int, Row> each);
-// Through postgres_fdw, over the caller's own user mapping. An error names its shard.
-QueryRunner run_queries;
-
 struct Shard {
-  // The foreign table that stands for it. For a shard of Citus, the distributed table.
+  // The distributed table.
   Oid partition;
-  // For messages: shard "t0" on server "s0".
-  const char* label;
-  // The tracked table as the shard names it, qualified and quoted.
+  // The shard's own name, qualified and quoted.
   const char* table;
-  bool is_updatable = true;
-  // Whether it has the SQL objects of release 0.2.0.
-  bool is_updated = false;
-  // Where the shard keeps zipper's functions, quoted.
-  const char* schema = nullptr;
-  QueryRunner* run = run_queries;
-  // For a shard of Citus: its id and, once one is known, a value that Citus routes to it.
-  int64 id = 0;
+  // Where zipper's functions are, quoted.
+  const char* schema;
+  int64 id;
+  // Once one is known, a value that Citus routes to the shard.
   std::optional<Datum> sample{};
 
   // SELECT columns FROM function(the shard's table, arguments...), where the arguments are $2 and on.
@@ -45,12 +31,19 @@ struct Shard {
   const char* function(const char* name) const { return psprintf("%s.%s", schema, name); }
 };
 
+// Rows come in any order, each with the index of its shard, and last for the call.
+void run_queries(std::span<const Shard> shards, std::span<const RemoteQuery> queries, std::span<const Oid> types,
+                 Callback<int, Row> each);
+
+// A query runs on a shard in UTC, so there this is cast back to the same time.
+Parameter time_on_shard(const Calendar& calendar, Time time);
+
 // Runs what `query` makes for each shard.
 template <typename MakeQuery>
 void ask(std::span<const Shard> shards, const MakeQuery& query, std::span<const Oid> types, Callback<int, Row> each) {
   Vector<RemoteQuery> queries;
   for (const Shard& shard : shards) queries.push_back(query(shard));
-  if (!shards.empty()) shards.front().run(shards, queries, types, each);
+  if (!shards.empty()) run_queries(shards, queries, types, each);
 }
 
 template <typename MakeQuery>

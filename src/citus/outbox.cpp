@@ -1,18 +1,12 @@
-#include "shard/outbox.h"
+#include "citus/outbox.h"
 
 #include "catalog/citus.h"
-#include "shard/inbox.h"
-#include "shard/parent.h"
+#include "citus/inbox.h"
 
 namespace zipper {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
-
-[[noreturn]] void refuse(const Table& table, const char* what, const char* hint) {
-  if (table.settings.sharded) refuse_on_parent(table.oid, what, hint);
-  refuse_on_distributed(table.oid, what, hint);
-}
 
 bool prints_portably(Oid type) {
   if (is_period_type(type)) return DateStyle == USE_ISO_DATES;
@@ -90,8 +84,8 @@ void Outbox::add_deletion_field(const MergeOptions& options, const Source& sourc
       add_field(kStagedDeleted, Part::kDeleted, BOOLOID, BOOLOID);
     }
   } else if (has_several_snapshots(options)) {
-    refuse(table_, "a deleted_column of times, in snapshots by scope or date_column,",
-           "Load one snapshot at a time, or pass missing_at.");
+    refuse_on_distributed(table_.oid, "a deleted_column of times, in snapshots by scope or date_column,",
+                          "Load one snapshot at a time, or pass missing_at.");
   } else if (source.has_finer_dates()) {
     const Oid type = source.deleted_at_type() == DATEOID ? DATEOID : TIMESTAMPTZOID;
     add_field(kStagedDeleted, Part::kEndInstant, type, type);
@@ -117,8 +111,8 @@ NullableDatum Outbox::end_instant(const Field& field, const SourceRow& row) cons
   if (end.isnull) return end;
   const Datum instant = field.type == DATEOID ? DirectFunctionCall1(date_timestamp, end.value) : end.value;
   if (time_in_utc(table_.calendar, instant) == row.ends_at) return end;
-  refuse(table_, "a deleted_column whose times depend on the time zone",
-         "Load with TimeZone set to UTC, or give date_column the type of the period columns.");
+  refuse_on_distributed(table_.oid, "a deleted_column whose times depend on the time zone",
+                        "Load with TimeZone set to UTC, or give date_column the type of the period columns.");
 }
 
 // nullptr for NULL.

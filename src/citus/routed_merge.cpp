@@ -1,12 +1,10 @@
 // The parent reads and casts the source, and sends each row to its shard. Then the shards merge side by side, with
 // their guards lifted, and the parent judges the sum.
 #include "catalog/rights.h"
+#include "citus/inbox.h"
+#include "citus/outbox.h"
+#include "citus/together.h"
 #include "merge/coverage.h"
-#include "shard/inbox.h"
-#include "shard/outbox.h"
-#include "shard/parent.h"
-#include "shard/together.h"
-#include "shard/writing.h"
 
 namespace zipper {
 namespace {
@@ -84,17 +82,6 @@ class Fillers {
   Vector<Last> last_;
 };
 
-// A merge's rows pass neither the parent nor its partitions as tables.
-void require_no_row_triggers(const Table& table, const Shard& shard) {
-  Relation partition = table_open(shard.partition, NoLock);
-  for (const Trigger& trigger : triggers_of(partition->trigdesc)) {
-    if (!TRIGGER_FOR_ROW(trigger.tgtype) || !is_enabled(trigger)) continue;
-    refuse_on_parent(table.oid, psprintf("a merge past row trigger \"%s\"", trigger.tgname),
-                     "Put the trigger on each shard's own table instead.");
-  }
-  table_close(partition, NoLock);
-}
-
 class ShardedMerge {
  public:
   ShardedMerge(const Table& table, std::span<const Shard> shards, const MergeOptions& options)
@@ -105,15 +92,7 @@ class ShardedMerge {
         coverage_(table, options),
         shards_(shards),
         outbox_(table, options, source_, shards),
-        fillers_(make_array<int64>(shards.size())) {
-    for (const auto& [what, is_used] : {std::pair{"missing_at", options.missing_at.has_value()},
-                                        {"unchanged_marker", options.unchanged_marker != nullptr},
-                                        {"duplicates", options.duplicates != Duplicates::kRefuse},
-                                        {"a list as sequence_column", options.sequence_columns.size() > 1},
-                                        {"a deleted_column of times", OidIsValid(source_.deleted_at_type())}}) {
-      if (is_used) require_updated(shards, what);
-    }
-  }
+        fillers_(make_array<int64>(shards.size())) {}
 
   MergeResult run(Callback<Row, int&> route) {
     if (options_.at || options_.date_column == nullptr) coverage_.add_time(at_);
@@ -179,9 +158,7 @@ class ShardedMerge {
         array_parameter(DATEOID, days),
         time(options_.missing_at.has_value(), coverage_.roll_call()),
         {BOOLOID, BoolGetDatum(options_.duplicates == Duplicates::kLast), options_.duplicates == Duplicates::kRefuse}};
-    if (shard.is_updated) return shard.call("*", "zipper_internal.shard_load", arguments);
-    // Release 0.1.0 cannot tell an extract from snapshots, so its shard is taken to have repeated keys.
-    return shard.call("*, 1, 0", "zipper_internal.shard_merge", std::span(arguments.begin(), arguments.size() - 2));
+    return shard.call("*", "zipper_internal.shard_load", arguments);
   }
 
   const Table& table_;
@@ -246,18 +223,6 @@ MergeResult MergeTotals::judge(const Table& table, const MergeOptions& options) 
 MergeResult merge_together(const Table& table, std::span<const Shard> shards, const MergeOptions& options,
                            Callback<Row, int&> route) {
   return ShardedMerge(table, shards, options).run(route);
-}
-
-MergeResult merge_on_shards(const Table& table, const MergeOptions& options) {
-  if (options.extra_columns == ExtraColumns::kAdd) {
-    refuse_on_parent(table.oid, "extra_columns => 'add'", "Add the columns to each shard and to the parent.");
-  }
-  if (options.max_rejected > 0) {
-    refuse_on_parent(table.oid, "max_rejected", "Leave the bad rows out of the source, with a view for instance.");
-  }
-  const Shards shards = shards_to_write(table, options.dry_run);
-  for (const Shard& shard : shards.all()) require_no_row_triggers(table, shard);
-  return merge_together(table, shards.all(), options, [&](Row row, int& shard) { shard = shards.route(row); });
 }
 
 }  // namespace zipper

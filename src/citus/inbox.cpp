@@ -1,8 +1,8 @@
-#include "shard/inbox.h"
+#include "citus/inbox.h"
 
 #include "catalog/citus.h"
 #include "catalog/rights.h"
-#include "shard/remote.h"
+#include "citus/remote.h"
 #include "write/statement.h"
 
 namespace zipper {
@@ -150,17 +150,6 @@ MergeResult merge_stage(const Table& table, const char* stage, MergeOptions opti
   if (result.load_id) record_whole_load(table, *result.load_id, whole);
   run_sql(psprintf("DROP TABLE %s", qualified_name(options.source)));
   return result;
-}
-
-void list_loaded_days(const Table& table, const ResultRows& result) {
-  Sql sql = open_records();
-  const uint64 count = sql.run(
-      "SELECT DISTINCT ON (day) day, CASE WHEN right(source, length($2)) = $2 THEN started_at ELSE '-infinity' END "
-      "FROM zipper_internal.loads, unnest(days) day WHERE relation = $1 AND action = 'merge' AND NOT undone "
-      "ORDER BY day, load_id DESC",
-      {{OIDOID, ObjectIdGetDatum(table.oid)}, text_parameter(kFromParent)});
-  for (uint64 row = 0; row < count; ++row) result.add({sql.value(row, 0), sql.value(row, 1)});
-  sql.close();
 }
 
 }  // namespace zipper

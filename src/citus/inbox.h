@@ -33,7 +33,4 @@ Table lock_shard(Oid target, const MergeOptions& options, TimestampTz clock);
 // Merges the stage without the guards, and drops it.
 MergeResult merge_stage(const Table& table, const char* stage, MergeOptions options, const WholeLoad& whole);
 
-// Each day that has a load in force, and when the parent sent the last one: -infinity if none came from a parent.
-void list_loaded_days(const Table& table, const ResultRows& result);
-
 }  // namespace zipper

@@ -1,8 +1,8 @@
 // Sends a merge's rows to a temporary table on each shard, in batches of COPY's text format.
 #pragma once
 
+#include "citus/remote.h"
 #include "merge/source.h"
-#include "shard/shards.h"
 
 namespace zipper {
 
