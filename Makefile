@@ -83,10 +83,19 @@ $(shlib): sources.stamp
 $(DATA_built): $(addprefix $(root)/,$(install_parts)) sources.stamp
 	cat /dev/null $(filter %.sql,$^) > $@
 
+# The name by which SQL functions find the library; see src/pg/release.h.
+release_link = '$(DESTDIR)$(pkglibdir)/zipper-$(version)$(DLSUFFIX)'
+install: install-link
+uninstall: uninstall-link
+install-link: install-lib
+	ln -sf $(shlib) $(release_link)
+uninstall-link:
+	rm -f $(release_link)
+
 # For clang-tidy and clangd.
 compile_flags.txt: flags.stamp shim/xlocale.h
 	@printf '%s\n' -xc++ $(filter-out -fno-semantic-interposition,$(PG_CXXFLAGS)) $(CPPFLAGS) > $@
 
-.PHONY: FORCE
+.PHONY: FORCE install-link uninstall-link
 
 -include $(OBJS:.o=.d) shim/prelude.h.d

@@ -2,11 +2,9 @@
 
 {# Quoted. It need not be on the search path. #}
 {% macro extension_schema() %}
-  {% set rows = zipper.query("SELECT extnamespace::regnamespace::text, extversion FROM pg_extension WHERE extname = 'zipper'") %}
+  {% set rows = zipper.query("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'zipper'") %}
   {% if not rows %}
     {% do zipper.refuse('this database lacks the extension. Have a superuser run CREATE EXTENSION zipper.') %}
-  {% elif rows[0][1] == '0.1.0' %}
-    {% do zipper.refuse('this database has release 0.1.0 of the extension. Run ALTER EXTENSION zipper UPDATE.') %}
   {% endif %}
   {{ return(rows[0][0]) }}
 {% endmacro %}

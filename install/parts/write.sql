@@ -1,7 +1,7 @@
 CREATE FUNCTION zipper_internal.begin_statement() RETURNS trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_begin_statement';
 CREATE FUNCTION zipper_internal.end_statement() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_end_statement';
-CREATE FUNCTION zipper_internal.write_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_write_row';
+CREATE FUNCTION zipper_internal.version_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_write_row';
 CREATE FUNCTION zipper_internal.row_written() RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_row_written';
 CREATE FUNCTION zipper_internal.after_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 CREATE FUNCTION zipper_internal.guard_partition() RETURNS trigger

@@ -1,6 +1,7 @@
 #include "catalog/actor.h"
 #include "citus/planning.h"
 #include "merge/filter_setting.h"
+#include "pg/release.h"
 #include "read/asof_path.h"
 #include "read/asof_setting.h"
 #include "store/end_index.h"
@@ -13,6 +14,7 @@ PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability
 }
 
 void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+  zipper::require_only_library();
   zipper::define_asof_settings();
   zipper::define_actor_settings();
   zipper::define_filter_setting();

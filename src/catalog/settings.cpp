@@ -100,7 +100,7 @@ void write_settings(Oid relation, const Settings& settings) {
                      quote_literal_cstr(psprintf("%s=%s", name, value)));
   };
   // First, so that an older library gets to read it.
-  if (settings.format > 1) add("format", psprintf("%d", settings.format));
+  add("format", psprintf("%d", settings.format));
   for (const auto& [name, list] : kLists) {
     for (const char* column : settings.*list) add(name, column);
   }

@@ -9,8 +9,8 @@ namespace zipper {
 inline constexpr double kDefaultMaxDeleted = 0.2;
 inline constexpr std::array kAuditColumns{"opened_by", "opened_note", "closed_by", "closed_note"};
 
-// Format 1 is that of release 0.1.0. A table in format 2 also has all that track/format.h lists.
-inline constexpr int kFormat = 2;
+// Releases 0.1.0 and 0.2.0 had formats 1 and 2. The update and a restore convert such tables; see upgrade/tables.h.
+inline constexpr int kFormat = 3;
 
 struct Settings {
   int format = 1;

@@ -46,11 +46,10 @@ struct Table {
     const Time end = calendar.read_end(row.values[end_column], row.nulls[end_column]);
     return {row.nulls[start_column] ? end : calendar.from_datum(row.values[start_column]), end};
   }
-  // What starts or ends after this time is scheduled, and no undated write touches it. A table of format 1 does not
-  // say whether it has any such version.
+  // What starts or ends after this time is scheduled, and no undated write touches it.
   Time present() const {
     if (has_horizon()) return calendar.clock();
-    return settings.scheduled || settings.format == 1 ? calendar.tomorrow() : kNever + -1;
+    return settings.scheduled ? calendar.tomorrow() : kNever + -1;
   }
   bool has_horizon() const { return settings.horizon != nullptr; }
   // Whether it is the version that an undated write replaces.

@@ -185,7 +185,7 @@ void distribute(Oid relation, const char* column_name, const char* colocate_with
   const Oid earlier = set_aside_earlier_evidence(local);
 
   // The rows are copied as they are, past no trigger.
-  drop_triggers(relation, {"begin_statement", "write_row", "after_row", "end_statement", "guard_partition"});
+  drop_triggers(relation, {"begin_statement", "version_row", "after_row", "end_statement", "guard_partition"});
   // Citus refuses a MERGE that meets the default of track/loaders.h, and the library is preloaded here.
   alter_table(relation,
               psprintf("ALTER %s SET DEFAULT %s", quote_identifier(local.settings.end_column),

@@ -27,7 +27,8 @@ target_link_libraries(zipper_cli_reading INTERFACE zipper_cli_flags BZip2::BZip2
 file(GLOB sources CONFIGURE_DEPENDS arguments.cpp main.cpp commands/*.cpp output/*.cpp server/*.cpp)
 add_executable(zipper ${sources})
 target_link_libraries(zipper PRIVATE zipper_cli_reading CLI11::CLI11 PkgConfig::Pqxx Threads::Threads)
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS ZIPPER_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(arguments.cpp server/extension.cpp
+  PROPERTIES COMPILE_DEFINITIONS ZIPPER_VERSION="${PROJECT_VERSION}")
 install(TARGETS zipper COMPONENT command)
 
 if(ZIPPER_ARROW)

@@ -21,24 +21,13 @@ void occupy_closed_streams() {
   }
 }
 
-// The tool names only functions and arguments that the newest extension has.
-int run_command(Command command, const Session& session) {
-  try {
-    return command(session);
-  } catch (const Refusal& refusal) {
-    const std::string_view message = refusal.what();
-    if (refusal.sqlstate() != "42883" || message.find(".zipper_") == std::string_view::npos) throw;
-    throw refusal.with_hint("This needs a newer extension. Install it, and run ALTER EXTENSION zipper UPDATE.");
-  }
-}
-
 int run(int argc, const char* const* argv, Options& options) {
   occupy_closed_streams();
   const Command command = parse_arguments(argc, argv, options);
   if (command == nullptr) return kExitDone;
   Database database(options.connection);
   Extension extension(database);
-  const int status = run_command(command, {options, database, extension});
+  const int status = command({options, database, extension});
   std::cout.flush();
   check_output();
   return status;

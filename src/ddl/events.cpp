@@ -7,6 +7,8 @@
 #include "ddl/restored.h"
 #include "ddl/sequence.h"
 #include "ddl/tracked.h"
+#include "pg/release.h"
+#include "upgrade/waiting.h"
 
 namespace zipper {
 namespace {
@@ -17,7 +19,7 @@ bool is_installing() { return creating_extension && strcmp(get_extension_name(Cu
 }  // namespace
 
 void before_command(Node* command) {
-  if (is_installing()) return;
+  if (is_installing() || awaits_update()) return;
   guard_protected_tables();
   before_restored_command(command);
   before_tracked_change(command);
@@ -27,6 +29,7 @@ void before_command(Node* command) {
 
 void after_drop(Node* command) {
   if (is_installing()) return;
+  if (awaits_update()) return refuse_drop_before_update();
   // Before anything that may write to a history.
   after_journaled_drop();
   const Vector<Dropped> dropped = list_dropped(R"(
@@ -46,6 +49,7 @@ void after_drop(Node* command) {
 
 void after_command(Node* command) {
   if (is_installing()) return;
+  if (awaits_update()) return refuse_change_before_update();
   after_restored_command(command);
   after_tracked_change(command);
   after_journaled_change(command);

@@ -2,33 +2,14 @@
 
 #include "track/format.h"
 #include "track/loaders.h"
+#include "upgrade/old_names.h"
 
 namespace zipper {
 namespace {
 
-// How many arguments release 0.1.0 gave the functions that have since gained more.
-constexpr std::array kReleased{std::pair{"zipper_track", 14}, std::pair{"zipper_follow", 5},
-                               std::pair{"zipper_merge", 13}, std::pair{"zipper_retract", 3}};
-
 bool is_internal(const List* name, const char* function) {
   return list_length(name) == 2 && strcmp(strVal(linitial(name)), kInternalSchema) == 0 &&
          strcmp(strVal(lsecond(name)), function) == 0;
-}
-
-// GRANT and REVOKE name a function with all its arguments. An older list of them still means the function.
-void accept_released_arguments(const GrantStmt& grant) {
-  if (grant.targtype != ACL_TARGET_OBJECT || (grant.objtype != OBJECT_FUNCTION && grant.objtype != OBJECT_ROUTINE))
-    return;
-  for (const ListCell& cell : cells(grant.objects)) {
-    auto* function = static_cast<ObjectWithArgs*>(cell.ptr_value);
-    const bool is_released = std::ranges::any_of(kReleased, [&](const auto& released) {
-      return strcmp(strVal(llast(function->objname)), released.first) == 0 &&
-             list_length(function->objargs) == released.second;
-    });
-    if (!is_released || OidIsValid(LookupFuncWithArgs(grant.objtype, function, true))) continue;
-    function->args_unspecified = true;
-    function->objargs = function->objfuncargs = NIL;
-  }
 }
 
 // In a parallel restore, the table's trigger may have come first and made it.
@@ -54,12 +35,12 @@ void keep_records_passing(Oid relation) {
 }  // namespace
 
 void before_restored_command(Node* command) {
-  if (const auto* grant = command_as<GrantStmt>(command, T_GrantStmt)) accept_released_arguments(*grant);
+  accept_old_names(command);
   if (auto* create = command_as<CreateStatsStmt>(command, T_CreateStatsStmt)) accept_existing_statistics(*create);
 }
 
 void after_restored_command(Node* command) {
-  if (!is_updated() || IsBinaryUpgrade) return;
+  if (IsBinaryUpgrade) return;
   if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt))
     keep_records_passing(relation_named(alter->relation));
   const auto* trigger = command_as<CreateTrigStmt>(command, T_CreateTrigStmt);
@@ -68,16 +49,15 @@ void after_restored_command(Node* command) {
 }
 
 void after_statistics_drop() {
-  if (!is_updated()) return;
   for (const Dropped& bare : list_dropped(R"(
       SELECT DISTINCT coalesce(pg_partition_root(tgrelid)::oid, tgrelid), NULL FROM pg_trigger
       WHERE EXISTS (SELECT FROM pg_event_trigger_dropped_objects() WHERE object_type = 'statistics object')
-        AND tgfoid = 'zipper_internal.write_row'::regproc
+        AND tgfoid = 'zipper_internal.version_row'::regproc
         AND NOT pg_is_other_temp_schema((SELECT relnamespace FROM pg_class WHERE oid = tgrelid))
         AND NOT EXISTS (SELECT FROM pg_statistic_ext s JOIN pg_depend ON (classid, objid) = (s.tableoid, s.oid)
           WHERE (stxrelid, refclassid, refobjid) = (tgrelid, 'pg_proc'::regclass, 'zipper_internal.tracked'::regproc)))")) {
     const Table* table = sound_table(bare.relation);
-    if (table != nullptr && table->settings.format > 1) add_statistics(*table);
+    if (table != nullptr) add_statistics(*table);
   }
 }
 

@@ -77,7 +77,7 @@ Oid create_history(Oid source, Place place, const Names& key, const FollowOption
                        .ignore = options.ignore});
   edit_settings(link.history, [&](Settings& settings) {
     settings.exclude = excluded;
-    settings.follows_security = is_updated();
+    settings.follows_security = true;
   });
   change_settings(link, options);
   follow_owner(link);

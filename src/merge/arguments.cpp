@@ -81,7 +81,7 @@ MergeOptions read_merge_options(Arguments& arguments) {
                                                {"refuse", "skip", "add"}, "Use 'refuse', 'skip' or 'add'.");
   options.dry_run = arguments.boolean("dry_run");
   options.force = arguments.boolean("force");
-  if (arguments.has_more()) read_feed_options(arguments, options);
+  read_feed_options(arguments, options);
   require_agreement(options);
   // The rows' own dates are then no snapshots, whichever mode was given.
   if (options.missing_at) options.snapshot = false;

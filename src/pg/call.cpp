@@ -1,17 +1,14 @@
 #include "pg/call.h"
 
-#include "pg/sql.h"
-
 namespace zipper {
 
 std::optional<Datum> Arguments::optional() {
-  if (!has_more()) return std::nullopt;
+  if (next_ >= call_->nargs) elog(ERROR, "zipper's library does not match its SQL functions");
   const NullableDatum argument = call_->args[next_++];
   return argument.isnull ? std::nullopt : std::optional(argument.value);
 }
 
 Datum Arguments::required(const char* name) {
-  if (!has_more()) refuse_until_updated(psprintf("argument %s", name));
   const std::optional<Datum> value = optional();
   if (!value) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must not be NULL", name));
   return *value;

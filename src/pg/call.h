@@ -5,13 +5,10 @@
 
 namespace zipper {
 
-// Reads arguments in their order. One without an optional result must not be NULL (22023). In a database that is not
-// yet updated, a function lacks its newer arguments: an optional one then reads as NULL.
+// Reads arguments in their order. One without an optional result must not be NULL (22023).
 class Arguments {
  public:
   explicit Arguments(FunctionCallInfo call) : call_(call) {}
-
-  bool has_more() const { return next_ < call_->nargs; }
 
   Oid oid(const char* name) { return DatumGetObjectId(required(name)); }
   bool boolean(const char* name) { return DatumGetBool(required(name)); }
@@ -34,7 +31,6 @@ class Arguments {
 class ResultRows {
  public:
   explicit ResultRows(FunctionCallInfo call);
-  // Columns at the end that an older declaration lacks are left out.
   void add(std::initializer_list<NullableDatum> columns) const;
 
  private:

@@ -19,8 +19,9 @@ std::array<Answer, kPlaces> functions{};
 uint64 generation = 1;
 bool is_watching = false;
 
-// Ask for it before reading the catalog, which may bring news of a change.
-uint64 watched_generation() {
+}  // namespace
+
+uint64 catalog_generation() {
   if (!std::exchange(is_watching, true)) {
     for (const int cache : {NAMESPACEOID, RELNAMENSP, PROCOID}) {
       CacheRegisterSyscacheCallback(
@@ -30,12 +31,10 @@ uint64 watched_generation() {
   return generation;
 }
 
-}  // namespace
-
 Oid find_internal_relation(const char* name) {
   Answer& kept = relations.at(string_hash(name, NAMEDATALEN) % kPlaces);
   if (kept.generation == generation && strcmp(NameStr(kept.name), name) == 0) return kept.object;
-  Answer found{watched_generation(), InvalidOid, {}};
+  Answer found{catalog_generation(), InvalidOid, {}};
   found.object = get_relname_relid(name, get_namespace_oid(kInternalSchema, true));
   namestrcpy(&found.name, name);
   kept = found;
@@ -45,7 +44,7 @@ Oid find_internal_relation(const char* name) {
 bool is_internal_function(Oid function, const char* name) {
   Answer& kept = functions.at(function % kPlaces);
   if (kept.generation != generation || kept.object != function) {
-    Answer found{watched_generation(), function, {}};
+    Answer found{catalog_generation(), function, {}};
     const Oid schema = get_namespace_oid(kInternalSchema, true);
     if (OidIsValid(schema) && get_func_namespace(function) == schema) namestrcpy(&found.name, get_func_name(function));
     kept = found;

@@ -5,6 +5,10 @@
 
 namespace zipper {
 
+// Changes whenever a schema, relation or function does. Ask for it before reading the catalog, which may bring news of
+// a change.
+uint64 catalog_generation();
+
 // InvalidOid if zipper_internal has none of that name.
 Oid find_internal_relation(const char* name);
 // Whether the function is in zipper_internal and, unless `name` is nullptr, has that name.

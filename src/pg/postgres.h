@@ -126,10 +126,20 @@ extern "C" {
 
 #include "pg/compat.h"
 
+namespace zipper {
+// Refuses (55000) most entry points in a database that awaits its update; see pg/release.h.
+void check_release(const char* entry_point);
+}  // namespace zipper
+
 // Defines a function that SQL can call.
-#define ZIPPER_FUNCTION(name)                      \
-  extern "C" {                                     \
-  PGDLLEXPORT Datum name(FunctionCallInfo fcinfo); \
-  PG_FUNCTION_INFO_V1(name);                       \
-  }                                                \
-  Datum name([[maybe_unused]] FunctionCallInfo fcinfo)
+#define ZIPPER_FUNCTION(name)                        \
+  static Datum name##_body(FunctionCallInfo fcinfo); \
+  extern "C" {                                       \
+  PGDLLEXPORT Datum name(FunctionCallInfo fcinfo);   \
+  PG_FUNCTION_INFO_V1(name);                         \
+  Datum name(FunctionCallInfo fcinfo) {              \
+    ::zipper::check_release(#name);                  \
+    return name##_body(fcinfo);                      \
+  }                                                  \
+  }                                                  \
+  static Datum name##_body([[maybe_unused]] FunctionCallInfo fcinfo)

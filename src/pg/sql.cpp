@@ -233,10 +233,4 @@ std::span<Datum> elements_of(Datum array) {
 
 bool is_updated() { return OidIsValid(find_internal_relation("records")); }
 
-void refuse_until_updated(const char* what) {
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("%s needs a newer version of extension \"zipper\" in this database", what),
-          errhint("Run ALTER EXTENSION zipper UPDATE."));
-}
-
 }  // namespace zipper

@@ -27,8 +27,6 @@ std::span<Datum> elements_of(Datum array);
 
 // Whether the database has this library's SQL objects, and not those of an older release.
 bool is_updated();
-// 55000.
-[[noreturn]] void refuse_until_updated(const char* what);
 
 // Users' triggers expect the caller's search_path. A statement that runs under it must qualify every name, operators
 // too.

@@ -46,7 +46,7 @@ void add_trigger(Oid relation, const char* name, const char* events, const char*
 
 void add_triggers(const Table& table) {
   // Triggers fire in the order of their names, and this one must see the row as the users' triggers leave it.
-  add_trigger(table.oid, "~zipper_version", "BEFORE INSERT OR UPDATE OR DELETE", "FOR EACH ROW", "write_row");
+  add_trigger(table.oid, "~zipper_version", "BEFORE INSERT OR UPDATE OR DELETE", "FOR EACH ROW", "version_row");
   add_trigger(table.oid, "zipper_written", "AFTER INSERT OR UPDATE OR DELETE",
               "FOR EACH ROW WHEN (zipper_internal.row_written())", "after_row");
   add_trigger(table.oid, "zipper_end", "AFTER INSERT OR UPDATE OR DELETE", "FOR EACH STATEMENT", "end_statement");

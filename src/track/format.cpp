@@ -98,7 +98,6 @@ const Table* sound_table(Oid relation) {
 }
 
 void store_in_format(Oid relation, Settings settings) {
-  if (!is_updated()) return write_settings(relation, settings);
   Relation opened = table_open(relation, NoLock);
   const Table table(opened, settings);
   table_close(opened, NoLock);
@@ -108,7 +107,7 @@ void store_in_format(Oid relation, Settings settings) {
 
 void keep_format(const Table& table, bool has_new_rows) {
   Settings settings = table.settings;
-  if (settings.format == 1 || settings.sharded || is_citus_part(table.oid)) return;
+  if (settings.sharded || is_citus_part(table.oid)) return;
   add_loaders(table);
   settings.scheduled = settings.scheduled || (has_new_rows && has_scheduled_versions(table));
   settings.unlogged = is_unlogged(table.oid);
@@ -124,7 +123,7 @@ void keep_format(const Table& table, bool has_new_rows) {
 }
 
 void take_restored(const Table& table) {
-  if (table.settings.format == 1) {
+  if (table.settings.format < kFormat) {
     const bool scheduled = has_scheduled_versions(table);
     if (!table.settings.sharded) lock_with_partitions(table.oid);
     return store(table, scheduled);

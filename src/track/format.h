@@ -11,7 +11,7 @@ namespace zipper {
 
 // nullptr for one whose settings do not fit it, which is reported to whoever uses it.
 const Table* sound_table(Oid relation);
-// Gives the table all that, and stores its settings. In a database that is not updated, it only stores them.
+// Gives the table all that, and stores its settings.
 void store_in_format(Oid relation, Settings settings);
 // After a change to the table or its partitions: puts right what depends on them.
 void keep_format(const Table& table, bool has_new_rows);

@@ -113,7 +113,6 @@ void add_loaders(const Table& table) {
 }
 
 void drop_loaders(Oid relation, const Table* table) {
-  if (!is_updated()) return;
   for (const Oid each : table != nullptr ? with_default(relation, *table, true) : Vector<Oid>()) {
     set_default(each, *table, table->calendar.open_end().isnull ? "NULL" : open_end_sql(*table));
   }

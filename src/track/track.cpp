@@ -114,7 +114,7 @@ void untrack(Oid relation) {
   Relation opened = relation_open(relation, AccessExclusiveLock);
   const bool has_settings = find_trigger(opened, "begin_statement") != nullptr;
   const bool lost_settings =
-      !has_settings && !opened->rd_rel->relispartition && find_trigger(opened, "write_row") != nullptr;
+      !has_settings && !opened->rd_rel->relispartition && find_trigger(opened, "version_row") != nullptr;
   relation_close(opened, NoLock);
   // Settings that no longer fit the table must not keep its owner from getting rid of them.
   const bool is_whole = !lost_settings && (!has_settings || succeeds([&] { require_table(relation, NoLock); }));
@@ -125,7 +125,7 @@ void untrack(Oid relation) {
     drop_version_index(*table);
     drop_end_indexes(*table);
   }
-  drop_triggers(relation, {"begin_statement", "write_row", "after_row", "end_statement", "guard_partition"});
+  drop_triggers(relation, {"begin_statement", "version_row", "after_row", "end_statement", "guard_partition"});
   drop_loaders(relation, table);
   forget_records(relation);
 }

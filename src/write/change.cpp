@@ -19,17 +19,14 @@ void require_changeable(const Table& table, Row old_row, Row new_row) {
   }
 }
 
-// The plan leaves such a row out, unless the database is not updated, or ON CONFLICT has led to it.
-void pass_over(Statement& statement, Period period) {
+// The plan leaves such a row out, unless ON CONFLICT has led to it.
+void pass_over(Statement& statement) {
   const Table& table = statement.table();
   if (statement.caller().on_conflict == ONCONFLICT_UPDATE) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("ON CONFLICT DO UPDATE cannot change a version of table \"%s\" that is not current", table.name),
             errhint("A plain INSERT with a start replaces what the key held from then."));
   }
-  if (statement.caller().operation == CMD_MERGE && table.settings.format == 1) refuse_until_updated("this MERGE");
-  if (period.is_open() && !table.settings.scheduled && !table.has_horizon())
-    refuse_until_updated("changing a key with a scheduled version");
 }
 
 // The executor has locked the current version, and will overwrite or delete its row. What is left of that version is
@@ -84,7 +81,7 @@ Handover change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row) 
   const Table& table = statement.table();
   const Period period = table.period(old_row);
   if (!table.is_current(period)) {
-    pass_over(statement, period);
+    pass_over(statement);
     return {};
   }
   if (new_row) require_changeable(table, old_row, new_row);

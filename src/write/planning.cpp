@@ -15,7 +15,7 @@ get_relation_info_hook_type next_relation_info = nullptr;
 // nullptr unless writes to the relation make versions.
 const Table* versioned_table(Oid relation) {
   Relation opened = table_open(relation, NoLock);
-  const Trigger* trigger = find_trigger(opened, "write_row");
+  const Trigger* trigger = find_trigger(opened, "version_row");
   const Table* table = trigger != nullptr && is_enabled(*trigger) ? find_table_above(opened) : nullptr;
   table_close(opened, NoLock);
   return table;

@@ -8,7 +8,7 @@ namespace zipper {
 namespace {
 
 bool is_versioned(Relation relation) {
-  const Trigger* trigger = relation != nullptr ? find_trigger(relation, "write_row") : nullptr;
+  const Trigger* trigger = relation != nullptr ? find_trigger(relation, "version_row") : nullptr;
   return trigger != nullptr && is_enabled(*trigger);
 }
 

@@ -66,15 +66,12 @@ TEST_F(Environment, ThePasswordFlagAsksEvenIfTheServerWouldNot) {
   EXPECT_TRUE(outcome.err.starts_with("Password: ")) << outcome.err;
 }
 
-TEST_F(Environment, AnOlderExtensionTakesAllThatItKnows) {
+TEST_F(Environment, AnOlderExtensionIsToBeUpdatedFirst) {
   sql("DROP EXTENSION zipper; CREATE EXTENSION zipper VERSION '0.1.0'");
-  write("f.jsonl", "{\"k\": 1, \"v\": \"a\"}\n");
-  ok("zipper init t f.jsonl --key k --types; zipper load t f.jsonl --date 2020-01-01; zipper loads t; zipper status");
-  EXPECT_EQ(ok("zipper asof t today"), "k,v\n1,a\n");
-  for (const std::string command :
-       {"load t f.jsonl --duplicates last", "rejects t", "init u f.jsonl --key k --audit"}) {
-    expect_failure(1, "zipper " + command, {"ALTER EXTENSION zipper UPDATE"});
-  }
+  write("f.csv", "k,v\n1,a\n");
+  expect_failure(1, "zipper init t f.csv --key k", {"release 0.1.0", "ALTER EXTENSION zipper UPDATE"});
+  sql("ALTER EXTENSION zipper UPDATE");
+  ok("zipper init t f.csv --key k");
 }
 
 TEST_F(Environment, ALongLoadTellsItsProgressAwayFromATerminal) {

@@ -50,7 +50,6 @@ std::string as_array(Names values) {
   return '{' + join(values, ",") + '}';
 }
 
-// Only what was given is sent, so that a database whose extension is older takes the call.
 NamedArguments merge_arguments(const Session& session, const Table& table, const Load& load) {
   const Options& options = session.options;
   const MergeOptions& merge = options.merge;

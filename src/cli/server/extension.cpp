@@ -28,6 +28,16 @@ Extension::Extension(Database& database)
                       " choose another database with -d.",
                   sqlstate::kWrongState);
   }
+  const std::string older = database.value(
+      "SELECT extversion FROM pg_extension WHERE extname = 'zipper'"
+      " AND string_to_array(extversion, '.')::int[] < string_to_array($1, '.')::int[]",
+      {ZIPPER_VERSION});
+  if (!older.empty()) {
+    throw Refusal("this database has release " + older +
+                      " of the zipper extension\nHINT:  Install release " ZIPPER_VERSION
+                      " on the server, and run ALTER EXTENSION zipper UPDATE.",
+                  sqlstate::kWrongState);
+  }
 }
 
 std::vector<Row> Extension::call(const std::string& function, const NamedArguments& arguments,

@@ -101,12 +101,10 @@ std::string quote_table_name(Database& database, const std::string& name) {
 
 Table open_table(Database& database, const Extension& extension, const std::string& name) {
   Table table = find_table(database, name);
-  // An older extension lacks the columns that are read through JSON.
   const std::vector<Row> tracked = database.query(
       "SELECT relation, key, start_column, end_column, current_column, bounds, open_end, time_zone,"
-      " to_json(t) ->> 'audit', to_json(t) ->> 'sequence', concat_ws(',', ignore, overwrite),"
-      " to_json(t) ->> 'horizon' FROM " +
-          extension.qualified("zipper_tables") + " t WHERE relation = $1::regclass",
+      " audit::text, sequence, concat_ws(',', ignore, overwrite), horizon FROM " +
+          extension.qualified("zipper_tables") + " WHERE relation = $1::regclass",
       {table.name});
   if (tracked.empty()) {
     // zipper_tables leaves out a table on which the role has no right.
