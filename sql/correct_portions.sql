@@ -189,9 +189,9 @@ SELECT feed_gives_table();
 ALTER TABLE t RENAME w TO u;
 SELECT undo(5);
 -- Erase takes the correction's values out of the journal too.
-SELECT count(*) > 0 FROM zipper_internal.journal_steps WHERE relation = 't'::regclass AND 'y' = ANY (texts);
+SELECT count(*) > 0 FROM zipper_internal.record_store WHERE relation = 't'::regclass AND 'y' = ANY (records::text::text[]);
 SELECT zipper_erase('t', '{"k": 1}');
-SELECT count(*) FROM zipper_internal.journal_steps WHERE relation = 't'::regclass AND 'y' = ANY (texts);
+SELECT count(*) FROM zipper_internal.record_store WHERE relation = 't'::regclass AND 'y' = ANY (records::text::text[]);
 
 -- Its values follow their columns, also where it fell into a gap and so no version shows them.
 CREATE FUNCTION undo_gap(changes jsonb, VARIADIC commands text[] DEFAULT '{}') RETURNS text LANGUAGE plpgsql AS $$

@@ -9,8 +9,7 @@ CREATE SCHEMA forget_erase;
 SET search_path = forget_erase, public;
 
 CREATE FUNCTION mentions(text) RETURNS bigint LANGUAGE sql AS $$
-  SELECT count(*) FROM (SELECT e::text FROM zipper_internal.evidence e
-                        UNION ALL SELECT l::text FROM zipper_internal.loads l) records (line)
+  SELECT count(*) FROM (SELECT r::text FROM zipper_internal.record_store r) records (line)
   WHERE strpos(line, $1) > 0 $$;
 
 -- The key goes from the versions, the sightings and the rejected rows.

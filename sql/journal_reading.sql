@@ -12,7 +12,7 @@ SELECT play('full 1 1=a 2=x');
 SELECT refusal(call) FROM unnest(ARRAY[
   $$SELECT zipper_journal('t')$$, $$SELECT zipper_feed('t')$$, $$SELECT zipper_known(NULL::t, now())$$,
   $$SELECT zipper_undo('t', 1)$$, $$SELECT zipper_trim_journal('t', now())$$]) call;
-SELECT count(*) FROM zipper_internal.journal_steps WHERE relation = 't'::regclass;
+SELECT count(*) FROM zipper_internal.record_store WHERE kind = 's' AND relation = 't'::regclass;
 
 -- It starts from the table as it stands. Starting it again changes nothing.
 SELECT now() AS before_start \gset
@@ -58,7 +58,7 @@ SELECT undo(1);
 -- So does a new start.
 SELECT max(seq) AS last_seq FROM feed \gset
 SELECT zipper_track('t', journal => false);
-SELECT count(*) FROM zipper_internal.journal_steps WHERE relation = 't'::regclass;
+SELECT count(*) FROM zipper_internal.record_store WHERE kind = 's' AND relation = 't'::regclass;
 BEGIN;
 SELECT zipper_track('t', journal => true);
 INSERT INTO t VALUES (7, 'in a journal that ends');
@@ -95,7 +95,7 @@ SELECT * FROM zipper_erase('t', '{"k": 99}');
 SELECT change, key, old, new FROM zipper_feed('t', :last_seq);
 DELETE FROM step_rows;
 SELECT count(*) FILTER (WHERE query_to_xml(format('SELECT r::text FROM %s r', oid::regclass), true, false, '')::text ~ 'secret'),
-       count(*) > 5
+       bool_or(relname = 'record_store')
 FROM pg_class WHERE relkind = 'r' AND relnamespace IN ('zipper_internal'::regnamespace, 'loading'::regnamespace);
 SELECT story_after(2), feed_gives_table();
 SELECT undo(6);
@@ -129,7 +129,7 @@ SELECT load($$SELECT k, CASE k WHEN 7 THEN 'b' ELSE 'a' END AS v FROM generate_s
 SET zipper.sieve = off;
 SELECT load($$SELECT k, CASE k WHEN 7 THEN 'b' ELSE 'a' END AS v FROM generate_series(1, 20000) k$$, 3, $$mode => 'snapshot'$$);
 RESET zipper.sieve;
-SELECT place(load_id), sum(length(kinds)) FROM zipper_internal.journal_steps WHERE relation = 't'::regclass GROUP BY 1 ORDER BY 1;
+SELECT place(last), sum((records::text::text[])[1]::int) FROM zipper_internal.record_store WHERE kind = 's' AND relation = 't'::regclass GROUP BY 1 ORDER BY 1;
 
 -- Statements within a statement stay in order, and an application's lastval() is its own.
 CALL fresh('k int, v text, id serial', 'journal => true');
@@ -158,7 +158,7 @@ SELECT refusal($$SELECT zipper_undo('f_history', max(load_id)) FROM zipper_journ
 -- The past of a column that is excluded later goes from the journal too.
 INSERT INTO f VALUES (3, 'password');
 SELECT zipper_follow('f', exclude => 'v');
-SELECT count(*) FILTER (WHERE 'password' = ANY (texts)), feed_gives_table('f_history') FROM zipper_internal.journal_steps;
+SELECT count(*) FILTER (WHERE 'password' = ANY (records::text::text[])), feed_gives_table('f_history') FROM zipper_internal.record_store;
 
 -- Reading needs SELECT on all rows, and the rest is for the owner. Writing needs nothing more.
 CALL journaled('full 1 1=a');
@@ -169,7 +169,7 @@ CREATE FUNCTION tries() RETURNS text LANGUAGE sql AS $f$
   SELECT string_agg(left(refusal(call), 5), ' ') FROM unnest(ARRAY[
     $$SELECT zipper_journal('t')$$, $$SELECT zipper_feed('t')$$, $$SELECT zipper_known(NULL::t, now())$$,
     $$SELECT zipper_undo('t', 1, true)$$, $$SELECT zipper_trim_journal('t', now())$$,
-    $$TABLE zipper_internal.journal_steps$$]) call $f$;
+    $$TABLE zipper_internal.record_store$$]) call $f$;
 SET ROLE regress_journal_reader;
 INSERT INTO t VALUES (2, 'x');
 SELECT tries();

@@ -22,23 +22,6 @@ SELECT * FROM zipper_known(NULL::t, load_id => id(1));
 SELECT DISTINCT key FROM zipper_feed('t') ORDER BY 1;
 SELECT undo(5);
 SELECT feed_gives_table();
--- A value that only the journal still has can keep a type from changing.
-ALTER TABLE t ALTER gone TYPE int USING gone::int;
-SELECT * FROM zipper_trim_journal('t', now());
-ALTER TABLE t ALTER gone TYPE int USING gone::int;
-
--- A volatile conversion would give the journal other values than the table.
-ALTER TABLE t ALTER unit TYPE uuid USING gen_random_uuid();
-
--- A value that no longer fits its type does not stand in the way of an erase.
-CREATE TYPE size AS ENUM ('s', 'm');
-CALL fresh('k int, v size', 'journal => true');
-INSERT INTO t VALUES (1, 's', d(1)), (2, 's', d(1)), (1, 'm', d(2)), (2, 'm', d(2));
-ALTER TYPE size RENAME VALUE 's' TO 'small';
-SELECT zipper_feed('t');
-SELECT zipper_erase('t', '{"k": 1}');
-ALTER TYPE size RENAME VALUE 'small' TO 's';
-SELECT story(), feed_gives_table();
 
 -- A column that goes with its type, and one that a merge adds.
 CREATE TYPE mood AS ENUM ('glad');
@@ -109,15 +92,13 @@ BEGIN;
 INSERT INTO t VALUES (1, 'a');
 SELECT zipper_untrack('t');
 COMMIT;
-SELECT count(*) FROM (SELECT relation FROM zipper_internal.journal_loads UNION ALL SELECT relation FROM zipper_internal.journal_steps) r
-WHERE relation::oid IN (:dropped, 't'::regclass);
+SELECT count(*) FROM zipper_internal.record_store WHERE relation::oid IN (:dropped, 't'::regclass);
 
 -- Records that are damaged give an error.
 CALL journaled('full 1 1=a');
-UPDATE zipper_internal.journal_steps SET kinds = kinds || 'kc' WHERE relation = 't'::regclass;
+UPDATE zipper_internal.record_store SET records = '{1}' WHERE kind = 'c' AND relation = 't'::regclass;
 SELECT refusal($$SELECT zipper_feed('t')$$);
-DELETE FROM zipper_internal.journal_loads WHERE relation = 't'::regclass;
-DELETE FROM zipper_internal.journal_columns WHERE relation = 't'::regclass;
+DELETE FROM zipper_internal.record_store WHERE kind IN ('c', 'C') AND relation = 't'::regclass;
 SELECT refusal($$SELECT zipper_feed('t')$$);
 SELECT zipper_track('t', journal => true);
 SELECT feed_gives_table();

@@ -4,8 +4,8 @@ CREATE FUNCTION events(list text) RETURNS text LANGUAGE sql
   RETURN load(format('SELECT k, v::text, n::text, d(day) dt, v IS NULL gone FROM (VALUES %s) r (k, v, n, day)', list), NULL,
               $$date_column => 'dt', deleted_column => 'gone', max_rejected => 9$$);
 CREATE VIEW kept AS SELECT
-  (SELECT string_agg(format('%s=%s', key[1], rank[1]), ' ' ORDER BY key, at) FROM zipper_internal.ranks
-   WHERE relation::oid = to_regclass('t')) AS ranks,
+  (SELECT string_agg(format('%s=%s', words[13], words[19]), ' ' ORDER BY words[13], last)
+   FROM zipper_internal.record_store, CAST(records::text AS text[]) words WHERE kind = 'r' AND relation::oid = to_regclass('t')) AS ranks,
   (SELECT string_agg(format('%s=%s', data->>'k', data->>'n'), ' ' ORDER BY data->>'n') FROM zipper_rejects(to_regclass('t'))) AS rejects;
 
 CALL fresh('k int, v text, n int', $$sequence => 'n'$$);
@@ -39,7 +39,7 @@ ALTER TABLE t ALTER n TYPE pg_lsn USING n::pg_lsn;
 INSERT INTO t VALUES (1, 'low', '0/FF', NULL), (2, 'low', '0/FF', d(1));
 ALTER TABLE t ALTER n TYPE json USING to_json(n);
 ALTER TABLE t ALTER n TYPE numeric USING n - '0/0';
-INSERT INTO t VALUES (1, 'low', 255, d(1)), (2, 'forgotten', 255, d(1));
+INSERT INTO t VALUES (1, 'low', 255, d(1)), (2, 'stale', 255, d(1));
 SELECT story(), * FROM kept;
 SET client_min_messages = warning;
 

@@ -13,10 +13,10 @@ SELECT play('retract 3');
 SELECT undone FROM zipper_loads('t') WHERE source_rows = 2;
 
 -- What it costs on disk to remember unchanged rows, indexes and TOAST included.
-CREATE VIEW remembered AS SELECT pg_total_relation_size('zipper_internal.evidence') AS bytes;
+CREATE VIEW remembered AS SELECT pg_total_relation_size('zipper_internal.record_store') AS bytes;
 CALL fresh('k bigint, v int');
 SELECT load('SELECT hashint8extended(n, 0) k, 0 v FROM generate_series(1, 50000) n', 1, $$'snapshot'$$);
-VACUUM FULL zipper_internal.evidence;
+VACUUM FULL zipper_internal.record_store;
 SELECT bytes AS records, pg_total_relation_size('t') AS versions FROM remembered \gset
 SELECT counts(m) FROM zipper_merge('t', 's', d(2), 'snapshot') m;
 SELECT bytes - :records <= current_setting('block_size')::int AS at_most_a_page FROM remembered;

@@ -3,7 +3,7 @@
 CREATE FUNCTION events(list text, arguments text DEFAULT NULL) RETURNS text LANGUAGE sql
   RETURN load(format('SELECT k, v::text, n::int, d(day) dt, v IS NULL gone FROM (VALUES %s) r (k, v, n, day)', list), NULL,
               concat_ws(', ', $$date_column => 'dt', deleted_column => 'gone'$$, arguments));
-CREATE VIEW steps AS SELECT count(*) FROM zipper_internal.ranks WHERE relation::oid = to_regclass('t');
+CREATE VIEW steps AS SELECT count(*) FROM zipper_internal.record_store WHERE kind = 'r' AND relation::oid = to_regclass('t');
 
 -- An event that is delivered again loses, to a deletion and to an unchanged row too. A tie goes to the last arrival.
 CALL fresh('k int, v text, n int', $$sequence => 'n'$$);

@@ -58,8 +58,8 @@ COMMIT;
 
 SET ROLE regress_stranger;
 TABLE outcomes;
-SELECT count(*) FROM zipper_internal.evidence;
-SELECT count(*) FROM zipper_internal.loads;
+SELECT count(*) FROM zipper_internal.record_store;
+SELECT count(*) FROM zipper_internal.crash_markers;
 DROP TABLE t;
 ALTER TABLE t RENAME TO mine;
 

@@ -20,8 +20,8 @@ BEGIN
   INSERT INTO made VALUES (name::regclass);
 END $$;
 CREATE VIEW records AS
-  SELECT (SELECT count(*) FROM zipper_internal.loads JOIN made ON loads.relation::oid = made.relation),
-         (SELECT count(*) FROM zipper_internal.evidence JOIN made ON evidence.relation::oid = made.relation) evidence;
+  SELECT (SELECT count(*) FROM zipper_internal.record_store r JOIN made ON r.relation::oid = made.relation WHERE kind = 'L'),
+         (SELECT count(*) FROM zipper_internal.record_store r JOIN made ON r.relation::oid = made.relation WHERE kind = 'e') evidence;
 
 CALL make('TABLE', 't');
 SELECT zipper_create_views('t');

@@ -104,7 +104,7 @@ SELECT inserted FROM zipper_merge('mended', 'by_id', '2020-01-03', extra_columns
 SELECT zipper_untrack('mended');
 SELECT (SELECT count(*) FROM pg_trigger WHERE tgrelid = t), (SELECT count(*) FROM pg_index WHERE indrelid = t),
        (SELECT count(*) FROM zipper_tables WHERE relation = t),
-       (SELECT count(*) FROM zipper_internal.loads WHERE relation = t::oid)
+       (SELECT count(*) FROM zipper_internal.record_store WHERE relation = t::oid)
 FROM CAST('mended' AS regclass) t;
 INSERT INTO mended VALUES (1, 'b'), (2, 'c');
 UPDATE mended SET k = 3 WHERE v = 'a';

@@ -37,8 +37,7 @@ script journal_size <<'SQL'
 SELECT zipper_track('h', journal => true) \gset
 CREATE VIEW same AS SELECT id, registered, tier, name, email, mobile, balance FROM h WHERE is_current;
 CREATE FUNCTION journal_bytes() RETURNS numeric
-RETURN (SELECT coalesce(sum(pg_column_size(kinds) + pg_column_size(numbers) + pg_column_size(texts)), 0)
-        FROM zipper_internal.journal_steps);
+RETURN (SELECT coalesce(sum(pg_column_size(records)), 0) FROM zipper_internal.record_store WHERE kind = 's');
 SELECT inserted + updated + deleted AS changes FROM zipper_merge('h', 'snap', '2023-01-02', 'snapshot') \gset
 SELECT journal_bytes() AS bytes \gset
 SELECT unchanged FROM zipper_merge('h', 'same', '2023-01-03', 'snapshot') \gset

@@ -1,6 +1,5 @@
 #include "amend/feed_records.h"
 
-#include "evidence/adoption.h"
 #include "rejects/rejects.h"
 #include "sequence/ranks.h"
 
@@ -29,17 +28,12 @@ void forget_ranks(Bulk& bulk, KeyRanks& ranks, Time first, Time last) {
   });
 }
 
-void forget_other_records(const Table& table, Time first, Time last) {
-  if (!is_updated()) return;
-  forget_rejects(table, first, last);
-  forget_adoption(table, first, last);
-}
-
 }  // namespace
 
 void forget_feed_records(Bulk& bulk, Time first, Time last) {
   revise_ranks(bulk, first, last, [&](KeyRanks& ranks) { forget_ranks(bulk, ranks, first, last); });
-  forget_other_records(bulk.store.table(), first, last);
+  // With a journal the rejects are only no longer listed, so that an undo brings them back.
+  if (bulk.applier.journal() == nullptr) forget_rejects(bulk.store.table(), first, last);
 }
 
 void forget_rank(Bulk& bulk, Row key, Time at) {
@@ -52,15 +46,7 @@ void forget_rank(Bulk& bulk, Row key, Time at) {
 void prune_feed_records(Bulk& bulk, Time before) {
   if (before == kDawn) return;
   revise_ranks(bulk, kDawn, before + -1, [&](KeyRanks& ranks) { ranks.prune(before); });
-  forget_other_records(bulk.store.table(), kDawn, before + -1);
-}
-
-void erase_feed_records(Bulk& bulk, Row key) {
-  const Table& table = bulk.store.table();
-  if (is_updated()) erase_rejects(table, key);
-  if (table.sequence.empty()) return;
-  RankStore ranks(table, key);
-  for (const RankStore::Step& step : ranks.all()) ranks.remove(step.at);
+  forget_rejects(bulk.store.table(), kDawn, before + -1);
 }
 
 }  // namespace zipper

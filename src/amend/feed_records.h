@@ -10,6 +10,5 @@ void forget_feed_records(Bulk& bulk, Time first, Time last);
 // Likewise for one observation of one key.
 void forget_rank(Bulk& bulk, Row key, Time at);
 void prune_feed_records(Bulk& bulk, Time before);
-void erase_feed_records(Bulk& bulk, Row key);
 
 }  // namespace zipper

@@ -6,6 +6,7 @@
 #include "catalog/key_json.h"
 #include "catalog/ledger.h"
 #include "journal/forgetting.h"
+#include "records/upkeep.h"
 
 namespace zipper {
 
@@ -45,10 +46,9 @@ int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run) {
       CHECK_FOR_INTERRUPTS();
       bulk.applier.remove(version);
     }
-    forget_sightings(table, key);
-    erase_feed_records(bulk, key);
+
     erase_rejected(table, key);
-    const bool was_journaled = erase_from_journal(table, key);
+    const bool was_journaled = erase_records(table, key);
     if (table.settings.journal && (was_journaled || !versions.empty())) {
       // A reader of the feed knows the key as the table spelled it.
       bulk.applier.journal()->erased(versions.empty() ? key : versions.back().row);

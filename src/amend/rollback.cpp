@@ -20,7 +20,7 @@ void forget(const Table& table, Bulk& bulk, Load& load, Time first, Time last) {
   } else {
     forget_evidence(table, first, last);
   }
-  undo_loads(table, first, last, id_of(load));
+  load.forgets = {first, last};
 }
 
 int64 count_versions(Bulk& bulk) {

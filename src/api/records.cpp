@@ -1,12 +1,32 @@
 // What pg_dump, a restore and ALTER EXTENSION UPDATE call.
-#include "evidence/dump.h"
+#include "catalog/rights.h"
+#include "evidence/batch.h"
+#include "records/batch_text.h"
+#include "records/dump.h"
+#include "records/packing.h"
 #include "track/format.h"
 #include "write/statement.h"
 
 using namespace zipper;
 
+ZIPPER_FUNCTION(zipper_batch_in) { return pack(batch_from_text(PG_GETARG_CSTRING(0))); }
+
+ZIPPER_FUNCTION(zipper_batch_out) { PG_RETURN_CSTRING(batch_to_text(unpack(PG_GETARG_DATUM(0)))); }
+
+// A temporary table leaves its records behind for a while.
+ZIPPER_FUNCTION(zipper_may_read) {
+  PG_RETURN_BOOL(get_rel_name(PG_GETARG_OID(0)) != nullptr && may_read(PG_GETARG_OID(0)));
+}
+
 ZIPPER_FUNCTION(zipper_dump_records) {
-  dump_records(ResultRows(fcinfo));
+  const ResultRows result(fcinfo);
+  if (const std::optional<Datum> relation = Arguments(fcinfo).optional()) {
+    require_rights(DatumGetObjectId(*relation), ACL_SELECT);
+    require_all_rows(DatumGetObjectId(*relation));
+    dump_records(DatumGetObjectId(*relation), result);
+  } else {
+    for (const Oid table : tables_to_dump()) dump_records(table, result);
+  }
   PG_RETURN_VOID();
 }
 
@@ -14,10 +34,15 @@ ZIPPER_FUNCTION(zipper_restore_record) {
   const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, true);
   if (RelationGetRelid(call.tg_relation) != internal_relation("records")) refuse_trigger_call(fcinfo);
   const Row row = row_of(call.tg_trigslot);
-  if (row.nulls[0] || row.nulls[1] || row.nulls[2]) {
-    ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION), errmsg("a record needs a table, a kind and a value"));
+  enum Column : std::uint8_t { kTable, kFiling = 3, kBatch };
+  if (row.nulls[kTable] || row.nulls[kFiling] || row.nulls[kBatch]) {
+    ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION), errmsg("records need a table, a filing and a batch"));
   }
-  restore_record(DatumGetObjectId(row.values[0]), TextDatumGetCString(row.values[1]), row.values[2]);
+  const Oid relation = DatumGetObjectId(row.values[kTable]);
+  if (may_restore_records(relation)) {
+    set_mark(relation, kRestoredMark);
+    restore_batch(relation, row.values[kFiling], TextDatumGetCString(row.values[kBatch]));
+  }
   PG_RETURN_POINTER(nullptr);
 }
 

@@ -1,5 +1,7 @@
 #include "catalog/ledger.h"
 
+#include "records/store.h"
+
 #include <sched.h>
 
 namespace zipper {
@@ -7,14 +9,8 @@ namespace {
 
 constexpr const char* kIds = "loads_load_id_seq";
 
-Parameter bigint(int64 value, bool is_null = false) { return {INT8OID, Int64GetDatum(value), is_null}; }
-
-Parameter date_array(std::span<const DateADT> days) {
-  Vector<Datum> values;
-  for (const DateADT day : days) values.push_back(DateADTGetDatum(day));
-  return {DATEARRAYOID, PointerGetDatum(construct_array(values.data(), static_cast<int>(values.size()), DATEOID,
-                                                        sizeof(DateADT), true, TYPALIGN_INT))};
-}
+// The bits of Field::kFlags.
+enum Flag : std::uint8_t { kDated = 1, kUndone = 2 };
 
 LOCKTAG lock_of_ids() {
   LOCKTAG tag{};
@@ -28,6 +24,51 @@ int64 last_value(Oid sequence) {
   call->args[0] = {ObjectIdGetDatum(sequence), false};
   const Datum last = pg_sequence_last_value(call);
   return call->isnull ? 0 : DatumGetInt64(last);
+}
+
+// Moves the sequence to `least`, or by `step` if that takes it further.
+int64 advance_ids(int64 least, int64 step) {
+  const Oid sequence = internal_relation(kIds);
+  LockRelationOid(sequence, RowExclusiveLock);
+  Oid role = InvalidOid;
+  int security = 0;
+  GetUserIdAndSecContext(&role, &security);
+  SetUserIdAndSecContext(relation_owner(sequence), security | SECURITY_LOCAL_USERID_CHANGE);
+  lock_load_ids();
+  const int64 last = last_value(sequence);
+  const int64 id = std::max(least, last + step);
+  if (id > last) DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(id));
+  unlock_load_ids();
+  SetUserIdAndSecContext(role, security);
+  return id;
+}
+
+std::optional<std::pair<Time, Time>> read_times(const RecordSet& record, Field first, Field last) {
+  if (!record.value(first, 0, INT8OID)) return std::nullopt;
+  return std::pair{Time{record.number(first, 0)}, Time{record.number(last, 0)}};
+}
+
+Load read_load(int64 id, const RecordSet& record) {
+  const auto number = [&](Field field) { return record.number(field, 0); };
+  Vector<DateADT> days;
+  if (const std::optional<Datum> stored = record.value(Field::kDays, 0, DATEARRAYOID)) {
+    for (const Datum day : elements_of(*stored)) days.push_back(DatumGetDateADT(day));
+  }
+  const char* action = record.text(Field::kAction, 0);
+  return {.action = action != nullptr ? action : "",
+          .started_at = number(Field::kClock),
+          .times = read_times(record, Field::kFirstAt, Field::kLastAt),
+          .source = record.text(Field::kSource, 0),
+          .dated = (number(Field::kFlags) & kDated) != 0,
+          .days = days,
+          .forgets = read_times(record, Field::kAt, Field::kUntil),
+          .undoes = number(Field::kUndoes),
+          .counts = {number(Field::kSourceRows), number(Field::kInserted), number(Field::kUpdated),
+                     number(Field::kDeleted), number(Field::kUnchanged)},
+          .id = id,
+          .role = record.text(Field::kUser, 0),
+          .microseconds = number(Field::kDuration),
+          .undone = (number(Field::kFlags) & kUndone) != 0};
 }
 
 }  // namespace
@@ -49,97 +90,90 @@ void unlock_load_ids() {
   LockRelease(&tag, ExclusiveLock, false);
 }
 
-int64 draw_load_id() {
-  const Oid sequence = internal_relation(kIds);
-  LockRelationOid(sequence, RowExclusiveLock);
-  Oid role = InvalidOid;
-  int security = 0;
-  GetUserIdAndSecContext(&role, &security);
-  SetUserIdAndSecContext(relation_owner(sequence), security | SECURITY_LOCAL_USERID_CHANGE);
-  lock_load_ids();
-  const int64 id = last_value(sequence) + 1;
-  DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(id));
-  unlock_load_ids();
-  SetUserIdAndSecContext(role, security);
-  return id;
-}
+int64 draw_load_id() { return advance_ids(1, 1); }
+
+void pass_load_id(int64 id) { advance_ids(id, 0); }
 
 int64 record_load(const Table& table, const Load& load) {
-  const char* role = GetUserNameFromId(GetUserId(), false);
   const int64 id = load.id != 0 ? load.id : draw_load_id();
-  const auto [first, last] = load.times.value_or(std::pair{kDawn, kDawn});
-  Sql sql = open_records();
-  sql.run(
-      "INSERT INTO zipper_internal.loads (relation, action, first_at, last_at, dated, days, source, source_rows, "
-      "inserted, updated, deleted, unchanged, role, started_at, duration, load_id) "
-      "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, clock_timestamp() - $14, $15)",
-      {{OIDOID, ObjectIdGetDatum(table.oid)},
-       text_parameter(load.action),
-       bigint(ticks(first), !load.times),
-       bigint(ticks(last), !load.times),
-       {BOOLOID, BoolGetDatum(load.dated)},
-       date_array(load.days),
-       text_parameter(load.source),
-       bigint(load.counts.source_rows, load.source == nullptr),
-       bigint(load.counts.inserted),
-       bigint(load.counts.updated),
-       bigint(load.counts.deleted),
-       bigint(load.counts.unchanged),
-       text_parameter(role),
-       {TIMESTAMPTZOID, TimestampTzGetDatum(load.started_at)},
-       bigint(id)});
-  sql.close();
+  const Counts& counts = load.counts;
+  RecordSet record;
+  record.set(Field::kAction, record.add_records(), load.action);
+  record.set(Field::kSource, 0, load.source);
+  record.set(Field::kUser, 0, load.role != nullptr ? load.role : GetUserNameFromId(GetUserId(), false));
+  for (const auto& [field, number] : std::initializer_list<std::pair<Field, int64>>{
+           {Field::kClock, load.started_at},
+           {Field::kDuration, load.role != nullptr ? load.microseconds : GetCurrentTimestamp() - load.started_at},
+           {Field::kFlags, (load.dated ? kDated : 0) | (load.undone ? kUndone : 0)},
+           {Field::kUndoes, load.undoes},
+           {Field::kSourceRows, counts.source_rows},
+           {Field::kInserted, counts.inserted},
+           {Field::kUpdated, counts.updated},
+           {Field::kDeleted, counts.deleted},
+           {Field::kUnchanged, counts.unchanged}}) {
+    if (number != 0) record.set(field, 0, number);
+  }
+  for (const auto& [times, first, last] :
+       {std::tuple{load.times, Field::kFirstAt, Field::kLastAt}, {load.forgets, Field::kAt, Field::kUntil}}) {
+    if (!times) continue;
+    record.set(first, 0, ticks(times->first));
+    record.set(last, 0, ticks(times->second));
+  }
+  Vector<Datum> days;
+  for (const DateADT day : load.days) days.push_back(DateADTGetDatum(day));
+  if (!days.empty()) record.set(Field::kDays, 0, DATEARRAYOID, array_parameter(DATEOID, days).value);
+  insert_batch(table.oid, {.kind = RecordKind::kLoad, .first = id, .last = id}, record);
   return id;
 }
 
-void undo_loads(const Table& table, Time first, Time last, int64 by) {
-  // A load of several dates stays in force, less the days that are wholly forgotten.
-  const Calendar& calendar = table.calendar;
-  const DateADT first_day = first == kDawn ? DATEVAL_NOBEGIN : calendar.day(first + -1);
-  const DateADT last_day = last == kNever ? DATEVAL_NOEND : calendar.day(last + 1);
-  const std::array parameters{oid_parameter(table.oid),
-                              bigint(ticks(first)),
-                              bigint(ticks(last)),
-                              bigint(by),
-                              Parameter{DATEOID, DateADTGetDatum(first_day)},
-                              Parameter{DATEOID, DateADTGetDatum(last_day)}};
-  constexpr const char* kTouched =
-      "relation = $1 AND action = 'merge' AND NOT undone AND last_at >= $2 AND first_at <= $3 AND load_id < $4";
-  Sql sql = open_records();
-  if (table.settings.journal) {
-    sql.run(psprintf("INSERT INTO zipper_internal.journal_days "
-                     "SELECT relation, $4, load_id, days FROM zipper_internal.loads WHERE %s",
-                     kTouched),
-            parameters);
+Ledger::Ledger(const Table& table, Snapshot snapshot, int64 from) : table_(table) {
+  core::Undos undos;
+  MemoryContext scratch = make_context();
+  BatchScan scan = BatchScan::in_order(table.oid, RecordKind::kLoad, snapshot).last_from(from);
+  while (const Batch* batch = scan.next(BackwardScanDirection)) {
+    // A dump that was restored twice has left each record twice.
+    if (!loads_.empty() && loads_.back()->id == batch->last) continue;
+    MemoryContextReset(scratch);
+    Load load = read_load(batch->last, *in_context(scratch, [&] { return &scan.records(); }));
+    const int64 undone_by = undos.take(load.id, load.undoes);
+    if (undone_by != 0) undone_.push_back({load.id, undone_by});
+    if (load.forgets && undone_by == 0) forgettings_.push_back({load.id, load.forgets->first, load.forgets->second});
+    if (load.is("merge")) {
+      load.undone = load.undone || undone_by != 0;
+      forget_days(load);
+    }
+    loads_.push_back(make<Load>(load));
   }
-  sql.run(psprintf(R"(
-      UPDATE zipper_internal.loads
-      SET (days, undone) = (SELECT coalesce(array_agg(day), '{}'), count(*) = 0 FROM unnest(days) day
-                            WHERE NOT (first_at >= $2 AND last_at <= $3) AND NOT (day > $5 AND day < $6))
-      WHERE %s)",
-                   kTouched),
-          parameters);
-  sql.close();
+  scan.close();
+  MemoryContextDelete(scratch);
+  std::ranges::reverse(loads_);
 }
 
-void recall_days(const Table& table, int64 by) {
-  Sql sql = open_records();
-  sql.run(R"(
-      WITH recalled AS (DELETE FROM zipper_internal.journal_days WHERE relation = $1 AND load_id >= $2 RETURNING *)
-      UPDATE zipper_internal.loads SET (days, undone) = (oldest.days, false)
-      FROM (SELECT DISTINCT ON (merge_id) merge_id, days FROM recalled ORDER BY merge_id, load_id) oldest
-      WHERE relation = $1 AND load_id = merge_id)",
-          {oid_parameter(table.oid), bigint(by)});
-  sql.close();
+// A load of several dates stays in force, less the days that are wholly forgotten.
+void Ledger::forget_days(Load& merge) const {
+  if (!merge.times) return;
+  const auto [first, last] = *merge.times;
+  for (const Forgetting& forgetting : forgettings_) {
+    if (merge.undone || last < forgetting.first || first > forgetting.last) continue;
+    const bool is_within = first >= forgetting.first && last <= forgetting.last;
+    const DateADT before = forgetting.first == kDawn ? DATEVAL_NOBEGIN : table_.calendar.day(forgetting.first + -1);
+    const DateADT after = forgetting.last == kNever ? DATEVAL_NOEND : table_.calendar.day(forgetting.last + 1);
+    Vector<DateADT> kept;
+    for (const DateADT day : merge.days) {
+      if (!is_within && (day <= before || day >= after)) kept.push_back(day);
+    }
+    merge.days = kept;
+    merge.undone = kept.empty();
+  }
 }
 
-void mark_undone(const Table& table, std::span<Datum> merges, std::span<Datum> undone) {
-  Sql sql = open_records();
-  sql.run(
-      "UPDATE zipper_internal.loads SET undone = NOT undone "
-      "WHERE relation = $1 AND load_id = ANY ($2) AND undone <> (load_id = ANY ($3))",
-      {oid_parameter(table.oid), array_parameter(INT8OID, merges), array_parameter(INT8OID, undone)});
-  sql.close();
+int64 Ledger::taken_back_by(int64 load, Time at) const {
+  const Undone* undone = std::ranges::lower_bound(undone_, load, std::ranges::greater(), &Undone::load);
+  int64 by = undone != undone_.end() && undone->load == load ? undone->by : 0;
+  for (const Forgetting& forgetting : forgettings_) {
+    if (forgetting.load > load && at >= forgetting.first && at <= forgetting.last) by = forgetting.load;
+  }
+  return by;
 }
 
 }  // namespace zipper

@@ -3,6 +3,7 @@
 
 #include "catalog/records.h"
 #include "catalog/table.h"
+#include "core/undo.h"
 
 namespace zipper {
 
@@ -19,6 +20,7 @@ struct Load {
   TimestampTz started_at = GetCurrentTimestamp();
   // The first and last time that it observed, or twice the time that it was given.
   std::optional<std::pair<Time, Time>> times{};
+
   // For a merge:
   const char* source = nullptr;
   bool dated = false;
@@ -27,13 +29,28 @@ struct Load {
   bool snapshot = false;
   // What it observed may hold stored values, as with partial, so that it depends on the loads before it.
   bool fills = false;
+
+  // For a rollback or retract of all keys: the first and last time whose observations it forgets.
+  std::optional<std::pair<Time, Time>> forgets{};
+  // For an undo: the load that it takes back.
+  int64 undoes = 0;
+
   Counts counts{};
   // 0 until a journal or record_load() needs it.
   int64 id = 0;
+
+  // As it is read. record_load() takes the session's role and the time that has passed, unless the role is set.
+  const char* role = nullptr;
+  int64 microseconds = 0;
+  bool undone = false;
+
+  bool is(const char* name) const { return strcmp(action, name) == 0; }
 };
 
 // A number above all that were drawn before. Unlike nextval(), it leaves the application's lastval() alone.
 int64 draw_load_id();
+// No id up to this one is drawn from now on.
+void pass_load_id(int64 id);
 // Nobody else draws one in between. Hold it only for a moment.
 void lock_load_ids();
 void unlock_load_ids();
@@ -42,11 +59,38 @@ inline int64 id_of(Load& load) { return load.id != 0 ? load.id : load.id = draw_
 
 // Returns the load's id.
 int64 record_load(const Table& table, const Load& load);
-// Notes that, by the load `by`, the observations from `first` to `last`, both included, are no longer in force.
-void undo_loads(const Table& table, Time first, Time last, int64 by = PG_INT64_MAX);
-// Takes back undo_loads() of that load and of all later ones. The table has a journal.
-void recall_days(const Table& table, int64 by);
-// Marks just those of the merges as undone that are among `undone`.
-void mark_undone(const Table& table, std::span<Datum> merges, std::span<Datum> undone);
+
+// A table's loads. The list is only ever added to: what is left of a merge follows from the loads after it.
+class Ledger {
+ public:
+  // With `from`, only the loads whose id is at least that.
+  Ledger(const Table& table, Snapshot snapshot, int64 from = 0);
+
+  // Oldest first. A merge has the days that are still in force, and is undone if it was taken back or has lost them
+  // all.
+  std::span<const Load* const> loads() const { return loads_; }
+
+  // The later load that has taken back what this one observed at that time, or 0.
+  int64 taken_back_by(int64 load, Time at) const;
+
+ private:
+  struct Forgetting {
+    int64 load;
+    Time first;
+    Time last;
+  };
+  struct Undone {
+    int64 load;
+    int64 by;
+  };
+
+  void forget_days(Load& merge) const;
+
+  const Table& table_;
+  Vector<const Load*> loads_;
+  // Both newest first.
+  Vector<Forgetting> forgettings_;
+  Vector<Undone> undone_;
+};
 
 }  // namespace zipper

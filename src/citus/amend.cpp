@@ -6,6 +6,7 @@
 #include "citus/coordinator.h"
 #include "citus/together.h"
 #include "evidence/batch.h"
+#include "records/upkeep.h"
 #include "rejects/rejects.h"
 
 namespace zipper {
@@ -41,7 +42,7 @@ int64 prune_distributed(const Table& table, Time before, bool dry_run) {
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run) {
   const Row key = parse_key(table, key_as_jsonb);
   if (!dry_run) {
-    erase_rejects(table, key);
+    erase_records(table, key);
     erase_rejected(table, key);
   }
   return erase_together(table, shards_to_amend(table, dry_run, false), key, dry_run);

@@ -2,8 +2,8 @@
 
 #include "catalog/citus.h"
 #include "citus/text_rows.h"
-#include "evidence/home.h"
-#include "evidence/shelf.h"
+#include "evidence/batch.h"
+#include "records/home.h"
 
 namespace zipper {
 namespace {
@@ -52,7 +52,7 @@ void run_on_one(const Shard& shard, const Request& request, std::span<const Oid>
 void run_on_several(std::span<const Shard> shards, std::span<const Request> requests, std::span<const Oid> types,
                     Callback<int, Row> each) {
   const Oid relation = shards.front().partition;
-  if (!OidIsValid(evidence_table(relation))) refuse_without_evidence(relation);
+  if (!OidIsValid(evidence_table(relation))) refuse_without_records(relation);
   Vector<Datum> ids;
   Vector<Datum> statements;
   Vector<Datum> parameters;
@@ -65,7 +65,7 @@ void run_on_several(std::span<const Shard> shards, std::span<const Request> requ
   const uint64 count = sql.run(
       psprintf("SELECT relation::bigint, "
                "  zipper_internal.on_shard(($2)[array_position($1, relation)], ($3)[array_position($1, relation)]) "
-               "FROM %s WHERE relation = ANY ($1) AND key_columns = %d",
+               "FROM %s WHERE relation = ANY ($1) AND mask = %d",
                qualified_name(evidence_table(relation)), static_cast<int32>(kWholeMark)),
       {array_parameter(OIDOID, ids), array_parameter(TEXTOID, statements), array_parameter(TEXTOID, parameters)});
   std::size_t answers = 0;
@@ -74,7 +74,7 @@ void run_on_several(std::span<const Shard> shards, std::span<const Request> requ
     if (!row) ++answers;
   });
   sql.close();
-  if (answers != requests.size()) refuse_without_evidence(relation);
+  if (answers != requests.size()) refuse_without_records(relation);
 }
 
 const char* extension_schema() {
@@ -119,7 +119,7 @@ Parameter time_on_shard(const Calendar& calendar, Time time) {
 }
 
 Oid evidence_table(Oid relation) {
-  return get_relname_relid(name_beside(relation, kEvidenceSuffix), get_rel_namespace(relation));
+  return get_relname_relid(name_beside(relation, kRecordsSuffix), get_rel_namespace(relation));
 }
 
 Names colocated_shards(Oid relation, const Table& table) {

@@ -6,7 +6,7 @@
 #include "citus/cluster.h"
 #include "citus/coordinator.h"
 #include "evidence/batch.h"
-#include "evidence/home.h"
+#include "records/home.h"
 #include "track/choose.h"
 #include "track/equip.h"
 #include "track/track.h"
@@ -53,10 +53,10 @@ void create_distributed_table(const char* name, const char* column, const char* 
 // The column shard_key is only there to colocate it. As it is NULL, Citus refuses to split these shards or to hash
 // their rows anew, which would part the evidence from its keys.
 void create_evidence_table(const Table& table, const Column& column) {
-  const char* name = in_schema_of(table.oid, name_beside(table.oid, kEvidenceSuffix));
-  const Oid model = internal_relation("evidence");
+  const char* name = in_schema_of(table.oid, name_beside(table.oid, kRecordsSuffix));
+  const Oid model = internal_relation(kStoreName);
   const char* columns = "relation oid NOT NULL";
-  for (AttrNumber number = kRelation + 2; number <= kEvidenceFields; ++number) {
+  for (AttrNumber number = kOfTable + 2; number <= kStoreColumns; ++number) {
     const FormData_pg_attribute field = attribute_of(model, get_attname(model, number, false));
     columns = psprintf("%s, %s %s%s", columns, NameStr(field.attname), column_type(field),
                        field.attnotnull ? " NOT NULL" : "");
@@ -67,7 +67,11 @@ void create_evidence_table(const Table& table, const Column& column) {
   // A move needs a replica identity.
   sql.run(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL, OWNER TO %s", name,
                    quote_identifier(GetUserNameFromId(relation_owner(table.oid), false))));
-  for (const char* index : {kByTimeColumns, kByKeyColumns}) sql.run(psprintf("CREATE INDEX ON %s (%s)", name, index));
+  sql.run(psprintf("CREATE INDEX ON %s (relation, kind, last, first)", name));
+  sql.run(
+      psprintf("CREATE INDEX ON %s (relation, kind, mask, hashing, bucket, last, first, first_slot, last_slot) WHERE "
+               "kind >= 'a'",
+               name));
   // It holds keys, which default privileges may have opened to others. The two columns lead a query to each shard.
   const uint64 found = sql.run(
       "SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ') "
@@ -75,7 +79,7 @@ void create_evidence_table(const Table& table, const Column& column) {
       {text_parameter(name)});
   if (found > 0) sql.run(psprintf("REVOKE ALL ON %s FROM %s", name, sql.text(0, 0)));
   create_distributed_table(name, "shard_key", qualified_name(table.oid), Path::kPinned);
-  sql.run(psprintf("GRANT SELECT (relation, key_columns) ON %s TO PUBLIC", name));
+  sql.run(psprintf("GRANT SELECT (relation, mask) ON %s TO PUBLIC", name));
   sql.close();
 }
 
@@ -95,7 +99,7 @@ class EvidenceDealer {
 
   void deal(const char* table, const char* condition) {
     read_rows(psprintf("SELECT DISTINCT (to_jsonb(e.*) - 'relation' - 'shard_key')::text FROM %s e "
-                       "WHERE %s AND key_columns NOT IN (%d, %d)",
+                       "WHERE %s AND kind = 'e' AND mask NOT IN (%d, %d)",
                        table, condition, static_cast<int32>(kWholeMark), static_cast<int32>(kRestoredMark)),
               {}, [&](Row row) {
                 appendStringInfo(batches_, "%s%s", batches_->len > 0 ? "," : "", TextDatumGetCString(row.values[0]));
@@ -141,8 +145,8 @@ void move_evidence(const Table& table, Oid earlier) {
   EvidenceDealer dealer(cluster);
   if (OidIsValid(earlier)) dealer.deal(qualified_name(earlier), "true");
   Sql records = open_records();
-  dealer.deal("zipper_internal.evidence", psprintf("relation::oid = %u", table.oid));
-  records.run("DELETE FROM zipper_internal.evidence WHERE relation = $1 AND key_columns <> $2",
+  dealer.deal("zipper_internal.record_store", psprintf("relation::oid = %u", table.oid));
+  records.run("DELETE FROM zipper_internal.record_store WHERE relation = $1 AND kind = 'e' AND mask <> $2",
               {oid_parameter(table.oid), {INT4OID, Int32GetDatum(static_cast<int32>(kPruneMark))}});
   records.close();
   dealer.finish();

@@ -83,26 +83,6 @@ void create_stage(Oid target, const char* stage, std::span<Datum> names, std::sp
   run_sql(psprintf("CREATE TEMPORARY TABLE %s (%s) ON COMMIT DROP", quote_identifier(stage), columns.data));
 }
 
-void record_whole_load(const Table& table, int64 load_id, const WholeLoad& whole) {
-  const auto time = [&](std::optional<TimestampTz> value) {
-    return Parameter{INT8OID, value ? Int64GetDatum(ticks(table.calendar.from_argument(*value))) : 0, !value};
-  };
-  Sql sql = open_records();
-  sql.run(
-      "UPDATE zipper_internal.loads SET source_rows = source_rows - $3, unchanged = unchanged - $3, source = $4, "
-      "  started_at = $5, first_at = coalesce($6, first_at), last_at = coalesce($7, last_at), days = $8 "
-      "WHERE relation = $1 AND load_id = $2",
-      {{OIDOID, ObjectIdGetDatum(table.oid)},
-       {INT8OID, Int64GetDatum(load_id)},
-       {INT8OID, Int64GetDatum(whole.fillers)},
-       text_parameter(psprintf("%s%s", whole.source, kFromParent)),
-       {TIMESTAMPTZOID, TimestampTzGetDatum(whole.sent_at)},
-       time(whole.first_at),
-       time(whole.last_at),
-       {DATEARRAYOID, whole.days}});
-  sql.close();
-}
-
 }  // namespace
 
 const char* staged_sequence(std::size_t position) {
@@ -147,7 +127,7 @@ MergeResult merge_stage(const Table& table, const char* stage, MergeOptions opti
   options.force = true;
   MergeResult result = merge(table, options);
   result.counts.unchanged -= whole.fillers;
-  if (result.load_id) record_whole_load(table, *result.load_id, whole);
+
   run_sql(psprintf("DROP TABLE %s", qualified_name(options.source)));
   return result;
 }

@@ -48,7 +48,7 @@ RollbackCounts roll_back_together(const Table& table, std::span<const Shard> sha
   });
   if (!force) guard_against_emptying(table, to, counts.removed, shards_with_versions);
   if (dry_run) return counts;
-  if (to != kNever) undo_loads(table, to + 1, kNever);
+  if (to != kNever) load.forgets = {to + 1, kNever};
   load.counts = {.updated = counts.reopened, .deleted = counts.removed};
   record_load(table, load);
   return counts;
@@ -58,7 +58,7 @@ int64 retract_together(const Table& table, std::span<const Shard> shards, Time a
   Load load{.action = "retract", .times = std::pair{at, at}};
   load.counts.updated = sum_of(shards, "zipper_retract", time_on_shard(table.calendar, at), dry_run);
   if (!dry_run) {
-    undo_loads(table, at, at);
+    load.forgets = {at, at};
     record_load(table, load);
   }
   return load.counts.updated;

@@ -5,7 +5,7 @@
 #include "citus/text_rows.h"
 #include "citus/together.h"
 #include "evidence/batch.h"
-#include "evidence/home.h"
+#include "records/home.h"
 
 namespace zipper {
 namespace {
@@ -14,7 +14,7 @@ void set_until_restored(const char* setting, const char* value) {
   set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
-bool is_shard_home(const EvidenceHome& home) { return home.heap != internal_relation("evidence"); }
+bool is_shard_home(const RecordHome& home) { return home.heap != internal_relation(kStoreName); }
 
 }  // namespace
 
@@ -49,19 +49,22 @@ void merge_beside(const Table& table, const MergeOptions& options, Datum setting
   const MergeResult merged = merge(table, options);
   restore_settings(level);
 
-  Sql sql = open_records();
-  const bool is_recorded =
-      sql.run("SELECT first_at, last_at, days FROM zipper_internal.loads WHERE relation = $1 AND load_id = $2",
-              {oid_parameter(table.oid), bigint_parameter(merged.load_id.value_or(0))}) > 0;
-  const auto recorded = [&](int column) { return is_recorded ? sql.value(0, column) : kNull; };
+  const Ledger ledger(table, SnapshotSelf, merged.load_id.value_or(PG_INT64_MAX));
+  const auto recorded = [&](int column) {
+    if (ledger.loads().empty() || !ledger.loads().front()->times) return kNull;
+    const Load& load = *ledger.loads().front();
+    if (column < 2) return bigint_value(ticks(column == 0 ? load.times->first : load.times->second));
+    Vector<Datum> days;
+    for (const DateADT day : load.days) days.push_back(DateADTGetDatum(day));
+    return not_null(array_parameter(DATEOID, days).value);
+  };
   const auto columns = MergeTotals::columns_of(merged);
   result.add({columns[0], columns[1], columns[2], columns[3], columns[4], columns[5], columns[6], columns[7],
               bigint_value(merged.counts.source_rows), recorded(0), recorded(1), recorded(2)});
-  sql.close();
 }
 
 void take_evidence(const Table& table, const char* batches) {
-  const EvidenceHome home = evidence_home(table.oid);
+  const RecordHome home = record_home(table.oid);
   Sql sql;
   sql.run(psprintf("INSERT INTO %1$s SELECT e.* FROM jsonb_array_elements($1::jsonb) batch, "
                    "  jsonb_populate_record(NULL::%1$s, batch || jsonb_build_object('relation', $2)) e",
@@ -73,7 +76,7 @@ void take_evidence(const Table& table, const char* batches) {
 void keep_own_evidence(const Table& table, const char* column, std::pair<int32, int32> range) {
   const std::span<const KeyColumn> key = table.key.columns();
   const auto found = std::ranges::find_if(key, [&](const KeyColumn& each) { return strcmp(each.name, column) == 0; });
-  if (found == key.end() || !is_shard_home(evidence_home(table.oid))) {
+  if (found == key.end() || !is_shard_home(record_home(table.oid))) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("\"%s\" is not a shard by that column", table.name));
   }
@@ -86,15 +89,15 @@ void keep_own_evidence(const Table& table, const char* column, std::pair<int32, 
 }
 
 void prepare_shard_write(const Table& table) {
-  const EvidenceHome home = evidence_home(table.oid);
+  const RecordHome home = record_home(table.oid);
   if (!is_shard_home(home)) return;
   require_preloading();
-  if (!list_shelf(table.oid, {kWholeMark, 0}).empty()) return;
+  if (has_mark(table.oid, kWholeMark)) return;
   // zipper_distribute has just made it, and cannot reach it before it has a row.
   Relation heap = table_open(home.heap, AccessShareLock);
   const bool is_new = heap->rd_createSubid != InvalidSubTransactionId;
   table_close(heap, NoLock);
-  if (!is_new) refuse_without_evidence(table.oid);
+  if (!is_new) refuse_without_records(table.oid);
   set_mark(table.oid, kWholeMark);
 }
 

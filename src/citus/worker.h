@@ -16,7 +16,7 @@ void answer_coordinator(const char* statement, const char* parameters, const Res
 // Gives MergeTotals::kColumns, then the number of source rows, the load's first and last time, and its days.
 void merge_beside(const Table& table, const MergeOptions& options, Datum settings, const ResultRows& result);
 
-// Adds the rows of zipper_internal.evidence in a JSON array.
+// Adds the rows of zipper_internal.record_store in a JSON array.
 void take_evidence(const Table& table, const char* batches);
 // Removes the entries that name a value of the column whose hash lies outside the range.
 void keep_own_evidence(const Table& table, const char* column, std::pair<int32, int32> range);

@@ -2,7 +2,7 @@
 
 #include "catalog/citus.h"
 #include "citus/cluster.h"
-#include "evidence/home.h"
+#include "records/home.h"
 
 namespace zipper {
 namespace {
@@ -72,7 +72,7 @@ void before_distributed_change(Node* command) {
   if (rename != nullptr && rename->renameType == OBJECT_TABLE) {
     alter_evidence(
         own_relation_named(rename->relation),
-        psprintf("RENAME TO %s", quote_identifier(makeObjectName(rename->newname, nullptr, kEvidenceSuffix))));
+        psprintf("RENAME TO %s", quote_identifier(makeObjectName(rename->newname, nullptr, kRecordsSuffix))));
   }
   if (const auto* move = command_as<AlterObjectSchemaStmt>(command, T_AlterObjectSchemaStmt)) {
     alter_evidence(own_relation_named(move->relation), psprintf("SET SCHEMA %s", quote_identifier(move->newschema)));

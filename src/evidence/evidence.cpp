@@ -2,7 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/rights.h"
-#include "evidence/home.h"
+
 #include "evidence/survival.h"
 
 namespace zipper {
@@ -14,13 +14,18 @@ constexpr int kSearchesBeforeIndexing = 4;
 // A look-up reads about one batch, and so costs about as much as indexing one.
 constexpr int64 kLookupsBeforeCounting = 256;
 
+// Those with a time later than `after`.
+Vector<Batch> list_group(Oid relation, BatchGroup group, Time after) {
+  return BatchScan::of_group(relation, RecordKind::kEvidence, group).last_from(ticks(after) + 1).list();
+}
+
 }  // namespace
 
 void Evidence::refresh() {
   const uint64 commits = GetLatestSnapshot()->snapXactCompletionCount;
-  if (commits == seen_commits_ && batches_written() == seen_writes_) return;
+  if (commits == seen_commits_ && evidence_written() == seen_writes_) return;
   seen_commits_ = commits;
-  seen_writes_ = batches_written();
+  seen_writes_ = evidence_written();
   listed_after_ = kNever;
 }
 
@@ -31,30 +36,40 @@ void Evidence::settle(Time after, const KeyFilter* keys) {
   searches_ = kSearchesBeforeIndexing;
 }
 
+void Evidence::look_after(Time after) {
+  has_later_ = is_restored_ = false;
+  is_whole_ = are_records_void(table_);
+  if (is_whole_) return;
+  BatchScan scan = BatchScan::in_order(table_.oid, RecordKind::kEvidence).last_from(ticks(after) + 1);
+  for (const Batch* batch = nullptr; !has_later_ && (batch = scan.next()) != nullptr;) {
+    is_whole_ = is_whole_ || batch->mask == kWholeMark;
+    is_restored_ = is_restored_ || batch->mask == kRestoredMark;
+    has_later_ = !is_timeless(batch->mask);
+  }
+  scan.close();
+}
+
 void Evidence::list_after(Time after) {
   if (settled_ || after >= listed_after_) return;
   // A late statement's rows go back and forth in time, and what it keeps of the earlier times is little.
-  if (outlook_.has_later && listed_after_ != kNever && is_updated()) after = kDawn;
-  outlook_ = are_records_void(table_) ? Outlook{.is_whole = true} : look_after(table_.oid, after);
-  shelves_.clear();
-  if (outlook_.has_later && is_updated()) list_shelves_after(after);
-  if (outlook_.has_later && !is_updated()) take_in(list_batches(table_, after + 1, listed_after_));
+  if (has_later_ && listed_after_ != kNever) after = kDawn;
+  look_after(after);
+  groups_.clear();
+  if (has_later_) list_groups_after(after);
   listed_after_ = after;
 }
 
-void Evidence::list_shelves_after(Time after) {
+void Evidence::list_groups_after(Time after) {
   const int32 hashing = table_.key.hashing(table_.oid);
-  for (const Shelf& shelf : list_shelves(table_.oid)) {
-    if (shelf.mask == kWholeMark) {
-      outlook_.is_whole = true;
-      continue;
-    }
-    outlook_.is_restored = outlook_.is_restored || shelf.mask == kRestoredMark || is_from_old_dump(shelf);
-    if (shelf.mask == kRestoredMark || (names_keys(shelf.mask) && (shelf.mask & ~table_.key.all()) != 0)) continue;
-    if (names_keys(shelf.mask) && shelf.hashing == hashing) {
-      shelves_.push_back(shelf);
+  for (const BatchGroup& group : BatchScan::groups(table_.oid, RecordKind::kEvidence)) {
+    is_whole_ = is_whole_ || group.mask == kWholeMark;
+    is_restored_ = is_restored_ || group.mask == kRestoredMark;
+    // The second is for records that were restored into a table with another key.
+    if (is_timeless(group.mask) || (names_keys(group.mask) && (group.mask & ~table_.key.all()) != 0)) continue;
+    if (names_keys(group.mask) && group.hashing == hashing) {
+      groups_.push_back(group);
     } else {
-      take_in(list_shelf(table_.oid, shelf, after));
+      take_in(list_group(table_.oid, group, after));
     }
   }
 }
@@ -66,10 +81,10 @@ void Evidence::take_in(const Vector<Batch>& batches) {
     if (std::binary_search(known_.begin(), known_.begin() + known, place)) continue;
     known_.push_back(place);
     if (batch.mask == kPruneMark) {
-      pruned_before_ = std::max(pruned_before_, batch.last);
+      pruned_before_ = std::max(pruned_before_, Time{batch.last});
     } else if (!names_keys(batch.mask)) {
       Vector<Time>& times = batch.mask == kRollCallMark ? roll_calls_ : snapshots_;
-      read_batch(table_, batch, [&](Time time, Row /*key*/) { times.push_back(time); });
+      read_evidence(table_, batch, [&](Time time, Row /*key*/) { times.push_back(time); });
     } else {
       unindexed_.push_back(batch);
     }
@@ -90,52 +105,60 @@ Time Evidence::roll_call_after(Time after) {
   return core::first_after(roll_calls_, after);
 }
 
-// The first of the key's times on the shelf that lie within `times`, or its end.
-Time Evidence::look_up(Shelf shelf, Row key, Period times) {
-  const uint64 hash = table_.key.hash(key, shelf.mask);
+// The first of the key's times in the group that lie within `times`, or its end.
+Time Evidence::look_up(BatchGroup group, Row key, Period times) {
+  const int32 slot = slot_of(table_.key.hash(key, group.mask));
   const auto read = [&](const Batch& batch) {
-    read_batch(table_, batch, [&](Time time, Row other) {
-      if (times.contains(time) && table_.key.equal(key, other, shelf.mask)) times.end = time;
+    read_evidence(table_, batch, [&](Time time, Row other) {
+      if (times.contains(time) && table_.key.equal(key, other, group.mask)) times.end = time;
     });
   };
-  // The batch that ends first mostly has the answer, and the index then passes over all that start later.
-  const Vector<Batch> first = list_for_key(table_.oid, shelf, hash, times, true);
-  if (first.empty()) return times.end;
-  read(first.front());
-  for (Batch batch : list_for_key(table_.oid, shelf, hash, times, false)) {
-    if (batch.first < times.end && !ItemPointerEquals(&batch.tid, &first.front().tid)) read(batch);
+  for (const int32 bucket : {range_of(slot), slot}) {
+    const auto scan = [&] {
+      return BatchScan::of_bucket(table_.oid, RecordKind::kEvidence, group, bucket)
+          .last_from(ticks(times.start))
+          .first_to(ticks(times.end) - 1)
+          .holding(slot);
+    };
+    // The batch that ends first mostly has the answer, and the index then passes over all that start later.
+    std::optional<Batch> first = scan().first();
+    if (!first) continue;
+    read(*first);
+    for (Batch batch : scan().list()) {
+      if (batch.first < ticks(times.end) && !ItemPointerEquals(&batch.tid, &first->tid)) read(batch);
+    }
   }
   return times.end;
 }
 
 // A bulk operation that looks up more keys than there are batches does better to read those through once.
 void Evidence::count_lookup() {
-  if (!settled_ || shelves_.empty() || ++lookups_ < kLookupsBeforeCounting) return;
+  if (!settled_ || groups_.empty() || ++lookups_ < kLookupsBeforeCounting) return;
   if (lookups_ == kLookupsBeforeCounting) {
-    for (const Shelf& shelf : shelves_) {
-      for (const Batch& batch : list_shelf(table_.oid, shelf, listed_after_)) on_shelves_.push_back(batch);
+    for (const BatchGroup& group : groups_) {
+      for (const Batch& batch : list_group(table_.oid, group, listed_after_)) in_groups_.push_back(batch);
     }
   }
-  if (lookups_ < std::ssize(on_shelves_)) return;
-  for (const Batch& batch : on_shelves_) unindexed_.push_back(batch);
-  shelves_.clear();
+  if (lookups_ < std::ssize(in_groups_)) return;
+  for (const Batch& batch : in_groups_) unindexed_.push_back(batch);
+  groups_.clear();
 }
 
 Time Evidence::search_listed(Row key, Time after) {
   Vector<Time> times;
-  const bool has_later = std::ranges::any_of(unindexed_, [&](const Batch& batch) { return batch.last > after; });
+  const bool has_later = std::ranges::any_of(unindexed_, [&](const Batch& batch) { return batch.last > ticks(after); });
   if (has_later && searches_ < kSearchesBeforeIndexing) {
     ++searches_;
     for (const Batch& batch : unindexed_) {
-      if (batch.last <= after) continue;
-      read_batch(table_, batch, [&](Time time, Row other) {
+      if (batch.last <= ticks(after)) continue;
+      read_evidence(table_, batch, [&](Time time, Row other) {
         if (time > after && table_.key.equal(key, other, batch.mask)) times.push_back(time);
       });
     }
   } else if (has_later) {
     for (const Batch& batch : unindexed_) {
       const bool filtered = wanted_ != nullptr && batch.mask == table_.key.all();
-      read_batch(table_, batch, [&](Time time, Row other) {
+      read_evidence(table_, batch, [&](Time time, Row other) {
         if (!filtered || wanted_->may_hold(table_.key.hash(other))) index_.add(batch.mask, other, time);
       });
     }
@@ -151,10 +174,10 @@ Time Evidence::first_after(Row key, Time after) {
   for (Evidence* statement = this; statement != nullptr && !settled_; statement = statement->outer_) {
     first = std::min(first, statement->new_sightings_.first_unflushed(key, after));
   }
-  if (!outlook_.has_later) return first;
+  if (!has_later_) return first;
   count_lookup();
   first = std::min(first, search_listed(key, after));
-  for (const Shelf& shelf : shelves_) first = look_up(shelf, key, {after + 1, first});
+  for (const BatchGroup& group : groups_) first = look_up(group, key, {after + 1, first});
   return first;
 }
 
@@ -166,10 +189,8 @@ void Evidence::require_unpruned(Time time) {
         errmsg("the history of table \"%s\" before %s was pruned", table_.name, table_.calendar.text(pruned_before_)),
         errhint("Only later times can be changed."));
   }
-  const Settings& settings = table_.settings;
-  if (outlook_.is_whole || settings.format == 1 || settings.sharded || time >= table_.calendar.clock() ||
-      std::exchange(has_warned_, true) || may_be_restore(table_.oid) || is_citus_table(table_.oid) ||
-      std::ranges::any_of(list_shelves(table_.oid), is_from_old_dump)) {
+  if (is_whole_ || time >= table_.calendar.clock() || std::exchange(has_warned_, true) || may_be_restore(table_.oid) ||
+      is_citus_table(table_.oid)) {
     return;
   }
   ereport(WARNING, errcode(ERRCODE_WARNING), errmsg("zipper's records of table \"%s\" are missing", table_.name),
@@ -180,17 +201,19 @@ void Evidence::require_unpruned(Time time) {
 
 bool Evidence::is_restored_or_empty_after(Time time) {
   list_after(time);
-  return outlook_.is_restored || !is_updated() || !look_after(table_.oid, time).has_later;
+  const std::optional<Batch> next =
+      BatchScan::in_order(table_.oid, RecordKind::kEvidence).last_from(ticks(time) + 1).first();
+  return is_restored_ || !next || next->last == ticks(kNever);
 }
 
 void Evidence::await_records() {
-  if (!outlook_.is_whole || outlook_.is_restored || !is_updated()) return;
-  outlook_.is_whole = false;
-  Relation evidence = table_open(evidence_home(table_.oid).heap, RowExclusiveLock);
-  for (Batch mark : list_shelf(table_.oid, {kWholeMark, 0})) {
+  if (!is_whole_ || is_restored_) return;
+  is_whole_ = false;
+  Relation evidence = table_open(record_home(table_.oid).heap, RowExclusiveLock);
+  for (Batch mark : scan_marks(table_.oid, kWholeMark).list()) {
     // Another worker of a parallel restore may be doing the same, or have just brought the records.
     TM_FailureData failure;
-    if (!list_shelf(table_.oid, {kRestoredMark, 0}).empty()) break;
+    if (has_mark(table_.oid, kRestoredMark)) break;
     table_tuple_delete(evidence, &mark.tid, GetCurrentCommandId(true), SnapshotSelf, InvalidSnapshot, true, &failure,
                        false);
   }

@@ -38,10 +38,11 @@ class Evidence {
   void close();
 
  private:
+  void look_after(Time after);
   void list_after(Time after);
-  void list_shelves_after(Time after);
+  void list_groups_after(Time after);
   void take_in(const Vector<Batch>& batches);
-  Time look_up(Shelf shelf, Row key, Period times);
+  Time look_up(BatchGroup group, Row key, Period times);
   Time search_listed(Row key, Time after);
   void count_lookup();
 
@@ -55,16 +56,19 @@ class Evidence {
   uint64 seen_writes_ = 0;
   Vector<int64> known_;  // the listed batches' places, sorted
 
-  Outlook outlook_;
+  // What the look for later evidence found. It meets the two marks only if there is nothing later.
+  bool has_later_ = false;
+  bool is_whole_ = false;
+  bool is_restored_ = false;
   bool has_warned_ = false;
   Time pruned_before_ = kDawn;
   Vector<Time> snapshots_;
   Vector<Time> roll_calls_;
 
   // Those on which a key can be looked up, and their batches once it has come to many look-ups.
-  Vector<Shelf> shelves_;
+  Vector<BatchGroup> groups_;
   int64 lookups_ = 0;
-  Vector<Batch> on_shelves_;
+  Vector<Batch> in_groups_;
 
   // The batches that must be read through, and the entries of those that were.
   Vector<Batch> unindexed_;

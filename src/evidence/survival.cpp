@@ -11,12 +11,12 @@ bool has_survived(const Table& table) {
   if (!table.settings.unlogged || RecoveryInProgress()) return true;
   ScanKeyData key;
   ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table.oid));
-  Relation survivors = table_open(internal_relation("survivors"), AccessShareLock);
+  Relation markers = table_open(internal_relation("crash_markers"), AccessShareLock);
   SysScanDesc scan =
-      systable_beginscan(survivors, internal_relation("survivors_by_table"), true, SnapshotSelf, 1, &key);
+      systable_beginscan(markers, internal_relation("crash_markers_by_table"), true, SnapshotSelf, 1, &key);
   const bool found = systable_getnext(scan) != nullptr;
   systable_endscan(scan);
-  table_close(survivors, NoLock);
+  table_close(markers, NoLock);
   return found;
 }
 
@@ -48,15 +48,16 @@ void drop_void_records(const Table& table) {
     set_mark(table.oid, kWholeMark);
   } else {
     // They are true of the partitions that are left. Late writes warn that they are not whole.
-    for (const Batch& mark : list_shelf(table.oid, {kWholeMark, 0})) remove_batch(mark);
+    remove_marks(table.oid, kWholeMark);
   }
-  note_survivor(table.oid);
+  set_crash_marker(table.oid);
 }
 
-void note_survivor(Oid relation) {
+void set_crash_marker(Oid relation) {
   Sql sql = open_records();
   sql.run(
-      "INSERT INTO zipper_internal.survivors SELECT $1 WHERE NOT EXISTS (SELECT FROM zipper_internal.survivors WHERE "
+      "INSERT INTO zipper_internal.crash_markers SELECT $1 WHERE NOT EXISTS (SELECT FROM zipper_internal.crash_markers "
+      "WHERE "
       "relation = $1)",
       {oid_parameter(relation)});
   sql.close();

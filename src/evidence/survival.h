@@ -11,6 +11,6 @@ bool are_records_void(const Table& table);
 // Before a write: removes void records.
 void drop_void_records(const Table& table);
 // For a table that becomes unlogged.
-void note_survivor(Oid relation);
+void set_crash_marker(Oid relation);
 
 }  // namespace zipper

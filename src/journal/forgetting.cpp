@@ -1,7 +1,7 @@
 #include "journal/forgetting.h"
 
 #include "journal/loads.h"
-#include "journal/steps.h"
+#include "rejects/rejects.h"
 #include "store/reader.h"
 
 namespace zipper {
@@ -14,7 +14,7 @@ int64 remove_oldest(const Table& table, const Goes& goes) {
   Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
   const int64 unsettled = first_unsettled(table, snapshot, 0);
   LoadScan loads(table, snapshot);
-  RecordScan steps(kStepRecords, table.oid, snapshot);
+
   JournalLoad start{.action = kStartAction};
   int64 removed = 0;
   for (const JournalLoad* load = loads.next(); load != nullptr && load->seq < unsettled; load = loads.next()) {
@@ -27,14 +27,16 @@ int64 remove_oldest(const Table& table, const Goes& goes) {
     loads.remove();
     if (is_start) continue;
     ++removed;
-    for (steps.seek(load->id, load->id); steps.next();) steps.remove();
+    std::ranges::for_each(
+        BatchScan::in_order(table.oid, RecordKind::kStep, snapshot).last_from(load->id).last_to(load->id).list(),
+        remove_batch);
   }
-  steps.close();
+
   loads.close();
   UnregisterSnapshot(snapshot);
   if (start.seq == 0) refuse_lost_journal(table);
   store_load(table.oid, start);
-  remove_records(kDayRecords, table.oid, start.id);
+  sweep_rejects(table, start.id);
   return removed;
 }
 
@@ -53,27 +55,6 @@ void prune_journal(const Table& table, Time before) {
   }
   loads.close();
   if (last != 0) remove_oldest(table, [&](const JournalLoad& load) { return load.seq <= last; });
-}
-
-bool erase_from_journal(const Table& table, Row key) {
-  if (!table.settings.journal || !journaled_width(table.oid)) return false;
-  const auto is_other = [&](KeyMask mask, Row other) {
-    return mask != table.key.all() || !table.key.equal(key, other);
-  };
-  // The values are passed on as text, as an old one may no longer fit its type.
-  ValueText text(table);
-  for (const int column : text.columns()) {
-    const ColumnKind kind = table.columns[column].kind;
-    if (kind != ColumnKind::kKey && kind != ColumnKind::kPeriod) text.set_type(column, TEXTOID);
-  }
-  bool found = false;
-  rewrite_steps(
-      table, text, text, [&](KeyMask mask, Row other, bool& skipped) { skipped = is_other(mask, other); },
-      [&](const JournalStep& step, StepWriter& writer) {
-        if (is_other(step.mask, step.key)) return writer.add(step);
-        found = true;
-      });
-  return found;
 }
 
 }  // namespace zipper

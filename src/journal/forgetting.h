@@ -9,7 +9,5 @@ namespace zipper {
 int64 trim_journal(const Table& table, TimestampTz before);
 // Removes the loads up to the last that may hold a version which a prune at that time removes.
 void prune_journal(const Table& table, Time before);
-// Removes all steps about the key, and tells whether there was one.
-bool erase_from_journal(const Table& table, Row key);
 
 }  // namespace zipper

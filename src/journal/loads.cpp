@@ -6,53 +6,42 @@
 namespace zipper {
 namespace {
 
-enum Field : std::uint8_t {
-  kRelation,
-  kSeq,
-  kId,
-  kCommittedAt,
-  kAdded,
-  kChanged,
-  kRemoved,
-  kUndoes,
-  kFirstAt,
-  kReach,
-  kDated,
-  kFills,
-  kAction,
-  kRole,
-  kActor,
-  kNote,
-  kRankedBy,
-  kUncompared,
-};
+// The bits of Field::kFlags.
+enum Flag : std::uint8_t { kUndated = 1, kFills = 2, kLacksInputs = 4 };
 
-JournalLoad load_of(Row record) {
-  const auto number = [&](Field field) { return DatumGetInt64(record.values[field]); };
-  const auto words = [&](Field field) {
-    return record.nulls[field] ? nullptr : TextDatumGetCString(record.values[field]);
-  };
-  return {.id = number(kId),
-          .action = TextDatumGetCString(record.values[kAction]),
-          .seq = number(kSeq),
-          .committed_at = number(kCommittedAt),
-          .edits = {number(kAdded), number(kChanged), number(kRemoved)},
-          .undoes = number(kUndoes),
-          .first_at = Time{number(kFirstAt)},
-          .reach = Time{number(kReach)},
-          .dated = DatumGetBool(record.values[kDated]),
-          .fills = DatumGetBool(record.values[kFills]),
-          .role = words(kRole),
-          .actor = words(kActor),
-          .note = words(kNote),
-          .ranked_by = words(kRankedBy),
-          .uncompared = words(kUncompared)};
+JournalLoad load_of(const Batch& batch, const RecordSet& record) {
+  const auto number = [&](Field field) { return record.number(field, 0); };
+  const auto words = [&](Field field) { return record.text(field, 0); };
+  const char* action = words(Field::kAction);
+  return {.id = batch.first,
+          .action = action != nullptr ? action : kWriteAction,
+          .seq = batch.last,
+          .committed_at = number(Field::kClock),
+          .edits = {number(Field::kInserted), number(Field::kUpdated), number(Field::kDeleted)},
+          .undoes = number(Field::kUndoes),
+          .first_at = Time{record.number(Field::kFirstAt, 0, ticks(kNever))},
+          .reach = Time{record.number(Field::kReach, 0, ticks(kDawn))},
+          .dated = (number(Field::kFlags) & kUndated) == 0,
+          .fills = (number(Field::kFlags) & kFills) != 0,
+          .lacks_inputs = (number(Field::kFlags) & kLacksInputs) != 0,
+          .role = words(Field::kUser),
+          .actor = words(Field::kActor),
+          .note = words(Field::kNote),
+          .ranked_by = words(Field::kRankedBy),
+          .uncompared = words(Field::kUncompared)};
+}
+
+BatchScan scan_commits(const Table& table, Snapshot snapshot, int64 after) {
+  return BatchScan::in_order(table.oid, RecordKind::kCommit, snapshot).last_from(after + 1);
 }
 
 bool is_of_other_table(const Table& table, int64 id) {
   Sql sql = open_records();
-  const bool found = sql.run("SELECT FROM zipper_internal.loads WHERE load_id = $1 AND relation <> $2",
-                             {bigint_parameter(id), oid_parameter(table.oid)}) > 0;
+  const bool found =
+      sql.run(
+          "SELECT FROM pg_trigger JOIN zipper_internal.record_store ON relation::oid = tgrelid WHERE tgfoid = "
+          "'zipper_internal.begin_statement'::regproc AND kind = 'L' AND last = $1 AND tgrelid <> $2",
+          {bigint_parameter(id), oid_parameter(table.oid)}) > 0;
   sql.close();
   return found;
 }
@@ -74,31 +63,46 @@ const char* uncompared_of(const Table& table) {
 }
 
 void store_load(Oid relation, const JournalLoad& load) {
-  insert_record(
-      kLoadRecords,
-      {not_null(ObjectIdGetDatum(relation)), bigint_value(load.seq), bigint_value(load.id),
-       bigint_value(load.committed_at), bigint_value(load.edits.added), bigint_value(load.edits.changed),
-       bigint_value(load.edits.removed), bigint_value(load.undoes), bigint_value(ticks(load.first_at)),
-       bigint_value(ticks(load.reach)), not_null(BoolGetDatum(load.dated)), not_null(BoolGetDatum(load.fills)),
-       text_value(load.action), text_value(load.role), text_value(load.actor), text_value(load.note),
-       text_value(load.ranked_by), text_value(load.uncompared)});
+  RecordSet record;
+  record.add_records();
+  // What has its usual value is left out, as each single-row write stores such a record.
+  for (const auto& [field, number, usual] : std::initializer_list<std::tuple<Field, int64, int64>>{
+           {Field::kClock, load.committed_at, 0},
+           {Field::kInserted, load.edits.added, 0},
+           {Field::kUpdated, load.edits.changed, 0},
+           {Field::kDeleted, load.edits.removed, 0},
+           {Field::kUndoes, load.undoes, 0},
+           {Field::kFirstAt, ticks(load.first_at), ticks(kNever)},
+           {Field::kReach, ticks(load.reach), ticks(kDawn)},
+           {Field::kFlags,
+            (load.dated ? 0 : kUndated) | (load.fills ? kFills : 0) | (load.lacks_inputs ? kLacksInputs : 0), 0}}) {
+    if (number != usual) record.set(field, 0, number);
+  }
+  for (const auto& [field, text] : {std::pair{Field::kAction, load.is(kWriteAction) ? nullptr : load.action},
+                                    {Field::kUser, load.role},
+                                    {Field::kActor, load.actor},
+                                    {Field::kNote, load.note},
+                                    {Field::kRankedBy, load.ranked_by},
+                                    {Field::kUncompared, load.uncompared}}) {
+    record.set(field, 0, text);
+  }
+  insert_batch(relation, {.kind = RecordKind::kCommit, .first = load.id, .last = load.seq}, record);
 }
 
-LoadScan::LoadScan(const Table& table, Snapshot snapshot, int64 after) : records_(kLoadRecords, table.oid, snapshot) {
-  records_.seek(after + 1);
-}
+LoadScan::LoadScan(const Table& table, Snapshot snapshot, int64 after)
+    : batches_(scan_commits(table, snapshot, after)) {}
 
 void LoadScan::close() {
-  records_.close();
+  batches_.close();
   MemoryContextDelete(scratch_);
 }
 
 const JournalLoad* LoadScan::next(ScanDirection direction) {
   MemoryContextReset(scratch_);
-  while (const Row record = records_.next(direction)) {
+  while ((batch_ = batches_.next(direction)) != nullptr) {
     // Records that were restored twice.
-    if (DatumGetInt64(record.values[kSeq]) == load_.seq) continue;
-    load_ = in_context(scratch_, [&] { return load_of(record); });
+    if (batch_->last == load_.seq) continue;
+    load_ = in_context(scratch_, [&] { return load_of(*batch_, batches_.records()); });
     return &load_;
   }
   return nullptr;
@@ -108,11 +112,10 @@ const JournalLoad* LoadScan::next(ScanDirection direction) {
 int64 first_unsettled(const Table& table, Snapshot snapshot, int64 after) {
   SnapshotData dirty{};
   InitDirtySnapshot(dirty);
-  RecordScan scan(kLoadRecords, table.oid, &dirty);
-  scan.seek(after + 1);
+  BatchScan scan = scan_commits(table, &dirty, after);
   int64 first = PG_INT64_MAX;
-  for (Row record; first == PG_INT64_MAX && (record = scan.next());) {
-    if (!scan.is_visible(snapshot) && !load_of(record).is(kStartAction)) first = DatumGetInt64(record.values[kSeq]);
+  for (const Batch* batch = nullptr; first == PG_INT64_MAX && (batch = scan.next()) != nullptr;) {
+    if (!scan.is_visible(snapshot) && !load_of(*batch, scan.records()).is(kStartAction)) first = batch->last;
   }
   scan.close();
   return first;
@@ -129,6 +132,11 @@ void refuse_lost_journal(const Table& table) {
           errmsg("the start of the journal of table \"%s\" is missing", table.name),
           errdetail("A dump of single tables leaves the journal out."),
           errhint("Call zipper_track with journal => true to start it again."));
+}
+
+void refuse_damaged_journal(const Table& table) {
+  ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("the journal of table \"%s\" does not fit it", table.name),
+          errhint("To start a new journal, call zipper_track with journal => false, and then with true."));
 }
 
 void refuse_missing_load(const Table& table, int64 id, const JournalLoad& start) {

@@ -1,15 +1,14 @@
 // The list of a journal's loads, in the order of their commits.
 #pragma once
 
-#include "journal/record_scan.h"
+#include "records/store.h"
 
 namespace zipper {
 
-inline constexpr RecordKind kLoadRecords{"journal_loads", "journal_loads_index"};
-inline constexpr RecordKind kDayRecords{"journal_days", "journal_days_index"};
 // The action of the entry that comes before all loads. Its seq and time are those from which on nothing is missing,
 // and no load with a higher id than its own has been trimmed.
 inline constexpr const char* kStartAction = "start";
+inline constexpr const char* kWriteAction = "write";
 
 struct EditCounts {
   int64 added = 0;
@@ -37,6 +36,8 @@ struct JournalLoad {
   Time reach = kDawn;
   bool dated = true;
   bool fills = false;
+  // It was journaled by a release that kept only what a load changed, and not the rows that it was given.
+  bool lacks_inputs = false;
   const char* role = nullptr;
   const char* actor = nullptr;
   const char* note = nullptr;
@@ -65,10 +66,11 @@ class LoadScan {
 
   // nullptr at the end.
   const JournalLoad* next(ScanDirection direction = ForwardScanDirection);
-  void remove() const { records_.remove(); }
+  void remove() const { remove_batch(*batch_); }
 
  private:
-  RecordScan records_;
+  BatchScan batches_;
+  const Batch* batch_ = nullptr;
   MemoryContext scratch_ = make_context();
   JournalLoad load_;
 };
@@ -81,6 +83,9 @@ int64 first_unsettled(const Table& table, Snapshot snapshot, int64 after);
 void require_journal(const Table& table);
 // 55000, for a journal whose records were left out of a dump.
 [[noreturn]] void refuse_lost_journal(const Table& table);
+// XX001.
+[[noreturn]] void refuse_damaged_journal(const Table& table);
+
 // For a load that was not found before `start` was reached: 55000 if it may have been trimmed, or else 22023.
 [[noreturn]] void refuse_missing_load(const Table& table, int64 id, const JournalLoad& start);
 

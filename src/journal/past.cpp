@@ -8,7 +8,7 @@ namespace zipper {
 namespace {
 
 // A key's stored versions sort first, and then its edits from the last to the first.
-enum Extra : std::uint8_t { kLoad, kPlace, kAdded };
+enum Extra : std::uint8_t { kLoad, kPlace, kAdded, kLost };
 
 }  // namespace
 
@@ -16,13 +16,16 @@ Past::Past(const Table& table, Snapshot snapshot)
     : table_(table),
       snapshot_(snapshot),
       steps_(table, snapshot),
-      rows_(table, table.key.all(), {INT8OID, INT8OID, BOOLOID}, kAdded) {}
+      rows_(table, table.key.all(), {INT8OID, INT8OID, BOOLOID, BOOLOID}, kAdded) {
+  steps_.allow_lost_rows();
+}
 
-void Past::add(Row row, int64 load, bool added) {
+void Past::add(Row row, int64 load, bool added, bool is_lost) {
   const Row sorted = rows_.start(row);
   sorted.set(table_.width() + kLoad, bigint_value(load));
   sorted.set(table_.width() + kPlace, bigint_value(-rows_.size()));
   sorted.set(table_.width() + kAdded, not_null(BoolGetDatum(added)));
+  sorted.set(table_.width() + kLost, not_null(BoolGetDatum(is_lost)));
   rows_.add();
 }
 
@@ -30,8 +33,12 @@ void Past::take_back(int64 load) {
   ++loads_;
   steps_.read(load, [&](const JournalStep& step) {
     for (const Entry& entry : step.entries) {
-      if (entry.before) add(entry.before, loads_, false);
-      if (entry.after) add(entry.after, loads_, true);
+      if (!step.key) {
+        lost_versions_ += (entry.before ? 1 : 0) - (entry.after ? 1 : 0);
+        continue;
+      }
+      if (entry.before) add(entry.before, loads_, false, entry.is_before_lost);
+      if (entry.after) add(entry.after, loads_, true, entry.is_after_lost);
       if (entry.before || entry.after) touched_.add(table_.key.hash(entry.before ? entry.before : entry.after));
     }
   });
@@ -39,6 +46,7 @@ void Past::take_back(int64 load) {
 
 void Past::for_each_version(Callback<Row> visit) {
   steps_.close();
+  if (lost_versions_ > 0) refuse_lost_value(table_);
   Store store(table_, AccessShareLock);
   scan_versions(store, snapshot_, [&](const StoredVersion& outline) {
     const Row row = fetch_version(table_, outline).row;
@@ -56,7 +64,11 @@ void Past::for_each_version(Callback<Row> visit) {
       const bool added = DatumGetBool(row.values[table_.width() + kAdded]);
       if (!core::take_back(stored, {core::Trace::Kind::kVersion, added, version})) refuse_untraced(table_, key);
     }
-    for (const core::Version& version : stored.versions) visit(rows[static_cast<std::size_t>(version.value)]);
+    for (const core::Version& version : stored.versions) {
+      const Row row = rows[static_cast<std::size_t>(version.value)];
+      if (DatumGetBool(row.values[table_.width() + kLost])) refuse_lost_value(table_);
+      visit(row);
+    }
   });
   rows_.close();
 }

@@ -17,7 +17,7 @@ class Past {
   void for_each_version(Callback<Row> visit);
 
  private:
-  void add(Row row, int64 load, bool added);
+  void add(Row row, int64 load, bool added, bool is_lost = false);
 
   const Table& table_;
   Snapshot snapshot_;
@@ -25,6 +25,8 @@ class Past {
   RowSorter rows_;
   KeyFilter touched_;
   int64 loads_ = 0;
+  // How many more versions the loads removed than added, of keys that are lost.
+  int64 lost_versions_ = 0;
 };
 
 // 55000, for a key whose versions or evidence are not what the journal says that they are.

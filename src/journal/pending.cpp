@@ -38,10 +38,11 @@ void store_all() {
     if (std::ranges::find(relations, pending->relation) == relations.end()) relations.push_back(pending->relation);
   }
   PushActiveSnapshot(GetTransactionSnapshot());
-  LockRelationOid(internal_relation(kLoadRecords.table), RowExclusiveLock);
+
   for (const Oid relation : relations) {
     if (!has_journal(relation)) continue;
     const Vector<JournalLoad> loads = pending_loads(relation);
+    LockRelationOid(record_home(relation).heap, RowExclusiveLock);
     lock_load_ids();
     const TimestampTz now = GetCurrentTimestamp();
     for (JournalLoad& load : loads) {

@@ -34,7 +34,7 @@ Time earliest(const Table& table, const Entry& entry) {
 PendingLoad& load_of_writes(const Table& table) {
   PendingLoad* last = last_pending(table.oid);
   if (last != nullptr && last->takes_writes) return *last;
-  PendingLoad& begun = begin_pending(table, "write", draw_load_id());
+  PendingLoad& begun = begin_pending(table, kWriteAction, draw_load_id());
   begun.takes_writes = true;
   return begun;
 }
@@ -42,9 +42,8 @@ PendingLoad& load_of_writes(const Table& table) {
 }  // namespace
 
 struct Recorder::Buffer {
-  explicit Buffer(const Table& table) : text(table), steps(table, text) {}
+  explicit Buffer(const Table& table) : steps(table) {}
 
-  ValueText text;
   StepWriter steps;
   int64 part = 0;
   EditCounts edits;
@@ -63,6 +62,7 @@ void Recorder::close() {
   if (load_ == nullptr) return;
   JournalLoad& load = pending_->load;
   load.fills = load_->fills;
+  load.undoes = load_->undoes;
   if (load.is("merge")) {
     load.dated = load_->dated;
   } else if (load_->times) {
@@ -74,7 +74,7 @@ void Recorder::close() {
 
 void Recorder::flush() {
   if (buffer_ == nullptr) return;
-  buffer_->steps.flush({pending_->load.id, buffer_->part, pending_->load.id});
+  buffer_->steps.flush(pending_->load.id, buffer_->part);
   count_edits(*pending_, std::exchange(buffer_->edits, {}));
 }
 
@@ -118,7 +118,10 @@ void Recorder::observed(core::Observation observation, bool changed) {
 
 void Recorder::sighted(Time at) { add({Kind::kEvidenceAdded, at}); }
 
-void Recorder::ranked(Time at, const char* before) { add({.kind = Kind::kRank, .at = at, .text = before}); }
+void Recorder::ranked(Time at, Row before) {
+  const Correction rank{table_.sequence, before};
+  add({.kind = Kind::kRank, .at = at, .changes = before ? &rank : nullptr});
+}
 
 void Recorder::edited(Row before, Row after) {
   if (load_ != nullptr && pending_->load.is("erase")) return;
@@ -150,7 +153,5 @@ void Recorder::erased(Row key) {
   begin_key(key);
   add({Kind::kErase});
 }
-
-void Recorder::undoes(int64 load) { pending_->load.undoes = load; }
 
 }  // namespace zipper

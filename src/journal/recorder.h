@@ -24,8 +24,8 @@ class Recorder {
   void add(const Entry& entry);
   // Then each sighting that is stored,
   void sighted(Time at);
-  // each change to the ranks of a table with a sequence, with the rank that was there or nullptr,
-  void ranked(Time at, const char* before);
+  // each change to the ranks of a table with a sequence, with the rank that was there or no row,
+  void ranked(Time at, Row before);
   // and each edit, in an order in which versions never overlap. An insert has no `before`, and a removal no `after`.
   void edited(Row before, Row after);
 
@@ -35,7 +35,6 @@ class Recorder {
   void evidence(KeyMask mask, Time at, Row key, bool added);
   // The key's versions are gone, and no trace of them may be kept.
   void erased(Row key);
-  void undoes(int64 load);
 
   Recorder(const Table& table, Load* load);
 

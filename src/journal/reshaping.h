@@ -5,17 +5,8 @@
 
 namespace zipper {
 
-struct Conversion {
-  int column;
-  Oid type;
-  // Of the new value, over a row of the table as it still is.
-  Expr* expression;
-};
+inline void purge_dropped_columns(const Table& /*table*/) {}
 
-// Before the columns' types change: converts the journal's rows in the same way.
-void convert_journal(const Table& table, std::span<const Conversion> conversions);
-// Dropping a column leaves its values in the journal unread, as it does in a table. This removes them.
-void purge_dropped_columns(const Table& table);
 // After columns were added: gives the journal's rows the value that the table's rows got.
 void extend_journal(const Table& table);
 // Records a partition's rows as a load that inserts them, or that deletes them.

@@ -1,281 +1,207 @@
+// An entry takes one record for each of its rows and for its changes, or one if it has none, so that no record is
+// larger than a row of the table. Records are filed by key, and their places put them back in order. Key 7 moves on day
+// 3:
+//
+//   place  tag  role                 key  at  until  city  start  end
+//   0      o    begins a step        7    3
+//   1      p    before, with period  7    1   3      Oslo  1      open
+//   2      i    after                7               Bern  3      open
 #include "journal/steps.h"
 
-#include "catalog/ledger.h"
-#include "pg/call.h"
+#include "journal/columns.h"
+#include "records/packing.h"
 
 namespace zipper {
 namespace {
 
-enum Field : std::uint8_t { kRelation, kLoad, kPart, kLayout, kKinds, kNumbers, kTexts };
-
-// The letters that begin a step: of a key, and of a scope, whose mask is among the numbers.
-constexpr char kKeyLetter = 'k';
-constexpr char kScopeLetter = 's';
-// Changes are stored as their count, and then each column's place in the layout with its value.
-constexpr int64 kNoChanges = -1;
-constexpr std::size_t kPartBytes = std::size_t{256} * 1024;
-
-// Takes one stored row apart.
-class Decoder {
- public:
-  Decoder(const Table& table, const ValueText& text, const Layouts::Layout& layout, Row record)
-      : table_(table), text_(text), layout_(layout) {
-    deconstruct_array(DatumGetArrayTypeP(record.values[kTexts]), TEXTOID, -1, false, TYPALIGN_INT, &texts_.values,
-                      &texts_.nulls, &texts_left_);
-    numbers_ = elements_of(record.values[kNumbers]);
-  }
-
-  JournalStep begin(char letter) {
-    const KeyMask all = table_.key.all();
-    const JournalStep step{letter == kKeyLetter ? all : static_cast<KeyMask>(number()), make_row(table_.width())};
-    table_.key.for_each(step_columns(table_, step.mask), [&](const KeyColumn& column) {
-      const NullableDatum value = take(1).get(0);
-      if (value.isnull) refuse_damaged_journal(table_);
-      step.key.set(column.index, text_.parse(column.index, value));
-    });
-    return step;
-  }
-
-  // Without `parse`, it has no rows and no changes.
-  Entry entry(char letter, bool parse) {
-    using Kind = Entry::Kind;
-    Entry entry{static_cast<Kind>(letter)};
-    if (entry.has_time()) {
-      entry.at = time();
-      const NullableDatum words = entry.has_text() ? take(1).get(0) : kNull;
-      if (!words.isnull) entry.text = TextDatumGetCString(words.value);
-      if (entry.kind == Kind::kCorrected) entry.changes = changes(parse);
-    } else if (entry.kind == Kind::kInsert) {
-      entry.after = row(parse);
-    } else if (entry.kind == Kind::kUpdate) {
-      entry.before = row(parse);
-      entry.after = row(parse);
-    } else if (entry.kind == Kind::kResize) {
-      entry.before = row(parse);
-      const Period period{time(), time()};
-      if (parse) table_.set_period(entry.after = table_.copy(entry.before), period);
-    } else if (entry.kind == Kind::kDelete) {
-      entry.before = row(parse);
-    } else if (entry.kind != Kind::kErase) {
-      refuse_damaged_journal(table_);
-    }
-    return entry;
-  }
-
- private:
-  int64 number() {
-    if (numbers_.empty()) refuse_damaged_journal(table_);
-    return DatumGetInt64(std::exchange(numbers_, numbers_.subspan(1)).front());
-  }
-
-  Time time() { return Time{number()}; }
-
-  Row take(int count) {
-    if ((texts_left_ -= count) < 0) refuse_damaged_journal(table_);
-    return std::exchange(texts_, {texts_.values + count, texts_.nulls + count});
-  }
-
-  Row row(bool parse) {
-    const Row stored = take(layout_.width);
-    if (!parse) return {};
-    const Row row = make_row(table_.width());
-    const Layouts::Source* source = layout_.sources.begin();
-    for (const int column : text_.columns()) {
-      row.set(column, text_.parse(column, source->place == kNoColumn ? source->fill : stored.get(source->place)));
-      ++source;
-    }
-    if (table_.key.null_column(row) != nullptr) refuse_damaged_journal(table_);
-    return row;
-  }
-
-  const Correction* changes(bool parse) {
-    const int64 count = number();
-    if (count == kNoChanges) return nullptr;
-    Correction changes{{}, make_row(table_.width())};
-    for (int64 left = count; left > 0; --left) {
-      const auto* source = std::ranges::find(layout_.sources, number(), &Layouts::Source::place);
-      const NullableDatum value = take(1).get(0);
-      if (!parse || source == layout_.sources.end()) continue;
-      const int column = text_.columns()[source - layout_.sources.begin()];
-      changes.columns.push_back(table_.columns[column]);
-      changes.values.set(column, text_.parse(column, value));
-    }
-    if (std::ssize(changes.columns) != count) changes.columns.clear();
-    return parse ? make<Correction>(changes) : nullptr;
-  }
-
-  const Table& table_;
-  const ValueText& text_;
-  const Layouts::Layout& layout_;
-  std::span<Datum> numbers_;
-  Row texts_;
-  int texts_left_ = 0;
+// The bits of Field::kRole.
+enum Role : std::uint8_t {
+  kBeginsStep = 1,
+  kContinuesEntry = 2,
+  kBefore = 4,
+  kAfter = 8,
+  kChanges = 16,
+  // An observation that is followed by its sighting. Most rows of an increment need nothing else.
+  kSighted = 32,
 };
-
-void explain_reading(void* table) {
-  errcontext("reading the journal of table \"%s\"; zipper_trim_journal removes rows that no longer fit their types",
-             static_cast<const char*>(table));
-}
-
-Part part_of(Row record) {
-  return {DatumGetInt64(record.values[kLoad]), DatumGetInt64(record.values[kPart]),
-          DatumGetInt64(record.values[kLayout])};
-}
 
 }  // namespace
 
 void StepWriter::begin(KeyMask mask, Row key) {
-  const bool is_key = mask == table_.key.all();
-  kinds_.push_back(is_key ? kKeyLetter : kScopeLetter);
-  if (!is_key) numbers_.push_back(Int64GetDatum(mask));
-  text_.portably([&] {
-    table_.key.for_each(step_columns(table_, mask), [&](const KeyColumn& column) { add_value(key, column.index); });
-  });
+  mask_ = mask;
+  key_ = key;
+  begins_step_ = true;
+  observed_at_.reset();
+}
+
+void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
+  records_.add(key, step_columns(table_, mask_));
+  records_.set(Field::kPlace, static_cast<int64>(records_.size() - 1));
+  records_.set(Field::kTag, static_cast<char>(entry.kind));
+  records_.set(Field::kRole, role | (std::exchange(begins_step_, false) ? kBeginsStep : 0));
+  if (mask_ != table_.key.all()) records_.set(Field::kScope, mask_);
+  if (entry.at != Time{}) records_.set(Field::kAt, entry.at);
+}
+
+// The row has the key as the table spells it.
+void StepWriter::add_row(const Entry& entry, int64 role, Row row) {
+  Assert(mask_ == table_.key.all() && table_.key.equal(key_, row));
+  add_record(entry, role, row);
+  for (const Column& column : table_.columns) {
+    if (column.kind != ColumnKind::kDropped && column.kind != ColumnKind::kKey) records_.set(column, row);
+  }
 }
 
 void StepWriter::add(const Entry& entry) {
-  kinds_.push_back(static_cast<char>(entry.kind));
-  if (entry.has_time()) numbers_.push_back(Int64GetDatum(ticks(entry.at)));
-  if (entry.has_text()) add_text(in_context(values_, [&] { return text_value(entry.text); }));
-  if (entry.kind == Entry::Kind::kCorrected) add_changes(entry.changes);
-  if (entry.before) add_row(entry.before);
+  if (std::exchange(observed_at_, std::nullopt) == entry.at && entry.kind == Entry::Kind::kEvidenceAdded) {
+    return records_.set(Field::kRole, records_.records().number(Field::kRole, records_.size() - 1) | kSighted);
+  }
+  int64 continues = 0;
+  if (entry.before) add_row(entry, kBefore | std::exchange(continues, kContinuesEntry), entry.before);
   if (entry.kind == Entry::Kind::kResize) {
     const Period period = table_.period(entry.after);
-    for (const Time time : {period.start, period.end}) numbers_.push_back(Int64GetDatum(ticks(time)));
+    records_.set(Field::kAt, period.start);
+    records_.set(Field::kUntil, period.end);
   } else if (entry.after) {
-    add_row(entry.after);
+    add_row(entry, kAfter | std::exchange(continues, kContinuesEntry), entry.after);
+  }
+  if (entry.changes != nullptr) {
+    add_record(entry, kChanges | continues, key_);
+    for (const Column& column : entry.changes->columns) records_.set(column, entry.changes->values);
+  } else if (continues == 0) {
+    add_record(entry, 0, key_);
+    observed_at_ = entry.at;
   }
 }
 
-void StepWriter::add(const JournalStep& step) {
-  begin(step.mask, step.key);
-  for (const Entry& entry : step.entries) add(entry);
+void StepWriter::flush(int64 load, int64 part) {
+  observed_at_.reset();
+  records_.flush(part, load);
 }
 
-void StepWriter::add_value(Row row, int column) {
-  add_text(in_context(values_, [&] { return text_.print(column, row.get(column)); }));
+struct StepReader::Placed {
+  int64 load;
+  int64 part;
+  int64 place;
+  const RecordReader* batch;
+  std::size_t record;
+
+  Placed(const Batch& stored, const RecordReader& reader, std::size_t number)
+      : load(stored.last),
+        part(stored.first),
+        place(reader.records().number(Field::kPlace, number)),
+        batch(&reader),
+        record(number) {}
+
+  std::tuple<int64, int64, int64> order() const { return {load, part, place}; }
+  int64 number(Field field, int64 otherwise = 0) const { return batch->records().number(field, record, otherwise); }
+};
+
+StepReader::StepReader(const Table& table, Snapshot snapshot)
+    : table_(table), snapshot_(snapshot), defaults_(journal_columns(table, snapshot)) {}
+
+// Also tells whether a value is lost.
+std::pair<Row, bool> StepReader::read_row(const Placed& placed) const {
+  const Row row = make_row(table_.width());
+  auto* lost = make_array<bool>(table_.width());
+  const auto note = [&](const Column& column, bool is_lost) { lost[column.index] = is_lost; };
+  defaults_.read_values(0, row, note);
+  placed.batch->read_values(placed.record, row, note);
+  const bool has_key = placed.batch->read_key(placed.record, row) == table_.key.all();
+  return {row, !has_key || std::find(lost, lost + table_.width(), true) != lost + table_.width()};
 }
 
-void StepWriter::add_text(NullableDatum printed) {
-  texts_.push_back(printed.value);
-  nulls_.push_back(printed.isnull);
-  bytes_ += printed.isnull ? 1 : VARSIZE(DatumGetPointer(printed.value));
+void StepReader::read_record(const Placed& placed, Vector<Entry>& entries) const {
+  const int64 role = placed.number(Field::kRole);
+  const Time at{placed.number(Field::kAt)};
+  if ((role & kContinuesEntry) == 0 || entries.empty())
+    entries.push_back({static_cast<Entry::Kind>(placed.number(Field::kTag)), at});
+  Entry& entry = entries.back();
+  if ((role & kBefore) != 0) std::tie(entry.before, entry.is_before_lost) = read_row(placed);
+  if ((role & kAfter) != 0) std::tie(entry.after, entry.is_after_lost) = read_row(placed);
+  if (entry.kind == Entry::Kind::kResize && entry.before) {
+    table_.set_period(entry.after = table_.copy(entry.before), {at, Time{placed.number(Field::kUntil)}});
+    entry.is_after_lost = entry.is_before_lost;
+  }
+  if ((role & kChanges) != 0) {
+    auto* changes = make<Correction>(Correction{{}, make_row(table_.width())});
+    placed.batch->read_values(placed.record, changes->values, [&](const Column& column, bool is_lost) {
+      changes->columns.push_back(column);
+      entry.are_changes_lost = entry.are_changes_lost || is_lost;
+    });
+    if (entry.are_changes_lost) changes->columns.clear();
+    entry.changes = changes;
+  }
+  if ((entry.is_before_lost || entry.is_after_lost) && !allows_lost_) refuse_lost_value(table_);
+  if ((role & kSighted) != 0) entries.push_back({Entry::Kind::kEvidenceAdded, at});
 }
 
-void StepWriter::add_row(Row row) {
-  text_.portably([&] {
-    for (const int column : text_.columns()) add_value(row, column);
-  });
-}
+void StepReader::visit_steps(std::span<Placed> records, const Skip* skip,
+                             Callback<int64, const JournalStep&> visit) const {
+  if (!std::ranges::is_sorted(records, {}, &Placed::order)) std::ranges::sort(records, {}, &Placed::order);
+  // A dump that was restored twice has left each record twice.
+  records = records.first(records.size() - std::ranges::unique(records, {}, &Placed::order).size());
 
-void StepWriter::add_changes(const Correction* changes) {
-  numbers_.push_back(Int64GetDatum(changes != nullptr ? std::ssize(changes->columns) : kNoChanges));
-  if (changes == nullptr) return;
-  const std::span<const int> layout = text_.columns();
-  text_.portably([&] {
-    for (const Column& column : changes->columns) {
-      numbers_.push_back(Int64GetDatum(std::ranges::find(layout, column.index) - layout.begin()));
-      add_value(changes->values, column.index);
-    }
-  });
-}
-
-bool StepWriter::is_full() const { return bytes_ + numbers_.size() * sizeof(int64) >= kPartBytes; }
-
-void StepWriter::flush(Part part) {
-  if (is_empty()) return;
-  in_scratch(values_, [&] {
-    int count = static_cast<int>(texts_.size());
-    int first = 1;
-    const ArrayType* texts =
-        construct_md_array(texts_.data(), nulls_.data(), 1, &count, &first, TEXTOID, -1, false, TYPALIGN_INT);
-    const text* kinds = cstring_to_text_with_len(kinds_.data(), static_cast<int>(kinds_.size()));
-    insert_record(kStepRecords, {not_null(ObjectIdGetDatum(table_.oid)), bigint_value(part.load),
-                                 bigint_value(part.number), bigint_value(part.layout), not_null(PointerGetDatum(kinds)),
-                                 not_null(array_parameter(INT8OID, numbers_).value), not_null(PointerGetDatum(texts))});
-  });
-  kinds_.clear();
-  numbers_.clear();
-  texts_.clear();
-  nulls_.clear();
-  bytes_ = 0;
-}
-
-StepReader::StepReader(const Table& table, Snapshot snapshot, const ValueText& text)
-    : table_(table),
-      text_(text),
-      layouts_(table, snapshot, static_cast<int>(text_.columns().size())),
-      records_(kStepRecords, table.oid, snapshot) {}
-
-void StepReader::close() {
-  records_.close();
-  MemoryContextDelete(scratch_);
-}
-
-Vector<JournalStep> StepReader::decode(Row record, const Skip* skip) {
-  Decoder decoder(table_, text_, layouts_.find(part_of(record).layout), record);
-  Vector<JournalStep> steps;
-  ErrorContextCallback context{error_context_stack, explain_reading, const_cast<char*>(table_.name)};
-  error_context_stack = &context;
-  text_.portably([&] {
-    for (const char* letter = TextDatumGetCString(record.values[kKinds]); *letter != '\0';) {
-      CHECK_FOR_INTERRUPTS();
-      JournalStep step = decoder.begin(*letter++);
-      bool skipped = false;
-      if (skip != nullptr) (*skip)(step.mask, step.key, skipped);
+  MemoryContext scratch = make_context();
+  while (!records.empty()) {
+    std::size_t count = 1;
+    while (count < records.size() && (records[count].number(Field::kRole) & kBeginsStep) == 0) ++count;
+    const std::span<const Placed> own = std::exchange(records, records.subspan(count)).first(count);
+    in_scratch(scratch, [&] {
+      const Placed& first = own.front();
+      JournalStep step{static_cast<KeyMask>(first.number(Field::kScope, table_.key.all())), make_row(table_.width())};
+      if (first.batch->read_key(first.record, step.key) != step_columns(table_, step.mask)) step.key = {};
+      bool is_skipped = skip != nullptr && !step.key;
+      if (skip != nullptr && step.key) (*skip)(step.mask, step.key, is_skipped);
+      if (is_skipped) return;
+      if (!step.key && !allows_lost_) refuse_lost_value(table_);
       Vector<Entry> entries;
-      for (; *letter != '\0' && *letter != kKeyLetter && *letter != kScopeLetter; ++letter) {
-        const Entry entry = decoder.entry(*letter, !skipped);
-        if (!skipped) entries.push_back(entry);
-      }
+      for (const Placed& placed : own) read_record(placed, entries);
       step.entries = entries;
-      if (!skipped) steps.push_back(step);
-    }
-  });
-  error_context_stack = context.previous;
-  return steps;
+      visit(first.load, step);
+    });
+  }
+  MemoryContextDelete(scratch);
 }
-
-void StepReader::read(int64 load, Visit visit) { read(load, nullptr, visit); }
-void StepReader::read(int64 load, Skip skip, Visit visit) { read(load, &skip, visit); }
 
 void StepReader::read(int64 load, const Skip* skip, Visit visit) {
-  records_.seek(load, load);
-  int64 previous = 0;
-  while (const Row record = records_.next()) {
-    // Records that were restored twice.
-    if (std::exchange(previous, part_of(record).number) == part_of(record).number) continue;
+  BatchScan scan = BatchScan::in_order(table_.oid, RecordKind::kStep, snapshot_).last_from(load).last_to(load);
+  for (const Batch* batch = scan.next(); batch != nullptr;) {
     in_scratch(scratch_, [&] {
-      for (const JournalStep& step : decode(record, skip)) visit(step);
+      Vector<Placed> records;
+      for (const int64 part = batch->first; batch != nullptr && batch->first == part; batch = scan.next()) {
+        const RecordReader& reader = *make<RecordReader>(table_, scan.records());
+        for (std::size_t record = 0; record < reader.size(); ++record) records.push_back({*batch, reader, record});
+      }
+      visit_steps(records, skip, [&](int64 /*load*/, const JournalStep& step) { visit(step); });
     });
   }
+  scan.close();
 }
 
-void StepReader::take_out(Skip skip, Callback<Part, std::span<const JournalStep>> visit) {
-  records_.seek();
-  while (const Row record = records_.next()) {
-    in_scratch(scratch_, [&] {
-      if (decode(record, &skip).empty()) return;
-      visit(part_of(record), decode(record, nullptr));
-      records_.remove();
+void StepReader::read_key(Row key, int64 from, Callback<int64, const JournalStep&> visit) {
+  in_scratch(scratch_, [&] {
+    Vector<Placed> records;
+    for_each_batch_of_key(table_, RecordKind::kStep, key, snapshot_, from, [&](const Batch& batch, RecordSet& stored) {
+      const RecordReader all(table_, stored);
+      Vector<uint32> own;
+      for (uint32 record = 0; record < all.size(); ++record) {
+        if (all.has_key(record, key)) own.push_back(record);
+      }
+      if (own.empty()) return;
+      const RecordReader* kept =
+          in_context(scratch_, [&] { return make<RecordReader>(table_, unpack(pack(stored, own))); });
+      for (std::size_t record = 0; record < own.size(); ++record) records.push_back({batch, *kept, record});
     });
-  }
-}
-
-void rewrite_steps(const Table& table, const ValueText& stored, const ValueText& text, StepReader::Skip skip,
-                   Callback<const JournalStep&, StepWriter&> rewrite) {
-  CommandCounterIncrement();
-  Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-  StepReader reader(table, snapshot, stored);
-  StepWriter writer(table, text);
-  const int64 layout = draw_load_id();
-  reader.take_out(skip, [&](Part part, std::span<const JournalStep> steps) {
-    for (const JournalStep& step : steps) rewrite(step, writer);
-    writer.flush({part.load, part.number, layout});
+    visit_steps(records, nullptr, visit);
   });
-  reader.close();
-  UnregisterSnapshot(snapshot);
-  CommandCounterIncrement();
+}
+
+void refuse_lost_value(const Table& table) {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("this needs an old value in the journal of table \"%s\" that no longer fits its column", table.name),
+          errdetail("A change of the column's type could not convert the value."),
+          errhint("Later loads are not affected. zipper_trim_journal removes the old ones."));
 }
 
 }  // namespace zipper

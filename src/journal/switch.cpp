@@ -1,9 +1,10 @@
 #include "journal/switch.h"
 
 #include "catalog/ledger.h"
+#include "journal/columns.h"
 #include "journal/named_writes.h"
 #include "journal/pending.h"
-#include "journal/steps.h"
+#include "rejects/rejects.h"
 
 namespace zipper {
 
@@ -21,14 +22,14 @@ void switch_journal(const Table& table, bool had_journal) {
   if (!table.settings.journal && !had_journal) return;
   // A load has one set of settings.
   end_named_writes(table);
-  if (table.settings.journal && had_journal && journaled_width(table.oid)) return;
-  for (const RecordKind kind : {kLoadRecords, kStepRecords, kColumnRecords, kDayRecords}) {
-    remove_records(kind, table.oid);
-  }
+  if (table.settings.journal && had_journal && has_journal_records(table.oid)) return;
+  for (const RecordKind kind : {RecordKind::kCommit, RecordKind::kStep, RecordKind::kColumns})
+    remove_batches(table.oid, kind);
+  sweep_rejects(table, PG_INT64_MAX);
   if (!table.settings.journal) return;
   require_logged(table);
   const int64 id = draw_load_id();
-  start_layouts(table.oid, id, static_cast<int>(ValueText(table).columns().size()));
+  list_columns(table, make_row(table.width()));
   begin_pending(table, kStartAction, id);
   store_load(table.oid, {.id = id, .action = kStartAction, .seq = id, .committed_at = GetCurrentTimestamp()});
   CommandCounterIncrement();

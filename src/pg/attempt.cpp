@@ -26,6 +26,18 @@ ErrorData* attempt(Callback<> work) {
   return error;
 }
 
+void attempt_each(std::size_t count, Callback<std::size_t> work) {
+  constexpr std::array kOfTheServer{ERRCODE_TRANSACTION_ROLLBACK, ERRCODE_INSUFFICIENT_RESOURCES,
+                                    ERRCODE_OPERATOR_INTERVENTION, ERRCODE_SYSTEM_ERROR, ERRCODE_INTERNAL_ERROR};
+  for (std::size_t next = 0; next < count; ++next) {
+    ErrorData* error = attempt([&] {
+      for (; next < count; ++next) work(next);
+    });
+    if (error != nullptr && std::ranges::count(kOfTheServer, ERRCODE_TO_CATEGORY(error->sqlerrcode)) > 0)
+      ReThrowError(error);
+  }
+}
+
 ErrorData* attempt_if_there_is_room(Callback<> work) {
   ErrorData* error = attempt(work);
   if (error != nullptr && ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INSUFFICIENT_RESOURCES) ReThrowError(error);

@@ -231,6 +231,4 @@ std::span<Datum> elements_of(Datum array) {
   return {values, static_cast<std::size_t>(count)};
 }
 
-bool is_updated() { return OidIsValid(find_internal_relation("records")); }
-
 }  // namespace zipper

@@ -25,9 +25,6 @@ Parameter array_parameter(Oid element_type, std::span<Datum> values);
 // Of an array without NULLs.
 std::span<Datum> elements_of(Datum array);
 
-// Whether the database has this library's SQL objects, and not those of an older release.
-bool is_updated();
-
 // Users' triggers expect the caller's search_path. A statement that runs under it must qualify every name, operators
 // too.
 enum class Path : std::uint8_t { kPinned, kCallers };

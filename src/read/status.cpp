@@ -9,47 +9,57 @@
 namespace zipper {
 namespace {
 
-// With the caller's snapshot, so that the ledger agrees with the rows that the caller sees. $1 is the table.
-void read_ledger(const Table& table, const char* statement, Callback<Row> each) {
-  Sql records = open_records();
-  read_rows(statement, {{OIDOID, ObjectIdGetDatum(table.oid)}}, each);
-  records.close();
-}
-
 struct MergeSummary {
   NullableDatum last_load = kNull;
   NullableDatum missing_days = kNull;
 };
 
 MergeSummary summarize_merges(const Table& table) {
-  constexpr const char* kStatement = R"(
-      WITH merges AS (SELECT * FROM zipper_internal.loads WHERE relation = $1 AND action = 'merge' AND NOT undone),
-           loaded AS (SELECT day, dated FROM merges, unnest(days) day WHERE isfinite(day))
-      SELECT (SELECT max(started_at) FROM merges),
-             ARRAY(SELECT min(day) + generate_series(0, max(day) - min(day)) FROM loaded WHERE dated
-                   EXCEPT SELECT day FROM loaded ORDER BY 1))";
-  MemoryContext caller = CurrentMemoryContext;
   MergeSummary summary;
-  read_ledger(table, kStatement, [&](Row row) {
-    summary = {row.get(0), not_null(in_context(caller, [&] { return datumCopy(row.values[1], false, -1); }))};
-  });
+  Vector<DateADT> loaded;
+  DateADT first = DATEVAL_NOEND;
+  DateADT last = DATEVAL_NOBEGIN;
+  // With the caller's snapshot, so that the ledger agrees with the rows that the caller sees.
+  const Ledger ledger(table, GetActiveSnapshot());
+  for (const Load* each : ledger.loads()) {
+    const Load& load = *each;
+    if (!load.is("merge") || load.undone) continue;
+    if (summary.last_load.isnull || load.started_at > DatumGetTimestampTz(summary.last_load.value))
+      summary.last_load = not_null(TimestampTzGetDatum(load.started_at));
+    for (const DateADT day : load.days) {
+      loaded.push_back(day);
+      if (!load.dated || DATE_NOT_FINITE(day)) continue;
+      first = std::min(first, day);
+      last = std::max(last, day);
+    }
+  }
+  std::ranges::sort(loaded);
+  Vector<Datum> missing;
+  for (DateADT day = first; day < last; ++day) {
+    CHECK_FOR_INTERRUPTS();
+    if (!std::ranges::binary_search(loaded, day)) missing.push_back(DateADTGetDatum(day));
+  }
+  summary.missing_days = not_null(array_parameter(DATEOID, missing).value);
   return summary;
 }
 
 }  // namespace
 
 void list_loads(const Table& table, const ResultRows& result) {
-  constexpr const char* kStatement = R"(
-      SELECT load_id, action, last_at, source, source_rows, inserted, updated, deleted, unchanged, role, started_at,
-             duration, undone
-      FROM zipper_internal.loads WHERE relation = $1 ORDER BY load_id)";
-  read_ledger(table, kStatement, [&](Row row) {
-    const NullableDatum at =
-        row.nulls[2] ? kNull
-                     : not_null(TimestampTzGetDatum(table.calendar.to_result(Time{DatumGetInt64(row.values[2])})));
-    result.add({row.get(0), row.get(1), at, row.get(3), row.get(4), row.get(5), row.get(6), row.get(7), row.get(8),
-                row.get(9), row.get(10), row.get(11), row.get(12)});
-  });
+  const Ledger ledger(table, GetActiveSnapshot());
+  for (const Load* each : ledger.loads()) {
+    const Load& load = *each;
+    const Counts& counts = load.counts;
+
+    result.add(
+        {bigint_value(load.id), text_value(load.action),
+         load.times ? not_null(TimestampTzGetDatum(table.calendar.to_result(load.times->second))) : kNull,
+         text_value(load.source), load.source != nullptr ? bigint_value(counts.source_rows) : kNull,
+         bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted),
+         bigint_value(counts.unchanged), text_value(load.role), not_null(TimestampTzGetDatum(load.started_at)),
+         not_null(DirectFunctionCall2(timestamp_mi, TimestampTzGetDatum(load.microseconds), TimestampTzGetDatum(0))),
+         not_null(BoolGetDatum(load.undone))});
+  }
 }
 
 void report_status(const Table& table, const ResultRows& result) {

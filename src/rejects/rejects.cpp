@@ -1,32 +1,59 @@
 #include "rejects/rejects.h"
 
-#include "catalog/records.h"
-#include "catalog/spelling.h"
+#include "catalog/ledger.h"
+#include "catalog/row_json.h"
+#include "records/writer.h"
+#include "store/row_sorter.h"
 
 namespace zipper {
 namespace {
 
-enum Field : std::uint8_t { kRelation, kLoadId, kNumber, kAt, kKey, kReason, kData, kFields };
+// In the tuplestore they follow the key's columns.
+enum Extra : std::uint8_t { kAt, kReason, kData, kExtras };
 
-Relation open_rejects(LOCKMODE lock) { return table_open(internal_relation("rejects"), lock); }
+TupleDesc describe_rows(const Table& table) {
+  TupleDesc descriptor = CreateTemplateTupleDesc(static_cast<int>(table.key.columns().size()) + kExtras);
+  AttrNumber number = 0;
+  for (const KeyColumn& column : table.key.columns())
+    TupleDescInitEntry(descriptor, ++number, nullptr, column.base_type, -1, 0);
+  for (const Oid type : {INT8OID, TEXTOID, JSONBOID}) TupleDescInitEntry(descriptor, ++number, nullptr, type, -1, 0);
+  return descriptor;
+}
 
-// In the order of the loads, and of their rows. What `visit` allocates is freed.
-void scan_rejects(const Table& table, Snapshot snapshot, Callback<Row, Relation, ItemPointer> visit) {
-  Relation rejects = open_rejects(AccessShareLock);
-  Relation index = index_open(internal_relation("rejects_by_load"), AccessShareLock);
-  ScanKeyData of_table{};
-  ScanKeyInit(&of_table, kRelation + 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table.oid));
-  SysScanDesc scan = systable_beginscan_ordered(rejects, index, snapshot, 1, &of_table);
+BatchScan scan_rejects(const Table& table, Snapshot snapshot) {
+  return BatchScan::in_order(table.oid, RecordKind::kReject, snapshot);
+}
+
+// The loads from the oldest with a rejected row on, or nullptr if there is none.
+const Ledger* ledger_of_rejects(const Table& table, Snapshot snapshot) {
+  const std::optional<Batch> oldest = scan_rejects(table, snapshot).first();
+  return oldest ? make<Ledger>(table, snapshot, oldest->last) : nullptr;
+}
+
+// Those that are not taken back, in no order within a load.
+void for_each_reject(const Table& table, Snapshot snapshot, Callback<int64, const RecordReader&, std::size_t> visit) {
+  const Ledger* ledger = ledger_of_rejects(table, snapshot);
+  if (ledger == nullptr) return;
+  scan_rejects(table, snapshot).for_each([&](const Batch& batch, RecordSet& records) {
+    const RecordReader reader(table, records);
+    for (std::size_t record = 0; record < reader.size(); ++record) {
+      if (ledger->taken_back_by(batch.last, reader.time(record)) == 0) visit(batch.last, reader, record);
+    }
+  });
+}
+
+void remove_rejects(const Table& table, Callback<int64, Time, bool&> removes) {
+  BatchRewriter rewriter(table);
   MemoryContext scratch = make_context();
-  const Row record = make_row(kFields);
-  while (HeapTuple tuple = systable_getnext_ordered(scan, ForwardScanDirection)) {
-    heap_deform_tuple(tuple, RelationGetDescr(rejects), record.values, record.nulls);
-    in_scratch(scratch, [&] { visit(record, rejects, &tuple->t_self); });
+  for (const Batch& batch : scan_rejects(table, SnapshotSelf).list()) {
+    in_scratch(scratch, [&] {
+      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& is_removed) {
+        removes(batch.last, reader.time(record), is_removed);
+      });
+    });
   }
   MemoryContextDelete(scratch);
-  systable_endscan_ordered(scan);
-  index_close(index, NoLock);
-  table_close(rejects, NoLock);
+  rewriter.close();
 }
 
 }  // namespace
@@ -55,39 +82,42 @@ void Rejects::add(Fault fault, Datum source_row, Row key, std::optional<Time> at
   }
   if (rows_ == nullptr) {
     in_context(context_, [&] {
-      Relation rejects = open_rejects(AccessShareLock);
-      descriptor_ = CreateTupleDescCopy(RelationGetDescr(rejects));
-      table_close(rejects, NoLock);
+      descriptor_ = describe_rows(table_);
       rows_ = tuplestore_begin_heap(false, false, work_mem);
       first_reason_ = pstrdup(fault.reason);
     });
   }
-  const Row record = make_row(kFields);
-  record.set(kNumber, bigint_value(count_));
-  if (at) record.set(kAt, bigint_value(ticks(*at)));
-  if (key) record.set(kKey, not_null(spell_key(table_, key)));
-  record.set(kReason, text_value(fault.reason));
-  const char* json = TextDatumGetCString(DirectFunctionCall1(row_to_json, source_row));
-  record.set(kData, not_null(DirectFunctionCall1(jsonb_in, CStringGetDatum(json))));
-  tuplestore_putvalues(rows_, descriptor_, record.values, record.nulls);
+  const Row row = make_row(descriptor_->natts);
+  const Row extras{row.values + descriptor_->natts - kExtras, row.nulls + descriptor_->natts - kExtras};
+  int place = 0;
+  for (const KeyColumn& column : key ? table_.key.columns() : std::span<const KeyColumn>())
+    row.set(place++, key.get(column.index));
+  if (at) extras.set(kAt, bigint_value(ticks(*at)));
+  extras.set(kReason, text_value(fault.reason));
+  extras.set(kData, not_null(DirectFunctionCall1(
+                        jsonb_in, CStringGetDatum(TextDatumGetCString(DirectFunctionCall1(row_to_json, source_row))))));
+  tuplestore_putvalues(rows_, descriptor_, row.values, row.nulls);
 }
 
 void Rejects::store(int64 load_id, Time at) {
-  Relation rejects = open_rejects(RowExclusiveLock);
+  RecordWriter writer(table_, RecordKind::kReject);
   TupleTableSlot* slot = MakeSingleTupleTableSlot(descriptor_, &TTSOpsMinimalTuple);
-  MemoryContext scratch = make_context();
-  while (tuplestore_gettupleslot(rows_, true, false, slot)) {
-    in_scratch(scratch, [&] {
-      const Row record = row_of(slot);
-      record.set(kRelation, not_null(ObjectIdGetDatum(table_.oid)));
-      record.set(kLoadId, bigint_value(load_id));
-      if (record.nulls[kAt]) record.set(kAt, bigint_value(ticks(at)));
-      CatalogTupleInsert(rejects, heap_form_tuple(descriptor_, record.values, record.nulls));
-    });
+  const Row key = make_row(table_.width());
+  int64 parts = 0;
+  for (int64 number = 0; tuplestore_gettupleslot(rows_, true, false, slot); ++number) {
+    CHECK_FOR_INTERRUPTS();
+    const Row row = row_of(slot);
+    int place = 0;
+    for (const KeyColumn& column : table_.key.columns()) key.set(column.index, row.get(place++));
+    writer.add(key, table_.key.null_column(key) == nullptr ? table_.key.all() : 0);
+    writer.set(Field::kPlace, number);
+    writer.set(Field::kAt, row.nulls[place + kAt] ? ticks(at) : DatumGetInt64(row.values[place + kAt]));
+    writer.set(Field::kReason, TEXTOID, row.values[place + kReason]);
+    writer.set(Field::kData, JSONBOID, row.values[place + kData]);
+    if (writer.is_full()) writer.flush(++parts, load_id);
   }
-  MemoryContextDelete(scratch);
+  writer.flush(++parts, load_id);
   ExecDropSingleTupleTableSlot(slot);
-  table_close(rejects, NoLock);
 }
 
 void Rejects::close(std::optional<int64> load_id, Time at) {
@@ -99,35 +129,43 @@ void Rejects::close(std::optional<int64> load_id, Time at) {
 }
 
 void list_rejects(const Table& table, const ResultRows& result) {
-  scan_rejects(table, GetActiveSnapshot(), [&](Row record, Relation /*rejects*/, ItemPointer /*tid*/) {
-    const Datum reason = PointerGetDatum(PG_DETOAST_DATUM(record.values[kReason]));
-    const Datum data = PointerGetDatum(PG_DETOAST_DATUM(record.values[kData]));
-    result.add({record.get(kLoadId), not_null(reason), not_null(data)});
+  RowSorter rows(table, 0, {INT8OID, INT8OID, TEXTOID, JSONBOID}, 2);
+  const int load = table.width();
+  const Row no_key = make_row(table.width());
+  for_each_reject(table, GetActiveSnapshot(), [&](int64 id, const RecordReader& reader, std::size_t record) {
+    const std::optional<Datum> reason = reader.records().value(Field::kReason, record, TEXTOID);
+    const std::optional<Datum> data = reader.records().value(Field::kData, record, JSONBOID);
+    if (!reason || !data) return;
+    const Row row = rows.start(no_key);
+    int place = load;
+    for (const Datum value :
+         {Int64GetDatum(id), Int64GetDatum(reader.records().number(Field::kPlace, record)), *reason, *data})
+      row.set(place++, not_null(value));
+    rows.add();
   });
+  rows.for_each_key([&](Row first) {
+    for (Row row = first; row; row = rows.next()) result.add({row.get(load), row.get(load + 2), row.get(load + 3)});
+  });
+  rows.close();
 }
 
 void visit_rejected_keys(const Table& table, Time after, Callback<Row, Time> visit) {
-  if (!is_updated()) return;
-  scan_rejects(table, SnapshotSelf, [&](Row record, Relation /*rejects*/, ItemPointer /*tid*/) {
-    const Time at{DatumGetInt64(record.values[kAt])};
-    const Row key = record.nulls[kKey] || at <= after ? Row{} : read_key(table, record.values[kKey]);
-    if (key) visit(key, at);
+  const Row key = make_row(table.width());
+  for_each_reject(table, SnapshotSelf, [&](int64 /*load*/, const RecordReader& reader, std::size_t record) {
+    if (reader.time(record) > after && reader.read_key(record, key) == table.key.all()) visit(key, reader.time(record));
   });
 }
 
 void forget_rejects(const Table& table, Time first, Time last) {
-  Sql sql = open_records();
-  sql.run("DELETE FROM zipper_internal.rejects WHERE relation = $1 AND at BETWEEN $2 AND $3",
-          {oid_parameter(table.oid), bigint_parameter(ticks(first)), bigint_parameter(ticks(last))});
-  sql.close();
+  remove_rejects(table, [&](int64 /*load*/, Time at, bool& removes) { removes = at >= first && at <= last; });
 }
 
-void erase_rejects(const Table& table, Row key) {
-  CommandCounterIncrement();
-  LockRelationOid(internal_relation("rejects"), RowExclusiveLock);
-  scan_rejects(table, SnapshotSelf, [&](Row record, Relation rejects, ItemPointer tid) {
-    const Row other = record.nulls[kKey] ? Row{} : read_key(table, record.values[kKey]);
-    if (other && table.key.equal(key, other)) CatalogTupleDelete(rejects, tid);
+void sweep_rejects(const Table& table, int64 by) {
+  const Ledger* ledger = ledger_of_rejects(table, SnapshotSelf);
+  if (ledger == nullptr) return;
+  remove_rejects(table, [&](int64 load, Time at, bool& removes) {
+    const int64 taken_by = ledger->taken_back_by(load, at);
+    removes = taken_by != 0 && taken_by <= by;
   });
 }
 

@@ -1,4 +1,4 @@
-// The bad rows that merges have set aside, which zipper_internal.rejects keeps.
+// The bad rows that merges have set aside, each a record of its key, time, reason and data.
 #pragma once
 
 #include "catalog/table.h"
@@ -46,8 +46,11 @@ class Rejects {
 void list_rejects(const Table& table, const ResultRows& result);
 // The key and time of each that has a key and is later than `after`.
 void visit_rejected_keys(const Table& table, Time after, Callback<Row, Time> visit);
-// Those of the times from `first` to `last`, both included.
+// Removes those of the times from `first` to `last`, both included.
 void forget_rejects(const Table& table, Time first, Time last);
-void erase_rejects(const Table& table, Row key);
+
+// A row that an undo, rollback or retract has taken back is no longer listed, but is kept as long as that load can be
+// undone. This removes those that were taken back by a load with an id up to `by`.
+void sweep_rejects(const Table& table, int64 by);
 
 }  // namespace zipper

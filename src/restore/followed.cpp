@@ -8,11 +8,9 @@ namespace zipper {
 namespace {
 
 // The table may well have had rows before its history began, and the restore would delete them.
-void require_followed_at(const Table& history, Time at) {
-  Sql records = open_records();
-  bool was_followed = records.run("SELECT FROM zipper_internal.loads WHERE relation = $1 AND first_at <= $2 LIMIT 1",
-                                  {oid_parameter(history.oid), bigint_parameter(ticks(at))}) > 0;
-  records.close();
+void require_followed_at(const Table& history, const Ledger& ledger, Time at) {
+  bool was_followed =
+      std::ranges::any_of(ledger.loads(), [&](const Load* load) { return load->times && load->times->first <= at; });
   if (!was_followed) {
     Sql sql;
     was_followed = sql.run(psprintf("SELECT FROM %s WHERE %s <= $1 LIMIT 1", qualified_name(history.oid),
@@ -28,13 +26,10 @@ void require_followed_at(const Table& history, Time at) {
 }
 
 // A key that was erased and written again looks as if it had been inserted then.
-void warn_of_erased_keys(const Table& history, Time at) {
-  Sql records = open_records();
-  const bool was_erased =
-      records.run(
-          "SELECT FROM zipper_internal.loads WHERE relation = $1 AND action = 'erase' AND started_at >= $2 LIMIT 1",
-          {oid_parameter(history.oid), time_parameter(history.calendar.to_result(at))}) > 0;
-  records.close();
+void warn_of_erased_keys(const Table& history, const Ledger& ledger, Time at) {
+  const TimestampTz since = history.calendar.to_result(at);
+  const bool was_erased = std::ranges::any_of(
+      ledger.loads(), [&](const Load* load) { return load->is("erase") && load->started_at >= since; });
   if (!was_erased) return;
   ereport(WARNING, errmsg("the restore may delete rows of \"%s\" whose past was erased", get_rel_name(history.follows)),
           errdetail("A row that was written after its erase counts as inserted then."),
@@ -48,13 +43,14 @@ Counts restore_followed(const Table& history, Time at, Row key, bool dry_run) {
   Evidence evidence(history);
   evidence.require_unpruned(at);
   evidence.close();
-  require_followed_at(history, at);
+  const Ledger ledger(history, SnapshotSelf);
+  require_followed_at(history, ledger, at);
 
   const RestoreStatements statements(history, at, key);
   const Counts expected = statements.count();
   if (expected.deleted > 0) {
     require_rights(history.follows, ACL_DELETE);
-    warn_of_erased_keys(history, at);
+    warn_of_erased_keys(history, ledger, at);
   }
   if (dry_run) return expected;
   begin_named_writes(history, load);

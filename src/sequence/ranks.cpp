@@ -1,6 +1,5 @@
 #include "sequence/ranks.h"
 
-#include "catalog/spelling.h"
 #include "journal/recorder.h"
 #include "sequence/order.h"
 #include "store/row_sorter.h"
@@ -35,9 +34,7 @@ Row KeyRanks::row_of(RankId rank) const {
 
 int KeyRanks::compare(RankId left, RankId right) { return compare_ranks(table_, row_of(left), row_of(right)); }
 
-RankStep KeyRanks::read(RankStore::Step step) {
-  return {step.at, add(read_values(table_, table_.sequence, step.rank))};
-}
+RankStep KeyRanks::read(RankStore::Step step) { return {step.at, add(step.rank)}; }
 
 RankStep KeyRanks::step_until(Time time) {
   const std::optional<RankStore::Step> step = records_.until(time);
@@ -87,9 +84,9 @@ void KeyRanks::plan(std::span<const StoredVersion> stored, std::span<const core:
 
 // A step without a rank only removes the one that is there.
 void KeyRanks::put(RankStep step, bool may_replace) {
-  const std::optional<Datum> before = may_replace ? records_.remove(step.at) : std::nullopt;
-  if (step.rank != core::kNoRank) records_.add({step.at, spell_values(table_, table_.sequence, row_of(step.rank))});
-  if (table_.settings.journal) changes_.push_back(rank_change(step.at, before));
+  const Row before = may_replace ? records_.remove(step.at) : Row{};
+  if (step.rank != core::kNoRank) records_.add({step.at, row_of(step.rank)});
+  if (table_.settings.journal) changes_.push_back({step.at, before});
 }
 
 void KeyRanks::write() {
@@ -99,7 +96,7 @@ void KeyRanks::write() {
 
 void KeyRanks::report(Recorder& journal) const {
   for (const Time time : ranking_ != nullptr ? ranking_->sightings() : std::span<const Time>()) journal.sighted(time);
-  for (const RankChange& change : changes_) journal.ranked(change.at, change.before);
+  for (const RankStore::Step& change : changes_) journal.ranked(change.at, change.rank);
 }
 
 Vector<RankStep> KeyRanks::all_steps() {

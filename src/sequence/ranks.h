@@ -63,7 +63,8 @@ class KeyRanks final : core::RankFacts {
   core::Ranking* ranking_ = nullptr;
   Time last_stored_ = kDawn;
   bool has_stored_ = false;
-  Vector<RankChange> changes_;
+  // Each with the rank that was there before, or no row.
+  Vector<RankStore::Step> changes_;
 
   bool has_versions_ = false;
   Vector<StoredVersion> stored_;

@@ -41,7 +41,7 @@ void store(const Table& table, bool scheduled) {
     drop_void_records(table);
     settings.scheduled = scheduled;
     settings.unlogged = is_unlogged(table.oid);
-    if (settings.unlogged) note_survivor(table.oid);
+    if (settings.unlogged) set_crash_marker(table.oid);
     set_mark(table.oid, kWholeMark);
     add_loaders(table);
   }
@@ -118,7 +118,7 @@ void keep_format(const Table& table, bool has_new_rows) {
             errhint("Call zipper_track with journal => false first."));
   }
   drop_void_records(table);
-  if (settings.unlogged) note_survivor(table.oid);
+  if (settings.unlogged) set_crash_marker(table.oid);
   write_settings(table.oid, settings);
 }
 

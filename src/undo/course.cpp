@@ -102,7 +102,7 @@ Course plan_course(const Table& table, Snapshot snapshot, int64 target, int64 un
 
   require_unranked(table, target, loads);
   // The latest load needs only to be wound back.
-  if (loads.back().load.id == target) return {{&loads.back(), 1}, &loads.back(), loads.back().load.first_at, loads};
+  if (loads.back().load.id == target) return {{&loads.back(), 1}, &loads.back(), loads.back().load.first_at};
   if (after.unmatched() != 0) {
     refuse_for_later(table, target, find(after.unmatched())->load,
                      "The load that it undid is no longer in the journal.");
@@ -115,25 +115,7 @@ Course plan_course(const Table& table, Snapshot snapshot, int64 target, int64 un
     from = std::min(from, each.load.first_at);
     if (each.counts && each.kind != Kind::kObserve) forgetting.push_back(&each - loads.begin());
   }
-  return {loads, find(root), from, loads, forgetting};
-}
-
-void mend_ledger(const Table& table, const Course& course) {
-  const std::span<const CourseLoad> loads = course.for_ledger;
-  const auto forgetting =
-      std::ranges::find_if(loads, [](const CourseLoad& each) { return each.kind != Kind::kObserve; });
-  if (forgetting != loads.end()) recall_days(table, forgetting->load.id);
-  Vector<Datum> merges;
-  Vector<Datum> undone;
-  for (const auto& [load, kind, counts] : loads) {
-    if (load.is("merge")) merges.push_back(Int64GetDatum(load.id));
-    if (load.is("merge") && !counts) undone.push_back(Int64GetDatum(load.id));
-  }
-  if (!merges.empty()) mark_undone(table, merges, undone);
-  for (const auto& [load, kind, counts] : loads) {
-    if (counts && kind == Kind::kRetract) undo_loads(table, load.reach, load.reach, load.id);
-    if (counts && kind == Kind::kRollBack && load.reach != kNever) undo_loads(table, load.reach + 1, kNever, load.id);
-  }
+  return {loads, find(root), from, forgetting};
 }
 
 void refuse_for_later(const Table& table, int64 target, const JournalLoad& later, const char* detail) {

@@ -23,8 +23,7 @@ struct Course {
   const CourseLoad* root;
   // No load touched anything that ends earlier.
   Time from;
-  // The loads by which the ledger is mended, which may be more.
-  std::span<const CourseLoad> for_ledger;
+
   // The places of the rollbacks and retracts that count, which speak of every key.
   std::span<const int64> forgetting{};
 };
@@ -32,8 +31,6 @@ struct Course {
 // Refuses a load that cannot be undone, whatever its keys. `undo` is the new load, which is the journal's last unless
 // this is a dry run.
 Course plan_course(const Table& table, Snapshot snapshot, int64 target, int64 undo);
-// Makes zipper_loads and zipper_status agree with the undo.
-void mend_ledger(const Table& table, const Course& course);
 
 // 55000. `detail` says what the later load has to do with it.
 [[noreturn]] void refuse_for_later(const Table& table, int64 target, const JournalLoad& later, const char* detail);

@@ -16,7 +16,7 @@ using core::Trace;
 using Kind = Entry::Kind;
 using Verdict = core::Replayed::Verdict;
 
-enum Extra : std::uint8_t { kLoad, kStep, kPlace, kKind, kAt, kMayChange, kText };
+enum Extra : std::uint8_t { kLoad, kStep, kPlace, kKind, kAt, kMayChange };
 
 class Undo {
  public:
@@ -26,7 +26,7 @@ class Undo {
         dry_run_(dry_run),
         bulk_(table, load_, dry_run),
         course_(plan_course(table, bulk_.snapshot, target, load_.id)),
-        items_(table, table.key.all(), {INT8OID, INT8OID, INT8OID, CHAROID, INT8OID, BOOLOID, TEXTOID}, 0),
+        items_(table, table.key.all(), {INT8OID, INT8OID, INT8OID, CHAROID, INT8OID, BOOLOID}, 0),
         scopes_(table),
         thinned_(table),
         kept_(table) {}
@@ -38,9 +38,9 @@ class Undo {
     items_.for_each_key([&](Row key) { undo_key(key); });
     items_.close();
     if (!dry_run_) {
-      journal().undoes(target_);
+      load_.undoes = target_;
       write_evidence();
-      mend_ledger(table_, course_);
+
       record_load(table_, load_);
     }
     thinned_.close();
@@ -97,12 +97,14 @@ class Undo {
     for (const Entry& entry : step.entries) {
       if (entry.before) add(items_.start(entry.before), place, Kind::kDelete, {}, changes);
       if (entry.after) add(items_.start(entry.after), place, Kind::kInsert, {}, changes);
-      if (entry.changes != nullptr) {
+      if (entry.kind == Kind::kCorrected && entry.changes != nullptr) {
         changes_[place] = in_context(context_, [&] { return make<Correction>(entry.changes->clone(table_)); });
       }
       if (entry.is_amendment() || (entry.kind == Kind::kRank && !table_.sequence.empty())) {
         const Row row = items_.start_with_key(step.key);
-        row.set(table_.width() + kText, text_value(entry.text));
+        if (entry.kind == Kind::kRank && entry.are_changes_lost) refuse_lost_value(table_);
+        if (entry.kind == Kind::kRank && entry.changes != nullptr)
+          copy_values(entry.changes->columns, entry.changes->values, row);
         add(row, place, entry.kind, entry.at, changes);
       }
       if (entry.is_observation() || entry.is_evidence()) add_time(step.mask, step.key, place, entry, changes);
@@ -160,11 +162,11 @@ class Undo {
     std::ranges::sort(ranks, {}, [&](Row row) { return -DatumGetInt64(row.values[extras + kPlace]); });
     for (const Row row : ranks) {
       const Time at{DatumGetInt64(row.values[extras + kAt])};
-      const NullableDatum before = row.get(extras + kText);
-      const RankChange replaced = rank_change(at, RankStore(table_, key).remove(at));
-      restore_rank(table_, key, {at, before.isnull ? nullptr : TextDatumGetCString(before.value)});
+      RankStore store(table_, key);
+      const Row replaced = store.remove(at);
+      if (!row.nulls[table_.sequence.front().index]) store.add({at, row});
       journal().begin_key(key);
-      journal().ranked(at, replaced.before);
+      journal().ranked(at, replaced);
     }
   }
 

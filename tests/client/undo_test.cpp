@@ -23,7 +23,7 @@ constexpr const char* kHelpers = R"(
     CREATE PROCEDURE restart() LANGUAGE plpgsql AS $$ BEGIN
       PERFORM zipper_rollback('t', '-infinity', force => true);
       DELETE FROM s;
-      DELETE FROM zipper_internal.loads WHERE relation = 't'::regclass;
+      DELETE FROM zipper_internal.record_store WHERE kind = 'L' AND relation = 't'::regclass;
       COMMIT;
       PERFORM zipper_trim_journal('t', 'infinity');
     END $$)";
@@ -138,8 +138,7 @@ TEST_P(Undo, GivesWhatTheOtherLoadsWouldHaveGiven) {
   for (unsigned seed = GetParam().first_seed; seed < GetParam().first_seed + kScenarios; ++seed) {
     ASSERT_NO_FATAL_FAILURE(play(seed)) << "seed " << seed;
     db.run("CALL restart()");
-    if (seed % 50 == 0)
-      db.run("VACUUM t, s, zipper_internal.evidence, zipper_internal.journal_loads, zipper_internal.loads");
+    if (seed % 50 == 0) db.run("VACUUM t, s, zipper_internal.record_store");
   }
   EXPECT_GT(undos, kScenarios);
   EXPECT_EQ(refusals, 0);

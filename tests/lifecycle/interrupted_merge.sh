@@ -22,7 +22,7 @@ SQL
 state() {
   sql -c 'SET enable_seqscan = off' \
     -c "SELECT count(*), md5(string_agg(t::text, '' ORDER BY k, start_date)) FROM t WHERE k > 0" \
-    -c "SELECT * FROM zipper_loads('t')" -c 'SELECT count(*) FROM zipper_internal.evidence'
+    -c "SELECT * FROM zipper_loads('t')" -c 'SELECT count(*) FROM zipper_internal.record_store'
 }
 
 backend() { sql -c "SELECT pid FROM pg_stat_activity WHERE application_name = 'victim'"; }

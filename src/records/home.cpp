@@ -1,14 +1,14 @@
-#include "evidence/home.h"
+#include "records/home.h"
 
 #include "catalog/citus.h"
-#include "evidence/shelf.h"
+#include "pg/sql.h"
 
 namespace zipper {
 namespace {
 
 struct Entry {
   Oid shard;
-  EvidenceHome home;
+  RecordHome home;
 };
 
 HTAB* shard_homes = nullptr;
@@ -34,21 +34,20 @@ const Entry* cached(Oid shard) {
   return static_cast<Entry*>(hash_search(shard_homes, &shard, HASH_FIND, nullptr));
 }
 
-// The shard of <table>_evidence that has the same range of hashes, or InvalidOid.
+// The shard of <table>_records that has the same range of hashes, or InvalidOid.
 Oid colocated_heap(Oid shard, int64 id) {
   const Oid schema = get_rel_namespace(shard);
   Sql sql;
   const char* name = nullptr;
   if (sql.run("SELECT logicalrelid FROM pg_dist_shard WHERE shardid = $1", {bigint_parameter(id)}) > 0) {
-    const Oid evidence =
-        get_relname_relid(name_beside(DatumGetObjectId(sql.value(0, 0).value), kEvidenceSuffix), schema);
+    const Oid records = get_relname_relid(name_beside(DatumGetObjectId(sql.value(0, 0).value), kRecordsSuffix), schema);
     const uint64 found = sql.run(R"(
         WITH shards AS (SELECT * FROM pg_dist_shard JOIN pg_dist_partition USING (logicalrelid))
         SELECT (SELECT (array_agg(part ORDER BY place DESC))[1]
                 FROM unnest(parse_ident(shard_name(e.logicalrelid, e.shardid))) WITH ORDINALITY name (part, place))
         FROM shards t JOIN shards e USING (colocationid, shardminvalue)
         WHERE t.shardid = $1 AND e.logicalrelid = $2)",
-                                 {bigint_parameter(id), oid_parameter(evidence)});
+                                 {bigint_parameter(id), oid_parameter(records)});
     if (found > 0) name = sql.text(0, 0);
   }
   sql.close();
@@ -58,13 +57,13 @@ Oid colocated_heap(Oid shard, int64 id) {
 // The table's owner can alter it, and it is read and written below SQL.
 bool has_layout(Relation heap) {
   TupleDesc descriptor = RelationGetDescr(heap);
-  const Oid model = internal_relation("evidence");
+  const Oid model = internal_relation(kStoreName);
   if (heap->rd_rel->relkind != RELKIND_RELATION || heap->rd_rel->relam != HEAP_TABLE_AM_OID ||
-      descriptor->natts != kEvidenceFields + 1) {
+      descriptor->natts != kStoreColumns + 1) {
     return false;
   }
-  for (AttrNumber column = 0; column < kEvidenceFields; ++column) {
-    const Oid type = column == kRelation ? OIDOID : get_atttype(model, static_cast<AttrNumber>(column + 1));
+  for (AttrNumber column = 0; column < kStoreColumns; ++column) {
+    const Oid type = column == kOfTable ? OIDOID : get_atttype(model, static_cast<AttrNumber>(column + 1));
     if (TupleDescAttr(descriptor, column)->atttypid != type) return false;
   }
   return true;
@@ -76,7 +75,8 @@ bool is_like(Oid index, const char* model_name) {
   const int count = model->rd_index->indnatts;
   const auto same = [&](const auto* left, const auto* right) { return std::equal(left, left + count, right); };
   const bool alike = opened->rd_index->indnatts == count && opened->rd_index->indnkeyatts == count &&
-                     opened->rd_index->indisvalid && RelationGetIndexPredicate(opened) == NIL &&
+                     opened->rd_index->indisvalid &&
+                     equal(RelationGetIndexPredicate(opened), RelationGetIndexPredicate(model)) &&
                      same(&opened->rd_index->indkey.values[0], &model->rd_index->indkey.values[0]) &&
                      same(opened->rd_opfamily, model->rd_opfamily) && same(opened->rd_indoption, model->rd_indoption);
   index_close(model, NoLock);
@@ -84,22 +84,22 @@ bool is_like(Oid index, const char* model_name) {
   return alike;
 }
 
-EvidenceHome find_shard_home(Oid shard, int64 id) {
-  EvidenceHome home{colocated_heap(shard, id), InvalidOid, InvalidOid, static_cast<Oid>(id)};
-  if (!OidIsValid(home.heap)) refuse_without_evidence(shard);
+RecordHome find_shard_home(Oid shard, int64 id) {
+  RecordHome home{colocated_heap(shard, id), InvalidOid, InvalidOid, static_cast<Oid>(id)};
+  if (!OidIsValid(home.heap)) refuse_without_records(shard);
   Relation heap = relation_open(home.heap, AccessShareLock);
   const List* indexes = RelationGetIndexList(heap);
   for (const ListCell& index : cells(has_layout(heap) && list_length(indexes) == 2 ? indexes : NIL)) {
-    if (is_like(index.oid_value, "evidence_by_time")) home.by_time = index.oid_value;
-    if (is_like(index.oid_value, "evidence_by_key")) home.by_key = index.oid_value;
+    if (is_like(index.oid_value, "records_by_order")) home.by_order = index.oid_value;
+    if (is_like(index.oid_value, "records_by_key")) home.by_key = index.oid_value;
   }
   const bool has_same_owner = heap->rd_rel->relowner == relation_owner(shard);
   relation_close(heap, NoLock);
-  if (!OidIsValid(home.by_time) || !OidIsValid(home.by_key) || !has_same_owner) refuse_without_evidence(shard);
+  if (!OidIsValid(home.by_order) || !OidIsValid(home.by_key) || !has_same_owner) refuse_without_records(shard);
   return home;
 }
 
-std::optional<EvidenceHome> shard_home(Oid relation) {
+std::optional<RecordHome> shard_home(Oid relation) {
   if (const Entry* entry = cached(relation)) {
     // Taking the lock brings the news of any change.
     LockRelationOid(entry->home.heap, AccessShareLock);
@@ -110,25 +110,24 @@ std::optional<EvidenceHome> shard_home(Oid relation) {
   const int64 id = citus_shard_id(opened);
   relation_close(opened, AccessShareLock);
   if (id == 0) return std::nullopt;
-  const EvidenceHome home = find_shard_home(relation, id);
+  const RecordHome home = find_shard_home(relation, id);
   static_cast<Entry*>(hash_search(shard_homes, &relation, HASH_ENTER, nullptr))->home = home;
   return home;
 }
 
 }  // namespace
 
-EvidenceHome evidence_home(Oid relation) {
-  if (const std::optional<EvidenceHome> home = has_citus() ? shard_home(relation) : std::nullopt) return *home;
-  const Oid schema = get_namespace_oid(kInternalSchema, false);
-  return {get_relname_relid("evidence", schema), get_relname_relid("evidence_by_time", schema),
-          get_relname_relid("evidence_by_key", schema), relation};
+RecordHome record_home(Oid relation) {
+  if (const std::optional<RecordHome> home = has_citus() ? shard_home(relation) : std::nullopt) return *home;
+  return {internal_relation(kStoreName), internal_relation("records_by_order"), internal_relation("records_by_key"),
+          relation};
 }
 
-void refuse_without_evidence(Oid relation) {
+void refuse_without_records(Oid relation) {
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-          errmsg("the shards of \"%s\" are not colocated with their evidence", get_rel_name(relation)),
+          errmsg("the shards of \"%s\" are not colocated with their records", get_rel_name(relation)),
           errdetail("The table of the same name with \"_%s\" at its end must stay as zipper_distribute made it.",
-                    kEvidenceSuffix),
+                    kRecordsSuffix),
           errhint("Call undistribute_table, then zipper_distribute."));
 }
 

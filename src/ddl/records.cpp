@@ -1,0 +1,128 @@
+#include "ddl/records.h"
+
+#include "catalog/citus.h"
+#include "catalog/records.h"
+#include "ddl/command.h"
+
+#include "records/conversion.h"
+#include "records/upkeep.h"
+#include "store/reader.h"
+
+extern "C" {
+#include <parser/parse_expr.h>
+}
+
+namespace zipper {
+namespace {
+
+// Whether the expression gives the column's value as it is stored, as it does when a varchar is made longer.
+bool keeps_value(Node* value, const FormData_pg_attribute& column) {
+  auto* planned = reinterpret_cast<Node*>(expression_planner(static_cast<Expr*>(copyObjectImpl(value))));
+  if (IsA(planned, RelabelType)) planned = reinterpret_cast<Node*>(reinterpret_cast<RelabelType*>(planned)->arg);
+  return IsA(planned, Var) && reinterpret_cast<Var*>(planned)->varattno == column.attnum &&
+         stored_type(exprType(value)) == stored_type(column.atttypid);
+}
+
+// Empty if the values stay as they are, or the command is about to fail.
+std::optional<Conversion> conversion_of(const Table& table, const AlterTableCmd& command) {
+  const Column* column = table.find_column(command.name);
+  if (column == nullptr) return std::nullopt;
+  const auto& definition = *reinterpret_cast<const ColumnDef*>(command.def);
+  ParseState* parser = make_parsestate(nullptr);
+  Relation relation = table_open(table.oid, NoLock);
+  addNSItemToQuery(parser, addRangeTableEntryForRelation(parser, relation, AccessShareLock, nullptr, false, true),
+                   false, true, true);
+  table_close(relation, NoLock);
+  Oid type = InvalidOid;
+  int32 modifier = -1;
+  typenameTypeIdAndMod(parser, definition.typeName, &type, &modifier);
+
+  const FormData_pg_attribute& old = table.attribute(column->index);
+  Node* value = definition.raw_default != nullptr
+                    ? transformExpr(parser, static_cast<Node*>(copyObjectImpl(definition.raw_default)),
+                                    EXPR_KIND_ALTER_COL_TRANSFORM)
+                    : reinterpret_cast<Node*>(makeVar(1, old.attnum, old.atttypid, old.atttypmod, old.attcollation, 0));
+  value = coerce_to_target_type(parser, value, exprType(value), type, modifier, COERCION_ASSIGNMENT,
+                                COERCE_IMPLICIT_CAST, -1);
+  if (value == nullptr) return std::nullopt;
+  assign_expr_collations(parser, value);
+  if (keeps_value(value, old)) return std::nullopt;
+  return Conversion{column->index, reinterpret_cast<Expr*>(value)};
+}
+
+void convert(const Table& table, std::span<const Conversion> conversions) {
+  // The coordinator of a distributed table has none of its versions.
+  Store* store = is_citus_table(table.oid) ? nullptr : make<Store>(table, AccessShareLock);
+  Snapshot snapshot = snapshot_with_own_writes(GetLatestSnapshot());
+  convert_records(table, conversions, [&](Row key, Time at, Row& found) {
+    for (const Time from : {at, kDawn}) {
+      if (store == nullptr || found) return;
+      const Vector<StoredVersion> versions = read_versions(*store, key, from, snapshot, from);
+      if (!versions.empty()) found = versions[versions.size() > 1 && versions.front().period.end == at ? 1 : 0].row;
+    }
+  });
+  UnregisterSnapshot(snapshot);
+  if (store != nullptr) store->close();
+}
+
+// nullptr for a table that has no records to convert, or that is not the caller's to lock.
+const Table* lock_for_change(Oid relation) {
+  if (!has_records(relation) || !compat::owns_relation(relation, GetUserId())) return nullptr;
+  Relation opened = try_relation_open(relation, AccessExclusiveLock);
+  const Table* table = opened != nullptr ? find_table(opened) : nullptr;
+  if (opened != nullptr) relation_close(opened, NoLock);
+  return table != nullptr && !table->settings.sharded ? table : nullptr;
+}
+
+}  // namespace
+
+Vector<Oid> tables_changed_with(const RangeVar* name) {
+  Vector<Oid> tables;
+  const Oid relation = relation_named(name);
+  if (!OidIsValid(relation)) return tables;
+  if (get_rel_relkind(relation) != RELKIND_COMPOSITE_TYPE) {
+    tables.push_back(relation);
+    return tables;
+  }
+  Sql sql;
+  const uint64 count =
+      sql.run("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
+  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
+  sql.close();
+  return tables;
+}
+
+void before_records_change(Node* command) {
+  const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);
+  const auto retypes = [](const ListCell& cell) {
+    return static_cast<AlterTableCmd*>(cell.ptr_value)->subtype == AT_AlterColumnType;
+  };
+  if (alter == nullptr || std::ranges::none_of(cells(alter->cmds), retypes)) return;
+  for (const Oid relation : tables_changed_with(alter->relation)) {
+    const Table* table = lock_for_change(relation);
+    Vector<Conversion> conversions;
+    for (const ListCell& cell : cells(table != nullptr ? alter->cmds : NIL)) {
+      if (!retypes(cell)) continue;
+      if (const std::optional<Conversion> conversion =
+              conversion_of(*table, *static_cast<AlterTableCmd*>(cell.ptr_value)))
+        conversions.push_back(*conversion);
+    }
+    if (!conversions.empty()) convert(*table, conversions);
+  }
+}
+
+void after_records_drop() {
+  for (const Dropped& dropped : list_dropped("SELECT objid, address_names[3] FROM pg_event_trigger_dropped_objects() "
+                                             "WHERE object_type = 'table column'")) {
+    if (get_rel_name(dropped.relation) != nullptr) drop_from_records(dropped.relation, dropped.column);
+  }
+}
+
+void after_records_change(Node* command) {
+  const auto* rename = command_as<RenameStmt>(command, T_RenameStmt);
+  if (rename == nullptr || (rename->renameType != OBJECT_COLUMN && rename->renameType != OBJECT_ATTRIBUTE)) return;
+  for (const Oid relation : tables_changed_with(rename->relation))
+    rename_in_records(relation, rename->subname, rename->newname);
+}
+
+}  // namespace zipper
