@@ -27,20 +27,23 @@ bool keeps_value(Node* value, const FormData_pg_attribute& column) {
 std::optional<Conversion> conversion_of(const Table& table, const AlterTableCmd& command) {
   const Column* column = table.find_column(command.name);
   if (column == nullptr) return std::nullopt;
-  const auto& definition = *reinterpret_cast<const ColumnDef*>(command.def);
   ParseState* parser = make_parsestate(nullptr);
   Relation relation = table_open(table.oid, NoLock);
   addNSItemToQuery(parser, addRangeTableEntryForRelation(parser, relation, AccessShareLock, nullptr, false, true),
                    false, true, true);
   table_close(relation, NoLock);
-  Oid type = InvalidOid;
-  int32 modifier = -1;
-  typenameTypeIdAndMod(parser, definition.typeName, &type, &modifier);
-
   const FormData_pg_attribute& old = table.attribute(column->index);
-  Node* value = definition.raw_default != nullptr
-                    ? transformExpr(parser, static_cast<Node*>(copyObjectImpl(definition.raw_default)),
-                                    EXPR_KIND_ALTER_COL_TRANSFORM)
+  Oid type = old.atttypid;
+  int32 modifier = old.atttypmod;
+  // The expression of SET EXPRESSION, or else of USING.
+  Node* given = command.def;
+  if (command.subtype == AT_AlterColumnType) {
+    const auto& definition = *reinterpret_cast<const ColumnDef*>(command.def);
+    typenameTypeIdAndMod(parser, definition.typeName, &type, &modifier);
+    given = definition.raw_default;
+  }
+  Node* value = given != nullptr
+                    ? transformExpr(parser, static_cast<Node*>(copyObjectImpl(given)), EXPR_KIND_ALTER_COL_TRANSFORM)
                     : reinterpret_cast<Node*>(makeVar(1, old.attnum, old.atttypid, old.atttypmod, old.attcollation, 0));
   value = coerce_to_target_type(parser, value, exprType(value), type, modifier, COERCION_ASSIGNMENT,
                                 COERCE_IMPLICIT_CAST, -1);
@@ -95,7 +98,8 @@ Vector<Oid> tables_changed_with(const RangeVar* name) {
 void before_records_change(Node* command) {
   const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);
   const auto retypes = [](const ListCell& cell) {
-    return static_cast<AlterTableCmd*>(cell.ptr_value)->subtype == AT_AlterColumnType;
+    const AlterTableType type = static_cast<AlterTableCmd*>(cell.ptr_value)->subtype;
+    return type == AT_AlterColumnType || compat::sets_expression(type);
   };
   if (alter == nullptr || std::ranges::none_of(cells(alter->cmds), retypes)) return;
   for (const Oid relation : tables_changed_with(alter->relation)) {
