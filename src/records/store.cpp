@@ -93,7 +93,8 @@ const Batch* BatchScan::next(ScanDirection direction) {
     scan_ = compat::begin_index_scan(heap_, index_, snapshot_, conditions_);
     index_rescan(scan_, keys_.data(), conditions_, nullptr, 0);
   }
-  if (!index_getnext_slot(scan_, direction, slot_)) return nullptr;
+  // The index allocates as it goes, and the caller's context may not last as long as the scan.
+  if (!in_context(slot_->tts_mcxt, [&] { return index_getnext_slot(scan_, direction, slot_); })) return nullptr;
   const Datum* row = row_of(slot_).values;
   batch_ = {.kind = RecordKind{DatumGetChar(row[kOfKind])},
             .mask = DatumGetUInt32(row[kKeyMask]),
