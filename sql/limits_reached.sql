@@ -10,13 +10,6 @@ SELECT zipper_track('wide', :'key');
 INSERT INTO wide (v, start_date) VALUES ('a', d(1)), ('b', d(2));
 SELECT v, start_date, end_date FROM wide ORDER BY start_date;
 
--- A json value with a NUL character is stored, but has no jsonb form.
-CALL fresh('k int, v json', 'journal => true');
-INSERT INTO t VALUES (1, '"\u0000"', d(1));
-SELECT v FROM t;
-SELECT zipper_history('t', '{"k": 1}');
-SELECT zipper_feed('t');
-
 -- A trigger cannot close the version that its statement is changing.
 CALL fresh();
 INSERT INTO t VALUES (1, 'a', d(1));

@@ -1,5 +1,5 @@
 \i sql/include/loading.sql
--- Values are compared as stored, and keys by their type's equality.
+-- Numbers are compared by value, and keys by their type's equality.
 CALL fresh('k numeric, n numeric, f float8, c char(3)');
 INSERT INTO t VALUES (1.0, 1.0, 'NaN', 'a', d(1)), (1.00, 1.0, 'NaN', 'a ', d(2)), (1, 1.00, 'NaN', 'a', d(3));
 SELECT load($$SELECT 1.000 k, 1.00 n, 'NaN' f, 'a' c$$, 4, $$'snapshot'$$);

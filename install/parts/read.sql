@@ -9,6 +9,14 @@ CREATE FUNCTION zipper_internal.in_force(record, anyelement, anyelement) RETURNS
   LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT zipper_internal.in_force_support
   AS 'MODULE_PATHNAME', 'zipper_in_force';
 
+-- The comparison by which a write opens a version.
+CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_same_values';
+
+-- to_jsonb() for any value. It starts subtransactions, and so is not parallel safe.
+CREATE FUNCTION zipper_internal.row_json(record) RETURNS jsonb
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_row_json';
+
 CREATE FUNCTION zipper_asof(version record, at date) RETURNS boolean
   LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT zipper_internal.in_force_support
   AS 'MODULE_PATHNAME', 'zipper_in_force';

@@ -1,5 +1,6 @@
 // zipper_asof and zipper_between.
 #include "catalog/query.h"
+#include "catalog/row_json.h"
 #include "pg/call.h"
 #include "read/in_force.h"
 #include "read/tables.h"
@@ -10,7 +11,8 @@ ZIPPER_FUNCTION(zipper_asof) {
   const Parameter at{get_fn_expr_argtype(fcinfo->flinfo, 0), Arguments(fcinfo).required("at")};
   const ResultRows result(fcinfo);
   for_each_table(Access::kReadRows, [&](const Table& table) {
-    read_rows(psprintf("SELECT to_jsonb(t.*) FROM %s t WHERE %s", qualified_name(table.oid), in_force_sql("t", "$1")),
+    read_rows(psprintf("SELECT %s FROM %s t WHERE %s", row_json_sql(table, "t"), qualified_name(table.oid),
+                       in_force_sql("t", "$1")),
               {at}, [&](Row row) {
                 result.add({not_null(ObjectIdGetDatum(table.oid)), row.get(0)});
               });

@@ -249,7 +249,7 @@ const core::Plan& KeyHistory::add_version(Row row) {
 }
 
 ValueId KeyHistory::with(ValueId value, std::span<const Column> columns, Row from) {
-  if (same_values(columns, row(value), from)) return value;
+  if (identical_values(columns, row(value), from)) return value;
   const Value old = values_[static_cast<std::size_t>(value)];
   const ValueId changed = add_row(table_.copy(old.row), old.has_ids);
   copy_values(columns, from, row(changed));
@@ -257,7 +257,8 @@ ValueId KeyHistory::with(ValueId value, std::span<const Column> columns, Row fro
 }
 
 ValueId KeyHistory::take(ValueId value, core::Uncompared columns, ValueId from) {
-  return with(value, columns == core::Uncompared::kIgnored ? table_.ignored : table_.overwritten, row(from));
+  const std::span<const Column> taken = columns == core::Uncompared::kIgnored ? table_.ignored : table_.overwritten;
+  return same_values(taken, row(value), row(from)) ? value : with(value, taken, row(from));
 }
 
 void KeyHistory::give_ids() {

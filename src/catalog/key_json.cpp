@@ -10,6 +10,13 @@ namespace {
       errhint("The key is %s.", join_names(table.settings.key)));
 }
 
+TupleDesc describe_key(std::span<const KeyColumn> key) {
+  TupleDesc descriptor = CreateTemplateTupleDesc(static_cast<int>(key.size()));
+  AttrNumber position = 0;
+  for (const KeyColumn& column : key) TupleDescInitEntry(descriptor, ++position, column.name, column.base_type, -1, 0);
+  return BlessTupleDesc(descriptor);
+}
+
 }  // namespace
 
 Row parse_key(const Table& table, Datum json) {
@@ -31,20 +38,12 @@ Row parse_key(const Table& table, Datum json) {
   return kept;
 }
 
-KeyJson::KeyJson(const Table& table)
-    : key_(table.key.columns()), descriptor_(CreateTemplateTupleDesc(static_cast<int>(key_.size()))) {
-  AttrNumber position = 0;
-  for (const KeyColumn& column : key_)
-    TupleDescInitEntry(descriptor_, ++position, column.name, column.base_type, -1, 0);
-  BlessTupleDesc(descriptor_);
-}
+KeyJson::KeyJson(const Table& table) : key_(table.key.columns()), json_(describe_key(key_)) {}
 
 Datum KeyJson::of(Row row) const {
-  const Row key = make_row(descriptor_->natts);
-  for (int position = 0; position < descriptor_->natts; ++position) key.set(position, row.get(key_[position].index));
-  const Datum json =
-      DirectFunctionCall1(row_to_json, HeapTupleGetDatum(heap_form_tuple(descriptor_, key.values, key.nulls)));
-  return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(json)));
+  const Row key = make_row(static_cast<int>(key_.size()));
+  for (int position = 0; position < std::ssize(key_); ++position) key.set(position, row.get(key_[position].index));
+  return json_.of(key).value;
 }
 
 }  // namespace zipper

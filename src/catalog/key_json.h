@@ -1,7 +1,7 @@
 // A key as the SQL functions take and give it: '{"id": 7}'.
 #pragma once
 
-#include "catalog/table.h"
+#include "catalog/row_json.h"
 
 namespace zipper {
 
@@ -16,7 +16,7 @@ class KeyJson {
 
  private:
   std::span<const KeyColumn> key_;
-  TupleDesc descriptor_;
+  mutable RowJson json_;
 };
 
 }  // namespace zipper

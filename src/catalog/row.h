@@ -1,6 +1,7 @@
 // Rows of a tracked table in memory, and how their values compare.
 #pragma once
 
+#include "catalog/equality.h"
 #include "pg/memory.h"
 
 namespace zipper {
@@ -33,6 +34,14 @@ inline Row row_of(TupleTableSlot* slot) {
   return {slot->tts_values, slot->tts_isnull};
 }
 
+// `into` points into the composite value.
+inline void deform_record(HeapTupleHeader record, TupleDesc descriptor, Row into) {
+  HeapTupleData tuple{};
+  tuple.t_len = HeapTupleHeaderGetDatumLength(record);
+  tuple.t_data = record;
+  heap_deform_tuple(&tuple, descriptor, into.values, into.nulls);
+}
+
 inline void store_row(TupleTableSlot* slot, Row row) {
   ExecClearTuple(slot);
   std::copy_n(row.values, slot->tts_tupleDescriptor->natts, slot->tts_values);
@@ -60,6 +69,7 @@ struct Column {
   ColumnKind kind;
   int16 length;
   bool by_value;
+  Oid value_type = InvalidOid;  // from type_compared_by_value()
 
   // Whether a source supplies it.
   bool is_data() const {
@@ -67,13 +77,23 @@ struct Column {
            kind == ColumnKind::kSequence;
   }
 
-  // By stored value: NULL equals NULL, 1.0 differs from 1.00, and the type needs no equality operator.
+  // By the rule of catalog/equality.h. NULL equals NULL, and the type needs no equality operator.
   bool same(Row left, Row right) const {
     if (left.nulls[index] || right.nulls[index]) return left.nulls[index] == right.nulls[index];
     return same(left.values[index], right.values[index]);
   }
 
   bool same(Datum left, Datum right) const {
+    return identical(left, right) || (OidIsValid(value_type) && equal_by_value(value_type, left, right));
+  }
+
+  // By their bytes, so 1.0 differs from 1.00. This is for code that must store or restore a value exactly.
+  bool identical(Row left, Row right) const {
+    if (left.nulls[index] || right.nulls[index]) return left.nulls[index] == right.nulls[index];
+    return identical(left.values[index], right.values[index]);
+  }
+
+  bool identical(Datum left, Datum right) const {
     // The bits of a Datum beyond the type's length are not defined.
     if (by_value) return (left ^ right) << (BITS_PER_BYTE * (sizeof(Datum) - length)) == 0;
     const char* a = DatumGetPointer(left);
@@ -94,6 +114,10 @@ inline bool same_values(std::span<const Column> columns, Row left, Row right) {
     if (!column.same(left, right)) return false;
   }
   return true;
+}
+
+inline bool identical_values(std::span<const Column> columns, Row left, Row right) {
+  return std::ranges::all_of(columns, [&](const Column& column) { return column.identical(left, right); });
 }
 
 inline void copy_values(std::span<const Column> columns, Row from, Row to) {

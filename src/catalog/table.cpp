@@ -83,7 +83,8 @@ Table::Table(Relation relation, const Settings& settings)
   for (int index = 0; index < width(); ++index) {
     FormData_pg_attribute& column = *TupleDescAttr(descriptor, index);
     column.attnotnull = compat::holds_no_nulls(RelationGetDescr(relation), index);
-    columns.push_back({index, NameStr(column.attname), natural_kind(relation, index), column.attlen, column.attbyval});
+    columns.push_back({index, NameStr(column.attname), natural_kind(relation, index), column.attlen, column.attbyval,
+                       type_compared_by_value(column)});
   }
   for (const char* column : settings.key) {
     assign(*this, relation, column, ColumnKind::kKey);

@@ -3,6 +3,7 @@
 #include "read/changes.h"
 
 #include "catalog/query.h"
+#include "catalog/row_json.h"
 #include "read/in_force.h"
 #include "read/key_sql.h"
 
@@ -13,7 +14,7 @@ const char* differs(std::span<const Column> columns) {
   const auto values = [&](const char* alias) {
     return join_sql(columns, ", ", [&](const Column& column) { return column_sql(alias, column.name); });
   };
-  return psprintf("record_image_ne(ROW(%s), ROW(%s))", values("o"), values("n"));
+  return differ_sql(values("o"), values("n"));
 }
 
 const char* changed_columns(const Table& table) {
@@ -37,20 +38,19 @@ struct Pairing {
 // Selects at, change, key, columns, old and new.
 const char* changes_sql(const Table& table, const Pairing& pairing) {
   const Settings& settings = table.settings;
-  const char* key = join_sql(settings.key, ", ", [](const char* column) {
-    return psprintf("%s, %s", quote_literal_cstr(column), key_value(column));
-  });
+  Names key;
+  for (const char* column : settings.key) key.push_back(key_value(column));
   return psprintf(
       R"(SELECT (%1$s)::timestamptz,
                 CASE WHEN o.%2$s IS NULL THEN 'insert' WHEN n.%2$s IS NULL THEN 'delete' ELSE 'update' END,
-                jsonb_build_object(%3$s), CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END,
-                to_jsonb(o.*), to_jsonb(n.*)
+                %3$s, CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END,
+                %11$s, %12$s
          FROM (SELECT * FROM %5$s t WHERE %6$s) o FULL JOIN (SELECT * FROM %5$s t WHERE %7$s) n ON %8$s
          WHERE o.%2$s IS NULL OR n.%2$s IS NULL OR %9$s
          ORDER BY %1$s, %10$s)",
-      pairing.at, quote_identifier(settings.start_column), key, changed_columns(table), qualified_name(table.oid),
-      pairing.went, pairing.came, pairing.belong_together, differs(table.compared),
-      join_sql(settings.key, ", ", key_value));
+      pairing.at, quote_identifier(settings.start_column), key_json_sql(table, key), changed_columns(table),
+      qualified_name(table.oid), pairing.went, pairing.came, pairing.belong_together, differs(table.compared),
+      join_sql(settings.key, ", ", key_value), row_json_sql(table, "o"), row_json_sql(table, "n"));
 }
 
 const char* but_not_at(const char* condition, const char* time) {

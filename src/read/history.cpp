@@ -3,6 +3,7 @@
 #include "read/history.h"
 
 #include "catalog/query.h"
+#include "catalog/row_json.h"
 #include "read/key_sql.h"
 
 namespace zipper {
@@ -52,7 +53,7 @@ Version keep(const Table& table, Row selected) {
 void list_history(const Table& table, Row key, const ResultRows& result) {
   Vector<Parameter> parameters;
   const char* statement =
-      psprintf("SELECT t.*, to_jsonb(t.*) FROM %s t WHERE %s ORDER BY %s", qualified_name(table.oid),
+      psprintf("SELECT t.*, %s FROM %s t WHERE %s ORDER BY %s", row_json_sql(table, "t"), qualified_name(table.oid),
                has_key_sql(table, "t", key, parameters), column_sql("t", table.settings.end_column));
   MemoryContext of_last = make_context();
   MemoryContext of_next = make_context();

@@ -78,10 +78,11 @@ const char* observations_sql(const Log& log) {
   const char* gone = log.deleted == kNoColumn ? "false" : psprintf("%s IS TRUE", numbered(log.deleted));
   return psprintf(
       R"(SELECT *, %1$s AS gone, lag(%2$s) OVER w AS previous_at,
-                (lag(%1$s) OVER w = (%1$s) AND (%1$s OR record_image_eq(ROW(%3$s), lag(ROW(%3$s)) OVER w))) IS TRUE AS same
+                (lag(%1$s) OVER w = (%1$s) AND (%1$s OR %7$s.same_values(ROW(%3$s), lag(ROW(%3$s)) OVER w))) IS TRUE
+                  AS same
          FROM %4$s log(%5$s) WINDOW w AS (PARTITION BY %6$s ORDER BY %2$s))",
       gone, numbered(log.date), join_sql(log.compared, ", ", numbered), qualified_name(log.oid),
-      join_sql(log.all, ", ", numbered), join_sql(log.key, ", ", numbered));
+      join_sql(log.all, ", ", numbered), join_sql(log.key, ", ", numbered), kInternalSchema);
 }
 
 // The rows that change their key, each with the time of the next. Rows that a merge would refuse raise its error.

@@ -32,6 +32,14 @@ uint64 stir_bytes(uint64 hash, const char* bytes, std::size_t size) {
   return stir(hash, word_at(last));
 }
 
+// Arrays, ranges and composites all get one hash, which leaves it to the join to tell them apart.
+uint32 hash_by_value(Oid type, Datum value) {
+  if (type == NUMERICOID) return DatumGetUInt32(DirectFunctionCall1(hash_numeric, value));
+  if (type == FLOAT4OID) return DatumGetUInt32(DirectFunctionCall1(hashfloat4, value));
+  if (type == FLOAT8OID) return DatumGetUInt32(DirectFunctionCall1(hashfloat8, value));
+  return type == JSONBOID ? DatumGetUInt32(DirectFunctionCall1(jsonb_hash, value)) : 0;
+}
+
 // Equal for rows whose values are the same, however those are stored.
 uint32 digest_of(std::span<const Column> columns, Row row) {
   uint64 digest = 0;
@@ -39,6 +47,8 @@ uint32 digest_of(std::span<const Column> columns, Row row) {
     const Datum value = row.values[column.index];
     if (row.nulls[column.index]) {
       digest = stir(digest, PG_UINT64_MAX / 3);
+    } else if (OidIsValid(column.value_type)) {
+      digest = stir(digest + 1, hash_by_value(column.value_type, value));
     } else if (column.by_value) {
       digest = stir(digest + 1, std::rotr(value << (BITS_PER_BYTE * (sizeof(Datum) - column.length)), 32));
     } else if (column.length == -1) {
@@ -203,10 +213,10 @@ void Meetings::report_by_join(Callback<Time, int64, int64> each) const {
     return in_force_sql(alias, column_sql(alias, table_.settings.start_column));
   };
   const char* statement = psprintf(
-      R"(SELECT %1$s, count(*), count(*) FILTER (WHERE record_image_ne(ROW(%2$s), ROW(%3$s)))
-         FROM %4$s o JOIN %4$s n ON %5$s AND %6$s = %1$s
-         WHERE %7$s AND NOT %8$s AND %1$s > $1 AND %1$s <= $2 AND %9$s AND %10$s GROUP BY 1)",
-      column_sql("n", table_.settings.start_column), values("o"), values("n"), qualified_name(table_.oid),
+      R"(SELECT %1$s, count(*), count(*) FILTER (WHERE %2$s)
+         FROM %3$s o JOIN %3$s n ON %4$s AND %5$s = %1$s
+         WHERE %6$s AND NOT %7$s AND %1$s > $1 AND %1$s <= $2 AND %8$s AND %9$s GROUP BY 1)",
+      column_sql("n", table_.settings.start_column), differ_sql(values("o"), values("n")), qualified_name(table_.oid),
       same_key_sql(table_, "o", "n"), closed_at_sql(calendar, column_sql("o", table_.settings.end_column)),
       in_force_sql("o", "$1", "$2"), in_force_sql("o", "$2"), is_not_empty("o"), is_not_empty("n"));
   read_rows(statement, {{calendar.type(), calendar.to_datum(from_)}, {calendar.type(), calendar.to_datum(to_)}},

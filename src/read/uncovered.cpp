@@ -1,6 +1,7 @@
 #include "read/uncovered.h"
 
 #include "catalog/query.h"
+#include "catalog/row_json.h"
 #include "read/key_sql.h"
 #include "read/ranges.h"
 
@@ -60,15 +61,15 @@ void list_uncovered(const Table& child, const Names& columns, const Table& paren
         refers_sql(attribute_named(child, columns[index]), key[index], column_sql("p", aliases.back())));
   }
   const auto of_child = [](const char* column) { return column_sql("c", column); };
+  Names child_key;
+  for (const char* column : child.settings.key) child_key.push_back(of_child(column));
   const char* statement = psprintf(
-      R"(SELECT jsonb_build_object(%1$s), gap.during
+      R"(SELECT %1$s, gap.during
          FROM %2$s c LEFT JOIN (SELECT %3$s, range_agg(%4$s) FROM %5$s t GROUP BY %3$s) p (%6$s, held) ON %7$s,
               unnest(tstzmultirange(%8$s) - coalesce(p.held, '{}')) gap (during)
          WHERE num_nulls(%9$s) = 0 AND (p.held @> %8$s) IS NOT TRUE
          ORDER BY %10$s, gap.during)",
-      join_sql(child.settings.key, ", ",
-               [&](const char* column) { return psprintf("%s, %s", quote_literal_cstr(column), of_child(column)); }),
-      qualified_name(child.oid),
+      key_json_sql(child, child_key), qualified_name(child.oid),
       join_sql(parent.settings.key, ", ", [](const char* name) { return column_sql("t", name); }),
       period_sql(parent, "t"), qualified_name(parent.oid), join_names(aliases),
       join_sql(references, " AND ", [](const char* reference) { return reference; }), period_sql(child, "c"),

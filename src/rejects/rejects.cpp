@@ -94,8 +94,7 @@ void Rejects::add(Fault fault, Datum source_row, Row key, std::optional<Time> at
     row.set(place++, key.get(column.index));
   if (at) extras.set(kAt, bigint_value(ticks(*at)));
   extras.set(kReason, text_value(fault.reason));
-  extras.set(kData, not_null(DirectFunctionCall1(
-                        jsonb_in, CStringGetDatum(TextDatumGetCString(DirectFunctionCall1(row_to_json, source_row))))));
+  extras.set(kData, not_null(row_json(source_row)));
   tuplestore_putvalues(rows_, descriptor_, row.values, row.nulls);
 }
 

@@ -95,9 +95,8 @@ Vector<RestoreStatements::Field> RestoreStatements::fields_where(const Predicate
 }
 
 const char* RestoreStatements::differs(std::span<const Field> fields) {
-  return psprintf("pg_catalog.record_image_ne(ROW(%s), ROW(%s))",
-                  join_sql(fields, ", ", [](const Field& field) { return field.live; }),
-                  join_sql(fields, ", ", [](const Field& field) { return field.updated; }));
+  return differ_sql(join_sql(fields, ", ", [](const Field& field) { return field.live; }),
+                    join_sql(fields, ", ", [](const Field& field) { return field.updated; }));
 }
 
 const char* RestoreStatements::changed() const {

@@ -28,7 +28,7 @@ void protect(const Table& table, const Trigger& trigger, const StoredVersion& ve
   for (int position = 0; position < count; ++position) {
     const Column& column = *table.find_column(get_attname(constraint->confrelid, referenced[position], false));
     const Oid type = table.attribute(column.index).atttypid;
-    changed = changed || !column.same(version.row, successor);
+    changed = changed || !column.identical(version.row, successor);
     values.push_back({type, version.row.values[column.index], version.row.nulls[column.index]});
     appendStringInfoString(&query, " AND ");
     generate_operator_clause(&query, psprintf("$%d", position + 1), type, equal[position],

@@ -9,7 +9,7 @@ void require_changeable(const Table& table, Row old_row, Row new_row) {
   for (const Column& column : table.columns) {
     const bool is_fixed =
         column.kind == ColumnKind::kKey || column.kind == ColumnKind::kPeriod || column.kind == ColumnKind::kSurrogate;
-    if (!is_fixed || column.same(old_row, new_row)) continue;
+    if (!is_fixed || column.identical(old_row, new_row)) continue;
     if (column.kind == ColumnKind::kKey) table.require_key(new_row);
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot update column \"%s\" of tracked table \"%s\"", column.name, table.name),
