@@ -1,6 +1,48 @@
 #include "catalog/key.h"
 
 namespace zipper {
+namespace {
+
+KeyHash fallback_hash(const TypeCacheEntry& type, Oid collation) {
+  const auto support = [&](int16 number) {
+    return get_opfamily_proc(type.btree_opf, type.btree_opintype, type.btree_opintype, number);
+  };
+  if (const Oid has_equal_images = support(BTEQUALIMAGE_PROC)) {
+    if (DatumGetBool(OidFunctionCall1Coll(has_equal_images, collation, ObjectIdGetDatum(type.btree_opintype))))
+      return KeyHash::kByImage;
+  }
+  // An ltree has padding between its labels, so its bytes will not do. It has a hash function from PostgreSQL 17 on.
+  const Oid order = support(BTORDER_PROC);
+  const Oid extension = getExtensionOfObject(ProcedureRelationId, order);
+  const bool is_ltree = OidIsValid(extension) && extension == get_extension_oid("ltree", true);
+  return is_ltree ? KeyHash::kByText : KeyHash::kNone;
+}
+
+// The type cache forgets a composite or range type's functions when the type changes, so they are asked for anew.
+KeyHash hash_method(const KeyColumn& column) {
+  const bool has_function = OidIsValid(lookup_type_cache(column.base_type, TYPECACHE_HASH_PROC)->hash_proc);
+  return has_function ? KeyHash::kByType : column.fallback_hash;
+}
+
+// A composite's hash takes in all its attributes, so it changes when one is added or dropped. 0 for a type without any.
+uint64 hash_of_attributes(Oid type) {
+  check_stack_depth();
+  type = getBaseType(type);
+  if (type_is_multirange(type)) return hash_of_attributes(get_multirange_range(type));
+  if (type_is_range(type)) return hash_of_attributes(get_range_subtype(type));
+  if (type_is_array(type)) return hash_of_attributes(get_element_type(type));
+  if (!type_is_rowtype(type)) return 0;
+  TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
+  uint64 hash = 0;
+  for (int index = 0; index < descriptor->natts; ++index) {
+    const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, index);
+    hash =
+        hash_combine64(hash, attribute.attisdropped ? 0 : attribute.atttypid + hash_of_attributes(attribute.atttypid));
+  }
+  return hash;
+}
+
+}  // namespace
 
 const char* KeyColumn::text(Datum value) const {
   Oid output = InvalidOid;
@@ -30,34 +72,36 @@ void Key::add(const Column& column, const FormData_pg_attribute& attribute) {
   const bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
   const bool is_plain_text =
       (type == TEXTOID || type == VARCHAROID) && get_collation_isdeterministic(attribute.attcollation);
-  columns_.push_back(
-      {column, type, attribute.attcollation, operators, is_integer, is_integer || is_plain_text || type == UUIDOID});
+  const KeyHash fallback =
+      OidIsValid(operators->hash_proc) ? KeyHash::kNone : fallback_hash(*operators, attribute.attcollation);
+  columns_.push_back({column, type, attribute.attcollation, operators, is_integer,
+                      is_integer || is_plain_text || type == UUIDOID, fallback});
 }
 
 bool Key::hashes_well() const {
-  return std::ranges::all_of(columns_, [](const KeyColumn& column) { return OidIsValid(column.operators->hash_proc); });
+  return std::ranges::all_of(columns_, [](const KeyColumn& column) { return hash_method(column) != KeyHash::kNone; });
 }
 
-// The type cache forgets a composite or range type's functions when the type changes, so they are asked for anew.
 bool Key::equal_by_type(const KeyColumn& column, Datum left, Datum right) {
   FmgrInfo* equal = &lookup_type_cache(column.base_type, TYPECACHE_EQ_OPR_FINFO)->eq_opr_finfo;
   return DatumGetBool(FunctionCall2Coll(equal, column.collation, left, right));
 }
 
-bool Key::less(Row left, Row right) const {
-  for (const KeyColumn& column : columns_) {
+int Key::compare(Row left, Row right, KeyMask mask) const {
+  for (; mask != 0; mask &= mask - 1) {
+    const KeyColumn& column = columns_[std::countr_zero(mask)];
     if (column.is_integer) {
       const int64 first = column.integer(left.values[column.index]);
       const int64 second = column.integer(right.values[column.index]);
-      if (first != second) return first < second;
+      if (first != second) return first < second ? -1 : 1;
       continue;
     }
-    FmgrInfo* compare = &lookup_type_cache(column.base_type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo;
+    FmgrInfo* function = &lookup_type_cache(column.base_type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo;
     const int32 order = DatumGetInt32(
-        FunctionCall2Coll(compare, column.sort_collation(), left.values[column.index], right.values[column.index]));
-    if (order != 0) return order < 0;
+        FunctionCall2Coll(function, column.sort_collation(), left.values[column.index], right.values[column.index]));
+    if (order != 0) return order;
   }
-  return false;
+  return 0;
 }
 
 uint64 Key::hash_by_type(const KeyColumn& column, Datum value) {
@@ -67,8 +111,16 @@ uint64 Key::hash_by_type(const KeyColumn& column, Datum value) {
                                static_cast<int>(VARSIZE_ANY_EXHDR(text)), 0);
   }
   TypeCacheEntry* type = lookup_type_cache(column.base_type, TYPECACHE_HASH_PROC_FINFO);
-  if (!OidIsValid(type->hash_proc)) return 0;
-  return DatumGetUInt32(FunctionCall1Coll(&type->hash_proc_finfo, column.collation, value));
+  if (OidIsValid(type->hash_proc))
+    return DatumGetUInt32(FunctionCall1Coll(&type->hash_proc_finfo, column.collation, value));
+  if (column.fallback_hash == KeyHash::kByText) {
+    const char* text = column.text(value);
+    return hash_bytes_extended(reinterpret_cast<const unsigned char*>(text), static_cast<int>(strlen(text)), 0);
+  }
+  if (column.fallback_hash == KeyHash::kNone) return 0;
+  // The bits of a Datum beyond the type's length are not defined.
+  if (column.by_value) return value & (PG_UINT64_MAX >> (BITS_PER_BYTE * (sizeof(Datum) - column.length)));
+  return datum_image_hash(value, false, column.length);
 }
 
 int32 Key::hashing(Oid relation) const {
@@ -78,6 +130,7 @@ int32 Key::hashing(Oid relation) const {
     if (column.bitwise) continue;
     // An enum is hashed by the OIDs of its labels, in an array or a composite type too.
     hash = mix(mix(hash + GetSystemIdentifier() + relation) + column.collation);
+    hash += static_cast<uint64>(hash_method(column)) * 2 + hash_of_attributes(column.base_type);
     if (!OidIsValid(column.collation) || get_collation_isdeterministic(column.collation)) continue;
     // Such a collation's hashes are made of ICU's sort keys, which differ between its versions.
     const Datum version = DirectFunctionCall1(pg_collation_actual_version, ObjectIdGetDatum(column.collation));

@@ -10,6 +10,14 @@ using KeyMask = std::uint32_t;
 // The index needs one more column, for the end.
 inline constexpr int kMaxKeyColumns = INDEX_MAX_KEYS - 1;
 
+// How the values of a key column are hashed.
+enum class KeyHash : std::uint8_t {
+  kByType,   // by the type's own hash function
+  kByImage,  // by their bytes, which the type's order says are equal in equal values
+  kByText,   // by their text, which is known to be equal in equal values
+  kNone,     // all alike, as only the type's order can tell them apart
+};
+
 struct KeyColumn : Column {
   Oid base_type;  // under any domain
   Oid collation;
@@ -17,6 +25,8 @@ struct KeyColumn : Column {
   bool is_integer;
   // Equal values have equal bytes, so no function of the type need be called.
   bool bitwise;
+  // For as long as the type has no hash function.
+  KeyHash fallback_hash;
 
   bool is_text() const { return base_type == TEXTOID || base_type == VARCHAROID; }
   // Any order that brings equal keys together will do, and that of bytes is by far the fastest.
@@ -36,7 +46,7 @@ class Key {
 
   std::span<const KeyColumn> columns() const { return columns_; }
   KeyMask all() const { return (KeyMask{1} << columns_.size()) - 1; }
-  // False if some column's type has no hash function, so that hash() tells its values apart by nothing.
+  // False if hash() tells the values of some column apart by nothing. compare() then has to.
   bool hashes_well() const;
 
   template <typename Work>
@@ -50,12 +60,13 @@ class Key {
       const KeyColumn& column = columns_[std::countr_zero(mask)];
       const Datum a = left.values[column.index];
       const Datum b = right.values[column.index];
-      if (!column.same(a, b) && (column.bitwise || !equal_by_type(column, a, b))) return false;
+      if (!column.identical(a, b) && (column.bitwise || !equal_by_type(column, a, b))) return false;
     }
     return true;
   }
 
-  bool less(Row left, Row right) const;
+  int compare(Row left, Row right, KeyMask mask) const;
+  bool less(Row left, Row right) const { return compare(left, right, all()) < 0; }
 
   uint64 hash(Row row) const { return hash(row, all()); }
   uint64 hash(Row row, KeyMask mask) const {

@@ -66,7 +66,8 @@ void Evidence::list_groups_after(Time after) {
     is_restored_ = is_restored_ || group.mask == kRestoredMark;
     // The second is for records that were restored into a table with another key.
     if (is_timeless(group.mask) || (names_keys(group.mask) && (group.mask & ~table_.key.all()) != 0)) continue;
-    if (names_keys(group.mask) && group.hashing == hashing) {
+    // Keys that all hash alike lie in every batch, so those are read once, and searched by the keys' order.
+    if (names_keys(group.mask) && group.hashing == hashing && table_.key.hashes_well()) {
       groups_.push_back(group);
     } else {
       take_in(list_group(table_.oid, group, after));

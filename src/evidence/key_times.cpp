@@ -23,6 +23,7 @@ void KeyTimes::add(KeyMask mask, Row key, Time time) {
   if (buckets_.empty()) {
     in_context(context_, [&] { initStringInfo(&tail_); });
     rehash(kFirstBuckets);
+    if (!table_.key.hashes_well()) comparing_ = in_context(context_, make_context);
   }
   if (std::ranges::find(masks_, mask) == masks_.end()) masks_.push_back(mask);
   if (file_ == nullptr && ++entries_ > buckets_.size()) rehash(buckets_.size() * 2);
@@ -33,6 +34,7 @@ void KeyTimes::add(KeyMask mask, Row key, Time time) {
         static_cast<int32>(datumEstimateSpace(key.values[column.index], false, column.by_value, column.length));
   });
   if (tail_.len + sizeof(entry) + entry.size >= budget()) spill();
+  if (comparing_ != nullptr) positions_.push_back(spilled_ + tail_.len);
   entry.previous = std::exchange(bucket(entry.hash), spilled_ + tail_.len);
   appendBinaryStringInfo(&tail_, reinterpret_cast<const char*>(&entry), sizeof(entry));
   enlargeStringInfo(&tail_, entry.size);
@@ -86,18 +88,68 @@ Row KeyTimes::read_key(const Entry& entry, int64 position) {
   return stored;
 }
 
+KeyTimes::Entry KeyTimes::read_entry(int64 position) {
+  Entry entry{};
+  read(position, &entry, sizeof(entry));
+  return entry;
+}
+
 void KeyTimes::find(Row key, Time after, Vector<Time>& times) {
   for (const KeyMask mask : masks_) {
-    const uint64 hash = table_.key.hash(key, mask);
-    Entry entry{};
-    for (int64 position = bucket(hash); position != kNoEntry; position = entry.previous) {
-      CHECK_FOR_INTERRUPTS();
-      read(position, &entry, sizeof(entry));
-      if (entry.hash == hash && entry.mask == mask && entry.time > after &&
-          table_.key.equal(key, read_key(entry, position), mask)) {
-        times.push_back(entry.time);
-      }
+    comparing_ != nullptr ? find_by_order(mask, key, after, times) : find_by_hash(mask, key, after, times);
+  }
+}
+
+void KeyTimes::find_by_hash(KeyMask mask, Row key, Time after, Vector<Time>& times) {
+  const uint64 hash = table_.key.hash(key, mask);
+  Entry entry{};
+  for (int64 position = bucket(hash); position != kNoEntry; position = entry.previous) {
+    CHECK_FOR_INTERRUPTS();
+    entry = read_entry(position);
+    if (entry.hash == hash && entry.mask == mask && entry.time > after &&
+        table_.key.equal(key, read_key(entry, position), mask)) {
+      times.push_back(entry.time);
     }
+  }
+}
+
+// By the mask first, and then by the columns that it names.
+int KeyTimes::compare(int64 position, KeyMask mask, Row key) {
+  CHECK_FOR_INTERRUPTS();
+  const Entry entry = read_entry(position);
+  if (entry.mask != mask) return entry.mask < mask ? -1 : 1;
+  return in_context(comparing_, [&] { return table_.key.compare(read_key(entry, position), key, mask); });
+}
+
+void KeyTimes::sort_new_entries() {
+  const auto sorted = [&] { return run_ends_.empty() ? 0 : run_ends_.back(); };
+  if (sorted() == positions_.size()) return;
+  while (!run_ends_.empty()) {
+    const std::size_t last_start = run_ends_.size() > 1 ? run_ends_[run_ends_.size() - 2] : 0;
+    if (sorted() - last_start >= 2 * (positions_.size() - sorted())) break;
+    run_ends_.truncate(run_ends_.size() - 1);
+  }
+  std::sort(positions_.begin() + sorted(), positions_.end(), [&](int64 left, int64 right) {
+    MemoryContextReset(comparing_);
+    const Entry entry = read_entry(right);
+    return compare(left, entry.mask, in_context(comparing_, [&] { return read_key(entry, right); })) < 0;
+  });
+  run_ends_.push_back(positions_.size());
+}
+
+void KeyTimes::find_by_order(KeyMask mask, Row key, Time after, Vector<Time>& times) {
+  sort_new_entries();
+  const auto order = [&](int64 position) {
+    MemoryContextReset(comparing_);
+    return compare(position, mask, key);
+  };
+  std::size_t start = 0;
+  for (const std::size_t end : run_ends_) {
+    const std::span<const int64> run(positions_.data() + start, end - start);
+    for (const int64 position : std::ranges::equal_range(run, 0, {}, order)) {
+      if (const Time time = read_entry(position).time; time > after) times.push_back(time);
+    }
+    start = end;
   }
 }
 

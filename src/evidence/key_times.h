@@ -1,4 +1,9 @@
 // A map from keys, or parts of keys, to times. It spills to a temporary file past bulk_memory().
+//
+// Entries are appended to one log. They are found through a hash table whose chains run through the log, or, for a key
+// that has only an order, by binary search in sorted runs of their positions. Entries that were added since the last
+// search make a new run, which is joined with the run before while that is less than twice as long. So runs of 8 and 3,
+// and 2 new entries, become one run of 13, and there are never more runs than the count has bits.
 #pragma once
 
 #include "catalog/table.h"
@@ -18,9 +23,8 @@ class KeyTimes {
   void close();
 
  private:
-  // Entries are appended to one log, each linked to the one before it in its hash bucket.
   struct Entry {
-    int64 previous;
+    int64 previous;  // in its hash bucket
     uint64 hash;
     Time time;
     KeyMask mask;
@@ -28,6 +32,11 @@ class KeyTimes {
   };
 
   void rehash(std::size_t buckets);
+  void find_by_hash(KeyMask mask, Row key, Time after, Vector<Time>& times);
+  void find_by_order(KeyMask mask, Row key, Time after, Vector<Time>& times);
+  void sort_new_entries();
+  int compare(int64 position, KeyMask mask, Row key);
+  Entry read_entry(int64 position);
   void spill();
   void read(int64 position, void* into, std::size_t bytes);
   Row read_key(const Entry& entry, int64 position);
@@ -38,6 +47,9 @@ class KeyTimes {
   Vector<KeyMask> masks_;
   std::span<int64> buckets_;
   std::size_t entries_ = 0;
+  MemoryContext comparing_ = nullptr;  // only where entries are found by order, as the next two
+  Vector<int64> positions_;
+  Vector<std::size_t> run_ends_;
   BufFile* file_ = nullptr;  // the start of the log,
   int64 spilled_ = 0;
   StringInfoData tail_{};  // and the rest
