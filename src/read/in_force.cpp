@@ -1,5 +1,6 @@
 #include "read/in_force.h"
 
+#include "pg/zone_plans.h"
 #include "read/asof_marks.h"
 #include "read/row_expression.h"
 
@@ -84,7 +85,14 @@ Evaluator* make_evaluator(FunctionCallInfo call, Oid row_type) {
 
 Node* rewrite_in_force(PlannerInfo* planner, const FuncExpr& call) {
   const Table* table = planned_table_of(planner, static_cast<Expr*>(linitial(call.args)));
-  return table != nullptr && may_repeat_arguments(call) ? condition(planner, *table, call.args) : nullptr;
+  if (table == nullptr || !may_repeat_arguments(call)) return nullptr;
+  // in_grain() works out the cast of a constant now, in the connection's time zone.
+  const auto is_cast = [&](const ListCell& time) {
+    return IsA(time.ptr_value, Const) && exprType(static_cast<Node*>(time.ptr_value)) != table->calendar.type();
+  };
+  if (planner != nullptr && planner->glob != nullptr && std::ranges::any_of(cells(call.args).subspan(1), is_cast))
+    planner->glob->invalItems = depend_on_time_zone(planner->glob->invalItems);
+  return condition(planner, *table, call.args);
 }
 
 NullableDatum evaluate_in_force(FunctionCallInfo call) {
