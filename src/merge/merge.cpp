@@ -43,8 +43,8 @@ class Merge {
       double all_visible = 0;
       estimate_rel_size(leaf->relation(), nullptr, &pages, &versions, &all_visible);
       estimated_versions_ += versions;
-      was_empty_ = was_empty_ && RelationGetNumberOfBlocks(leaf->relation()) == 0;
     }
+    was_empty_ = stays_empty();
   }
 
   MergeResult run() {
@@ -52,10 +52,12 @@ class Merge {
     const bool filtered = filter_pays();
     if (filtered) {
       read_through_filter();
-    } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !bulk_.applier.writer().is_watched()) {
+    } else if (was_empty_ && rows_stand_alone() && !options_.dry_run) {
       read_ascending();
     } else {
       read([&](const SourceRow& row) { add_pending(row); });
+      // A function that the source calls may have written to the table.
+      was_empty_ = was_empty_ && stays_empty();
     }
     if (!coverage_.tally_times().empty() && !filtered && !was_empty_) add_covered_keys();
     apply();
@@ -77,6 +79,13 @@ class Merge {
   }
 
  private:
+  // Whether no key has versions but those that this merge gives it. A trigger may write any key at any time.
+  bool stays_empty() {
+    return !bulk_.applier.writer().is_watched() && std::ranges::all_of(bulk_.store.all_leaves(), [](const Leaf* leaf) {
+      return RelationGetNumberOfBlocks(leaf->relation()) == 0;
+    });
+  }
+
   bool has_one_time() const { return options_.at || options_.date_column == nullptr; }
 
   // An undated snapshot stands after all earlier ones, as each of its keys does.

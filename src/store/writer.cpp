@@ -25,6 +25,18 @@ bool has_generated_columns(const Leaf& leaf) {
   return constraints != nullptr && constraints->has_generated_stored;
 }
 
+// Only the stored tuple can tell: the row in memory may be the one that was written.
+bool has_toasted_values(StoredVersion version) {
+  Relation heap = version.leaf->relation();
+  HeapTupleData tuple{};
+  tuple.t_self = version.tid;
+  Buffer buffer = InvalidBuffer;
+  if (!OidIsValid(heap->rd_rel->reltoastrelid) || !heap_fetch(heap, SnapshotAny, &tuple, &buffer, false)) return false;
+  const bool is_toasted = HeapTupleHasExternal(&tuple);
+  ReleaseBuffer(buffer);
+  return is_toasted;
+}
+
 }  // namespace
 
 // In a trigger, the statement's own command id makes its scan pass over the rows that are changed here.
@@ -46,15 +58,17 @@ auto Writer::execute(Work&& work) {
 }
 
 void Writer::finish() {
+  Assert(setting_ == Setting::kBulk || waiting_rows_ == 0);
+  if (setting_ == Setting::kBulk) {
+    flush();
+    postponed_.run();
+  }
+  for (const CmdType operation : {CMD_DELETE, CMD_UPDATE, CMD_INSERT}) {
+    const Statement& statement = statements_[operation];
+    if (statement.begun && !statement.is_callers) execute([&] { queue_statement_triggers(operation); });
+  }
   if (setting_ != Setting::kBulk) return;
-  flush();
-  postponed_.run();
-  execute([&] {
-    for (const CmdType operation : {CMD_DELETE, CMD_UPDATE, CMD_INSERT}) {
-      if (statements_[operation].begun) queue_statement_triggers(operation);
-    }
-    AfterTriggerEndQuery(estate_);
-  });
+  execute([&] { AfterTriggerEndQuery(estate_); });
   CommandCounterIncrement();
 }
 
@@ -69,8 +83,6 @@ TransitionCaptureState* Writer::begin(CmdType operation) {
     if (operation == CMD_UPDATE) ExecBSUpdateTriggers(estate_, root);
     if (operation == CMD_DELETE) ExecBSDeleteTriggers(estate_, root);
     statement.transitions = MakeTransitionCaptureState(root->ri_TrigDesc, table_.oid, operation);
-    // They fire when the user's statement ends, which is before finish() is called.
-    if (setting_ != Setting::kBulk) queue_statement_triggers(operation);
   });
   return statement.transitions;
 }
@@ -82,8 +94,11 @@ void Writer::queue_statement_triggers(CmdType operation) {
   if (operation == CMD_DELETE) ExecASDeleteTriggers(estate_, store_.root(), transitions);
 }
 
-// A command cannot change a row that it wrote itself.
-CommandId Writer::command_for(const StoredVersion& version) const {
+// A command cannot change a row that it wrote itself. The same holds for the chunks of a row's TOASTed values, and
+// those are written and deleted under the transaction's current command, whichever the row's own is.
+CommandId Writer::command_for(StoredVersion version) const {
+  Assert(ItemPointerIsValid(&version.tid));
+  if (version.is_own() && has_toasted_values(version)) CommandCounterIncrement();
   if (!version.is_own() || version.written_by < command_) return command_;
   if (version.written_by >= GetCurrentCommandId(true)) CommandCounterIncrement();
   return GetCurrentCommandId(true);
@@ -141,6 +156,7 @@ List* Writer::index(Leaf& leaf, TupleTableSlot* slot) {
 }
 
 void Writer::insert(Row row) {
+  Assert(table_.key.null_column(row) == nullptr);
   Leaf& leaf = store_.route(row);
   if (setting_ == Setting::kBulk && !is_watched(leaf)) return enqueue(leaf, row);
   TransitionCaptureState* transitions = begin(CMD_INSERT);
@@ -155,6 +171,7 @@ void Writer::insert(Row row) {
 }
 
 void Writer::enqueue(Leaf& leaf, Row row) {
+  Assert(setting_ == Setting::kBulk && leaf.waiting <= leaf.batch.size());
   if (leaf.waiting == leaf.batch.size()) leaf.batch.push_back(leaf.make_slot());
   TupleTableSlot* slot = leaf.batch[leaf.waiting++];
   leaf.fill(slot, row);
@@ -186,7 +203,7 @@ void Writer::note_updated_columns(const StoredVersion& version, Row row) {
   if (!is_watched(*version.leaf)) return;
   Bitmapset* columns = nullptr;
   for (const Column& column : table_.columns) {
-    if (column.kind == ColumnKind::kDropped || column.same(version.row, row)) continue;
+    if (column.kind == ColumnKind::kDropped || column.identical(version.row, row)) continue;
     columns = bms_add_member(columns, column.index + 1 - FirstLowInvalidHeapAttributeNumber);
   }
   store_.set_updated_columns(columns);
@@ -202,18 +219,15 @@ Row Writer::before_update(StoredVersion version, Row row) {
   }
   const Row result = table_.clone(leaf.read(slot));
   for (const Column& column : table_.columns) {
-    if ((column.kind == ColumnKind::kKey || column.kind == ColumnKind::kPeriod) && !column.same(row, result)) {
+    if ((column.kind == ColumnKind::kKey || column.kind == ColumnKind::kPeriod) && !column.identical(row, result)) {
       refuse_trigger(table_, "changed a version's key, period or flag");
     }
   }
   return result;
 }
 
-// A statement that waits for a current version would follow it to the closed one and skip it. write/races.h prevents
-// that, but in format 1 only once the library is loaded. The mark of a moved row makes the waiter fail with 40001.
-bool Writer::marks_moves() const { return setting_ == Setting::kTrigger && table_.settings.format == 1; }
-
 void Writer::update(StoredVersion& version, Row row) {
+  Assert(table_.key.equal(version.row, row));
   Leaf& from = *version.leaf;
   if (has_generated_columns(from) && is_watched(from)) {
     // PostgreSQL 15 would otherwise prepare, for good, only those that depend on this update's columns.
@@ -227,14 +241,15 @@ void Writer::update(StoredVersion& version, Row row) {
 
   const Period period = table_.period(row);
   Leaf& to = store_.is_partitioned_by_end() ? store_.route(row) : from;
-  const bool moves = &to != &from || (marks_moves() && version.period.is_open() && !period.is_open());
   TupleTableSlot* slot = to.write_slot();
   to.fill(slot, row);
   List* recheck = NIL;
   execute([&] {
     check(to, slot);
-    if (moves) {
-      delete_row(version, command, setting_ != Setting::kTrigger || marks_moves());
+    if (&to != &from) {
+      // A statement that waits for the row fails on the mark of a move. Where there can be one, write/races.h leads it
+      // to the key's current version instead.
+      delete_row(version, command, setting_ != Setting::kTrigger);
       recheck = place(to, slot, command);
     } else {
       CheckCmdReplicaIdentity(to.relation(), CMD_UPDATE);
@@ -306,7 +321,7 @@ void Writer::fire_and_delete(const StoredVersion& version) {
         !compat::before_delete_triggers(estate_, result, &tid)) {
       refuse_trigger(table_, "cancelled the removal of a version");
     }
-    delete_row(version, command, marks_moves());
+    delete_row(version, command, false);
     ExecARDeleteTriggers(estate_, result, &tid, nullptr, transitions, false);
   });
 }

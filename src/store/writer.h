@@ -19,8 +19,10 @@ class Writer {
   };
 
   Writer(Store& store, Setting setting);
-  // Fires the AFTER triggers of a bulk writer.
+  // Queues the statement triggers behind those of the rows. A bulk writer also fires them all.
   void finish();
+  // For a kind of write whose AFTER STATEMENT triggers the user's own statement fires.
+  void omit_statement_triggers(CmdType operation) { statements_[operation].is_callers = true; }
   CommandId command() const { return command_; }
 
   // Passes a new row through the users' BEFORE INSERT triggers, which insert() does not fire: a row is compared as
@@ -50,6 +52,7 @@ class Writer {
  private:
   struct Statement {
     bool begun = false;
+    bool is_callers = false;
     TransitionCaptureState* transitions = nullptr;
   };
 
@@ -58,11 +61,10 @@ class Writer {
   }
   TransitionCaptureState* begin(CmdType operation);
   void queue_statement_triggers(CmdType operation);
-  CommandId command_for(const StoredVersion& version) const;
+  CommandId command_for(StoredVersion version) const;
   void check(Leaf& leaf, TupleTableSlot* slot);
   List* place(Leaf& leaf, TupleTableSlot* slot, CommandId command);
   List* index(Leaf& leaf, TupleTableSlot* slot);
-  bool marks_moves() const;
   void fire_and_delete(const StoredVersion& version);
   void delete_row(StoredVersion version, CommandId command, bool moved);
   Row before_update(StoredVersion version, Row row);

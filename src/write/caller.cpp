@@ -55,7 +55,46 @@ bool conflicts_on_start(const Table& table, const ResultRelInfo& result) {
   return false;
 }
 
+void note_writes(Caller& caller, const Table& table, const void* plan) {
+  const auto* writing = static_cast<const ModifyTable*>(plan);
+  if (plan == nullptr || !IsA(plan, ModifyTable) ||
+      exec_rt_fetch(writing->nominalRelation, caller.estate)->relid != table.oid) {
+    return;
+  }
+  const auto note = [&](CmdType operation) {
+    if (operation <= CMD_DELETE) caller.announces.at(operation) = true;
+  };
+  note(writing->operation);
+  if (writing->onConflictAction == ONCONFLICT_UPDATE) note(CMD_UPDATE);
+  if (writing->operation != CMD_MERGE) return;
+  for (const ListCell& cell : cells(static_cast<const List*>(linitial(writing->mergeActionLists)))) {
+    note(static_cast<const MergeAction*>(cell.ptr_value)->commandType);
+  }
+}
+
+void note_writes(Caller& caller, const Table& table) {
+  const PlannedStmt* statement = caller.estate->es_plannedstmt;
+  if (statement == nullptr) {
+    caller.announces[CMD_INSERT] = RelationGetRelid(caller.target) == table.oid;  // COPY
+    return;
+  }
+  note_writes(caller, table, statement->planTree);
+  for (const ListCell& cell : cells(statement->subplans)) note_writes(caller, table, cell.ptr_value);
+}
+
 }  // namespace
+
+// The flag of row security stays set in all that the action's triggers run, but only the action itself leaves its AFTER
+// triggers to the outer query.
+bool is_foreign_key_action(const EState& estate) {
+  return InNoForceRLSOperation() && (estate.es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) != 0;
+}
+
+// PostgreSQL writes these as: DELETE FROM ONLY "public"."t" WHERE $1 OPERATOR(pg_catalog.=) "parent"
+bool is_foreign_key_action(const char* query_text) {
+  const char* condition = InNoForceRLSOperation() && query_text != nullptr ? strstr(query_text, " WHERE $") : nullptr;
+  return condition != nullptr && strstr(condition, " OPERATOR(") != nullptr;
+}
 
 Caller find_caller(const TriggerData& call, MemoryContext context, const Store& store) {
   EState* estate = executor_above(context, *store.estate());
@@ -69,6 +108,7 @@ Caller find_caller(const TriggerData& call, MemoryContext context, const Store& 
   }
   const ResultRelInfo* root = result->ri_RootResultRelInfo != nullptr ? result->ri_RootResultRelInfo : result;
   Caller caller{estate, result, root->ri_RelationDesc};
+  note_writes(caller, store.table());
   if (root->ri_RangeTableIndex == 0) return caller;
   caller.role = compat::checked_as(estate, exec_rt_fetch(root->ri_RangeTableIndex, estate));
   if (const ModifyTable* plan = plan_for(estate->es_plannedstmt, root->ri_RangeTableIndex)) {

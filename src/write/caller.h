@@ -16,7 +16,14 @@ struct Caller {
   OnConflictAction on_conflict = ONCONFLICT_NONE;
   // Whether ON CONFLICT names an index on the start column, as the primary key is where open ends are NULL.
   bool conflicts_on_start = false;
+  // The kinds of write for which the query, in any of its parts, fires the tracked table's statement triggers.
+  std::array<bool, CMD_DELETE + 1> announces{};
 };
+
+// Whether the executor runs the query of a foreign key's action. One that a trigger runs within that is none.
+bool is_foreign_key_action(const EState& estate);
+// Likewise for a query that is yet to be planned.
+bool is_foreign_key_action(const char* query_text);
 
 // `context` is the memory context in which the trigger was called.
 Caller find_caller(const TriggerData& call, MemoryContext context, const Store& store);

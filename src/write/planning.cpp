@@ -1,6 +1,7 @@
 #include "write/planning.h"
 
 #include "catalog/table.h"
+#include "write/caller.h"
 
 extern "C" {
 #include <optimizer/restrictinfo.h>
@@ -11,6 +12,8 @@ namespace {
 
 planner_hook_type next_planner = nullptr;
 get_relation_info_hook_type next_relation_info = nullptr;
+// False while plan() is at work on a query whose text shows that it is no foreign key's action.
+bool may_plan_action = true;
 
 // nullptr unless writes to the relation make versions.
 const Table* versioned_table(Oid relation) {
@@ -57,25 +60,33 @@ Expr* is_current(const Table& table, Oid relation, int range_index) {
   return test;
 }
 
-// One of those must meet closed versions too, and be refused.
+// A foreign key's action must meet closed versions too, and be refused.
 bool may_be_foreign_key_action(const Query& query, Oid relation) {
-  if (!InNoForceRLSOperation() || query.commandType == CMD_MERGE) return false;
+  if (!may_plan_action || !InNoForceRLSOperation() || query.commandType == CMD_MERGE) return false;
   Relation opened = table_open(relation, NoLock);
   const bool refers = RelationGetFKeyList(opened) != NIL;
   table_close(opened, NoLock);
   return refers;
 }
 
+// A rule's action reads the rows that its statement writes, as OLD. It has a copy of that statement's target for this,
+// which is the only kind of table that a query reads under a writer's lock.
+bool is_target(PlannerInfo* planner, const RelOptInfo& scan) {
+  const Query* query = planner->parse;
+  if (static_cast<int>(scan.relid) == query->resultRelation) return query->commandType != CMD_INSERT;
+  return scan.reloptkind == RELOPT_BASEREL && planner_rt_fetch(scan.relid, planner)->rellockmode == RowExclusiveLock;
+}
+
 // A condition of the scan itself comes before the statement's own, and below the join of a MERGE. Partitions inherit
 // it.
 void restrict_target(PlannerInfo* planner, Oid relation, bool is_parent, RelOptInfo* scan) {
   if (next_relation_info != nullptr) next_relation_info(planner, relation, is_parent, scan);
-  const Query* query = planner->parse;
-  if (static_cast<int>(scan->relid) != query->resultRelation || query->commandType == CMD_INSERT) return;
+  if (!is_target(planner, *scan)) return;
   const Table* table = versioned_table(relation);
-  if (table == nullptr || may_be_foreign_key_action(*query, relation)) return;
-  scan->baserestrictinfo = lappend(
-      scan->baserestrictinfo, make_simple_restrictinfo(planner, is_current(*table, relation, query->resultRelation)));
+  if (table == nullptr || may_be_foreign_key_action(*planner->parse, relation)) return;
+  scan->baserestrictinfo =
+      lappend(scan->baserestrictinfo,
+              make_simple_restrictinfo(planner, is_current(*table, relation, static_cast<int>(scan->relid))));
   scan->baserestrict_min_security = 0;
   // The settings are the parent's.
   planner->glob->relationOids = lappend_oid(planner->glob->relationOids, table->oid);
@@ -86,7 +97,10 @@ PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo par
   for (const ListCell& cell : cells(query->hasModifyingCTE ? query->cteList : NIL)) {
     aim_conflict_at_current(reinterpret_cast<Query*>(static_cast<CommonTableExpr*>(cell.ptr_value)->ctequery));
   }
-  return (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, parameters);
+  const bool outer = std::exchange(may_plan_action, is_foreign_key_action(text));
+  PlannedStmt* planned = (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, parameters);
+  may_plan_action = outer;
+  return planned;
 }
 
 }  // namespace

@@ -24,8 +24,8 @@ void require_last(const TriggerData& call) {
 }
 
 // Closed versions would keep the reference that the action is meant to remove.
-void require_no_cascade(const TriggerData& call, const Table& table) {
-  if (!InNoForceRLSOperation() || RelationGetFKeyList(call.tg_relation) == NIL) return;
+void require_no_cascade(const TriggerData& call, const Caller& caller, const Table& table) {
+  if (!is_foreign_key_action(*caller.estate) || RelationGetFKeyList(call.tg_relation) == NIL) return;
   ereport(ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
           errmsg("a foreign key action cannot change the versions in tracked table \"%s\"", table.name),
           errhint("Keep the referenced row for as long as the history refers to it."));
@@ -67,7 +67,7 @@ HeapTuple write_row(TriggerData& call) {
   const bool deletes = TRIGGER_FIRED_BY_DELETE(call.tg_event);
   const Handover handover = in_context(statement.row_context(), [&] {
     if (TRIGGER_FIRED_BY_INSERT(call.tg_event)) return insert_row(statement, leaf, row_from(call.tg_trigtuple));
-    require_no_cascade(call, *table);
+    require_no_cascade(call, statement.caller(), *table);
     return change_row(statement, leaf, row_from(call.tg_trigtuple), deletes ? Row{} : row_from(call.tg_newtuple));
   });
   if (!handover.row) {

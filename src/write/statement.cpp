@@ -2,6 +2,7 @@
 
 #include "evidence/survival.h"
 #include "journal/recorder.h"
+#include "pg/savepoints.h"
 #include "store/references.h"
 #include "store/sweep.h"
 #include "write/policies.h"
@@ -12,6 +13,8 @@ namespace {
 Statement* innermost = nullptr;
 uint64 rows_left_to_executor = 0;
 bool callbacks_registered = false;
+// The last in this transaction that has had a statement.
+SubTransactionId last_subtransaction = InvalidSubTransactionId;
 
 }  // namespace
 
@@ -30,7 +33,12 @@ TriggerData& trigger_call(FunctionCallInfo fcinfo, int timing, bool for_each_row
 }
 
 Statement::Statement(const Table& table, Oid relation, Writer::Setting setting, Evidence* outer_evidence)
-    : table_(table), relation_(relation), setting_(setting), evidence_(table, outer_evidence) {}
+    : table_(table),
+      relation_(relation),
+      setting_(setting),
+      // The AFTER triggers of a foreign key's action fire with those of the outer query.
+      query_snapshot_(ActiveSnapshotSet() && !InNoForceRLSOperation() ? GetActiveSnapshot() : nullptr),
+      evidence_(table, outer_evidence) {}
 
 Statement& Statement::push(const Table& table, Oid relation, Writer::Setting setting) {
   if (!callbacks_registered) {
@@ -44,6 +52,7 @@ Statement& Statement::push(const Table& table, Oid relation, Writer::Setting set
     return make<Statement>(table, relation, setting, same_table != nullptr ? &same_table->evidence_ : nullptr);
   });
   statement->outer_ = std::exchange(innermost, statement);
+  last_subtransaction = std::max(last_subtransaction, statement->subtransaction_);
   return *statement;
 }
 
@@ -52,6 +61,11 @@ void Statement::begin(const Table& table, Oid relation, Writer::Setting setting)
 // What it opens must be closed under the resource owner that it was opened under.
 bool Statement::is_reachable() const {
   return subtransaction_ == GetCurrentSubTransactionId() && owner_ == CurrentResourceOwner && !in_row_;
+}
+
+// A nested query that writes straight to a partition has transition tables of its own, which end with it.
+bool Statement::is_of_running_query() const {
+  return query_snapshot_ == nullptr || (ActiveSnapshotSet() && query_snapshot_ == GetActiveSnapshot());
 }
 
 void Statement::end(Oid relation) {
@@ -74,7 +88,8 @@ void Statement::end_unannounced(const EState* estate) {
 Statement& Statement::begin_row(const Table& table, Writer::Setting setting) {
   Statement* statement = innermost;
   while (statement != nullptr && statement->table_.oid != table.oid) statement = statement->outer_;
-  if (statement == nullptr || !statement->is_reachable() || statement->setting_ != setting) {
+  if (statement == nullptr || !statement->is_reachable() || !statement->is_of_running_query() ||
+      statement->setting_ != setting) {
     statement = &push(table, InvalidOid, setting);
   }
   statement->drop_cancelled_row();
@@ -87,8 +102,17 @@ Statement& Statement::begin_row(const Table& table, Writer::Setting setting) {
       statement->row_context_ = make_context();
     });
   }
+  Assert(!statement->in_row_ && statement->awaiting_ == 0);
   statement->in_row_ = true;
   return *statement;
+}
+
+void Statement::set_caller(const Caller& caller) {
+  Assert(in_row_);
+  caller_ = caller;
+  for (const CmdType operation : {CMD_INSERT, CMD_UPDATE, CMD_DELETE}) {
+    if (caller.announces.at(operation)) writer().omit_statement_triggers(operation);
+  }
 }
 
 const Policies* Statement::policies() {
@@ -103,6 +127,7 @@ void Statement::note_replaced(const StoredVersion& version) {
 }
 
 void Statement::end_row() {
+  Assert(in_row_ && awaiting_ == 0);
   for (const StoredVersion& version : replaced_)
     in_context(row_context_, [&] { sweep_entries(version, writer().command()); });
   replaced_.clear();
@@ -112,6 +137,7 @@ void Statement::end_row() {
 }
 
 void Statement::await_executor(const Remainder& remainder) {
+  Assert(in_row_ && awaiting_ == 0 && setting_ == Writer::Setting::kTrigger);
   in_row_ = false;
   awaiting_ = ++rows_left_to_executor;
   remainder_ = remainder;
@@ -152,6 +178,7 @@ void Statement::drop_cancelled_row() {
 }
 
 void Statement::close() {
+  Assert(is_reachable() && awaiting_ == 0);
   evidence_.close();
   if (applier_ != nullptr) applier_->close();
   if (store_ != nullptr) store_->close();
@@ -186,10 +213,12 @@ void Statement::at_transaction_end(XactEvent event, void* /*unused*/) {
             errhint("Enable or disable zipper's triggers all together."));
   }
   innermost = nullptr;
+  last_subtransaction = InvalidSubTransactionId;
 }
 
 void Statement::at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId /*parent*/,
                                       void* /*unused*/) {
+  if (event == SUBXACT_EVENT_COMMIT_SUB && last_subtransaction >= ended) reset_idle_transaction_memory();
   while (event == SUBXACT_EVENT_ABORT_SUB && innermost != nullptr && innermost->subtransaction_ >= ended) {
     innermost = innermost->outer_;
   }

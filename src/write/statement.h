@@ -40,7 +40,7 @@ class Statement {
   // The running statement on the table. A row that no statement trigger announced, such as one written straight to a
   // partition, gets a statement of its own. Finish with end_row() or await_executor().
   static Statement& begin_row(const Table& table, Writer::Setting setting);
-  void set_caller(const Caller& caller) { caller_ = caller; }
+  void set_caller(const Caller& caller);
   void end_row();
   void await_executor(const Remainder& remainder);
   // The executor has written the row that was last left to it.
@@ -76,6 +76,7 @@ class Statement {
   static void at_transaction_end(XactEvent event, void* unused);
   static void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId parent, void* unused);
   bool is_reachable() const;
+  bool is_of_running_query() const;
   void drop_cancelled_row();
   void close();
 
@@ -85,6 +86,7 @@ class Statement {
   MemoryContext context_ = CurrentMemoryContext;
   SubTransactionId subtransaction_ = GetCurrentSubTransactionId();
   ResourceOwner owner_ = CurrentResourceOwner;
+  Snapshot query_snapshot_;  // only to tell queries apart; nullptr if its rows come under another
   Statement* outer_ = nullptr;
 
   Evidence evidence_;
