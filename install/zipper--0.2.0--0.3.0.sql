@@ -1,9 +1,34 @@
 \echo Use "ALTER EXTENSION zipper UPDATE" to load this file. \quit
 
+-- The install script explains the objects that are made here. tests/release/update_equals_install.sh keeps the two alike.
+
+-- Writers lock their table before the tables of records, so the update does too.
+DO $$
+DECLARE
+  tracked pg_catalog.regclass;
+  kind text;
+BEGIN
+  FOR tracked IN
+    SELECT DISTINCT c.oid FROM pg_catalog.pg_class c JOIN pg_catalog.pg_trigger ON tgrelid = c.oid
+    WHERE tgfoid = 'zipper_internal.begin_statement'::pg_catalog.regproc::pg_catalog.oid AND relpersistence <> 't' ORDER BY 1
+  LOOP
+    EXECUTE pg_catalog.format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', tracked);
+  END LOOP;
+  FOREACH kind IN ARRAY
+    '{evidence, loads, adoptions, ranks, rejects, journal_loads, journal_steps, journal_columns, journal_days}'::text[]
+  LOOP
+    EXECUTE pg_catalog.format('ALTER TABLE zipper_internal.%I RENAME TO %I', kind, 'old_' || kind);
+  END LOOP;
+END $$;
+
 -- A connection that still runs release 0.1.0 finds tracked tables by this name, and would call their settings damaged.
 ALTER FUNCTION zipper_internal.write_row RENAME TO version_row;
 
--- The functions now name the library with its release, which stops connections that have loaded an older one.
+DROP FUNCTION zipper_internal.dump_records, zipper_internal.shard_facts, zipper_internal.shard_days,
+  zipper_internal.shard_merge, zipper_internal.shard_stage, zipper_internal.shard_load, zipper_internal.on_shard,
+  zipper_internal.merge_beside, zipper_internal.take_evidence, zipper_internal.keep_own_evidence;
+
+-- The other functions now name the library with its release, which stops connections that have loaded an older one.
 DO $$
 DECLARE
   definition text;
@@ -17,3 +42,125 @@ BEGIN
     EXECUTE pg_catalog.replace(definition, 'AS ''zipper''', 'AS ''MODULE_PATHNAME''');
   END LOOP;
 END $$;
+
+-- The records.
+CREATE TYPE zipper_internal.batch;
+CREATE FUNCTION zipper_internal.batch_in(cstring) RETURNS zipper_internal.batch
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_batch_in';
+CREATE FUNCTION zipper_internal.batch_out(zipper_internal.batch) RETURNS cstring
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_batch_out';
+CREATE TYPE zipper_internal.batch (
+  INPUT = zipper_internal.batch_in, OUTPUT = zipper_internal.batch_out, INTERNALLENGTH = VARIABLE, STORAGE = external);
+
+CREATE FUNCTION zipper_internal.batch_equal(zipper_internal.batch, zipper_internal.batch) RETURNS boolean
+  LANGUAGE internal IMMUTABLE STRICT AS 'byteaeq';
+CREATE FUNCTION zipper_internal.batch_hash(zipper_internal.batch) RETURNS integer
+  LANGUAGE internal IMMUTABLE STRICT AS 'hashvarlena';
+CREATE OPERATOR zipper_internal.= (
+  FUNCTION = zipper_internal.batch_equal, LEFTARG = zipper_internal.batch, RIGHTARG = zipper_internal.batch);
+CREATE OPERATOR CLASS zipper_internal.batch_ops DEFAULT FOR TYPE zipper_internal.batch USING hash AS
+  OPERATOR 1 zipper_internal.=, FUNCTION 1 zipper_internal.batch_hash(zipper_internal.batch);
+
+CREATE TABLE zipper_internal.record_store (
+  relation zipper_internal.table_reference NOT NULL,
+  mask integer NOT NULL,
+  first bigint NOT NULL,
+  last bigint NOT NULL,
+  hashing integer NOT NULL,
+  bucket integer NOT NULL,
+  first_slot integer NOT NULL,
+  last_slot integer NOT NULL,
+  kind "char" NOT NULL,
+  records zipper_internal.batch NOT NULL
+) WITH (toast_tuple_target = 8160);
+ALTER TABLE zipper_internal.record_store REPLICA IDENTITY FULL, ALTER records SET STATISTICS 0;
+CREATE INDEX records_by_order ON zipper_internal.record_store (relation oid_ops, kind, last, first);
+CREATE INDEX records_by_key ON zipper_internal.record_store
+  (relation oid_ops, kind, mask, hashing, bucket, last, first, first_slot, last_slot) WHERE kind >= 'a';
+
+CREATE FUNCTION zipper_internal.may_read(relation oid) RETURNS boolean
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_may_read';
+ALTER TABLE zipper_internal.record_store ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON zipper_internal.record_store FOR SELECT USING (zipper_internal.may_read(relation));
+
+ALTER SEQUENCE zipper_internal.loads_load_id_seq OWNED BY NONE;
+ALTER TABLE zipper_internal.survivors RENAME TO crash_markers;
+ALTER INDEX zipper_internal.survivors_by_table RENAME TO crash_markers_by_table;
+ALTER TABLE zipper_internal.records
+  ALTER kind DROP NOT NULL, ALTER record DROP NOT NULL, ADD filing bigint[], ADD batch text;
+CREATE FUNCTION zipper_internal.dump_records(relation regclass DEFAULT NULL) RETURNS SETOF zipper_internal.records
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_dump_records';
+GRANT EXECUTE ON FUNCTION zipper_internal.dump_records, zipper_internal.may_read TO PUBLIC;
+
+-- ALTER DEFAULT PRIVILEGES may have opened the new table to other roles.
+DO $$
+DECLARE
+  granted record;
+BEGIN
+  FOR granted IN
+    SELECT DISTINCT c.oid::pg_catalog.regclass AS relation, a.grantee
+    FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
+    WHERE c.oid = 'zipper_internal.record_store'::pg_catalog.regclass::pg_catalog.oid AND a.grantee <> c.relowner
+  LOOP
+    EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', granted.relation,
+      CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::pg_catalog.regrole::pg_catalog.text END);
+  END LOOP;
+END $$;
+
+-- Older dumps.
+CREATE TABLE zipper_internal.evidence (relation zipper_internal.table_reference NOT NULL, last_at bigint, first_at bigint,
+  key_columns integer, times bigint[], numbers bigint[], texts text[]);
+CREATE TABLE zipper_internal.loads (load_id bigint, relation zipper_internal.table_reference NOT NULL, action text,
+  first_at bigint, last_at bigint, dated boolean, days date[], source text, source_rows bigint, inserted bigint,
+  updated bigint, deleted bigint, unchanged bigint, role text, started_at timestamptz, duration interval, undone boolean);
+GRANT INSERT ON zipper_internal.evidence, zipper_internal.loads TO PUBLIC;
+
+CREATE FUNCTION zipper_internal.restore_old_records() RETURNS trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_restore_old_records';
+CREATE TRIGGER restore BEFORE INSERT ON zipper_internal.evidence
+  FOR EACH ROW EXECUTE FUNCTION zipper_internal.restore_old_records();
+CREATE TRIGGER restore BEFORE INSERT ON zipper_internal.loads
+  FOR EACH ROW EXECUTE FUNCTION zipper_internal.restore_old_records();
+CREATE TRIGGER convert AFTER INSERT ON zipper_internal.evidence EXECUTE FUNCTION zipper_internal.restore_old_records();
+CREATE TRIGGER convert AFTER INSERT ON zipper_internal.loads EXECUTE FUNCTION zipper_internal.restore_old_records();
+CREATE TRIGGER convert AFTER INSERT ON zipper_internal.records EXECUTE FUNCTION zipper_internal.restore_old_records();
+ALTER TABLE zipper_internal.evidence ENABLE ALWAYS TRIGGER restore, ENABLE ALWAYS TRIGGER convert;
+ALTER TABLE zipper_internal.loads ENABLE ALWAYS TRIGGER restore, ENABLE ALWAYS TRIGGER convert;
+ALTER TABLE zipper_internal.records ENABLE ALWAYS TRIGGER convert;
+
+-- Citus.
+CREATE FUNCTION zipper_internal.on_shard(statement text, parameters text) RETURNS TABLE (columns text[])
+  LANGUAGE c ROWS 2 AS 'MODULE_PATHNAME', 'zipper_on_shard';
+
+CREATE FUNCTION zipper_internal.merge_beside(target regclass, clock timestamptz, settings text[], source regclass,
+    at timestamptz, mode text, date_column text, deleted_column text, sequence_column text, scope text, partial boolean,
+    ignore_nulls boolean, extra_columns text, dry_run boolean, force boolean, missing_at timestamptz,
+    deleted_values text[], unchanged_marker text, missing_columns text, duplicates text, max_rejected bigint)
+  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, in_force bigint[], closed bigint[],
+    repeated_keys bigint, closed_keys bigint, source_rows bigint, first_at bigint, last_at bigint, days date[])
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_merge_beside';
+
+CREATE FUNCTION zipper_internal.take_evidence(relation regclass, batches text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_take_evidence';
+CREATE FUNCTION zipper_internal.keep_own_evidence(relation regclass, column_name text, least_hash integer,
+    greatest_hash integer) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_keep_own_evidence';
+
+CREATE FUNCTION zipper_internal.shard_stage(target regclass, stage text, names text[], types regtype[], lines text)
+  RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_shard_stage';
+
+CREATE FUNCTION zipper_internal.shard_load(target regclass, stage text, at timestamptz, snapshot boolean, scope text,
+    partial boolean, ignore_nulls boolean, dry_run boolean, clock timestamptz, fillers bigint, source text,
+    sent_at timestamptz, first_at timestamptz, last_at timestamptz, days date[], missing_at timestamptz,
+    takes_last boolean)
+  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, in_force bigint[], closed bigint[],
+    repeated_keys bigint, closed_keys bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_shard_merge';
+
+-- The tables and their records.
+CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';
+SELECT zipper_internal.convert_tables();
+DROP FUNCTION zipper_internal.convert_tables;
+DROP TABLE zipper_internal.old_evidence, zipper_internal.old_loads, zipper_internal.old_adoptions,
+  zipper_internal.old_ranks, zipper_internal.old_rejects, zipper_internal.old_journal_loads,
+  zipper_internal.old_journal_steps, zipper_internal.old_journal_columns, zipper_internal.old_journal_days;

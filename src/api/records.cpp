@@ -1,10 +1,10 @@
-// What pg_dump, a restore and ALTER EXTENSION UPDATE call.
+// What pg_dump and a restore call.
+#include "upgrade/records.h"
 #include "catalog/rights.h"
 #include "evidence/batch.h"
 #include "records/batch_text.h"
 #include "records/dump.h"
 #include "records/packing.h"
-#include "track/format.h"
 #include "write/statement.h"
 
 using namespace zipper;
@@ -34,19 +34,19 @@ ZIPPER_FUNCTION(zipper_restore_record) {
   const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, true);
   if (RelationGetRelid(call.tg_relation) != internal_relation("records")) refuse_trigger_call(fcinfo);
   const Row row = row_of(call.tg_trigslot);
-  enum Column : std::uint8_t { kTable, kFiling = 3, kBatch };
-  if (row.nulls[kTable] || row.nulls[kFiling] || row.nulls[kBatch]) {
+  enum Column : std::uint8_t { kTable, kOldKind, kOldRecord, kFiling, kBatch };
+  const bool is_old = !row.nulls[kOldKind] && !row.nulls[kOldRecord];
+  if (row.nulls[kTable] || (!is_old && (row.nulls[kFiling] || row.nulls[kBatch]))) {
     ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION), errmsg("records need a table, a filing and a batch"));
   }
   const Oid relation = DatumGetObjectId(row.values[kTable]);
   if (may_restore_records(relation)) {
     set_mark(relation, kRestoredMark);
-    restore_batch(relation, row.values[kFiling], TextDatumGetCString(row.values[kBatch]));
+    if (is_old) {
+      hold_old_record(relation, TextDatumGetCString(row.values[kOldKind]), row.values[kOldRecord]);
+    } else {
+      restore_batch(relation, row.values[kFiling], TextDatumGetCString(row.values[kBatch]));
+    }
   }
   PG_RETURN_POINTER(nullptr);
-}
-
-ZIPPER_FUNCTION(zipper_update_tables) {
-  update_all_tables();
-  PG_RETURN_VOID();
 }

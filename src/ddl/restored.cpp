@@ -3,6 +3,7 @@
 #include "track/format.h"
 #include "track/loaders.h"
 #include "upgrade/old_names.h"
+#include "upgrade/tables.h"
 
 namespace zipper {
 namespace {
@@ -22,14 +23,18 @@ void accept_existing_statistics(CreateStatsStmt& create) {
   }
 }
 
-// A restore with --disable-triggers would leave the records in the table that they only pass through.
+// A restore with --disable-triggers would leave the records in the tables that they only pass through.
 void keep_records_passing(Oid relation) {
-  if (relation != internal_relation("records")) return;
+  if (std::ranges::none_of(std::array{"records", "evidence", "loads"},
+                           [&](const char* name) { return relation == internal_relation(name); })) {
+    return;
+  }
   Relation opened = table_open(relation, AccessShareLock);
-  const Trigger* trigger = find_trigger(opened, "restore_record");
-  const bool is_off = trigger != nullptr && trigger->tgenabled != TRIGGER_FIRES_ALWAYS;
+  const bool is_off = std::ranges::any_of(triggers_of(opened->trigdesc), [](const Trigger& trigger) {
+    return trigger.tgenabled != TRIGGER_FIRES_ALWAYS && has_name(std::array{"restore", "convert"}, trigger.tgname);
+  });
   table_close(opened, NoLock);
-  if (is_off) alter_table(relation, "ENABLE ALWAYS TRIGGER restore");
+  if (is_off) alter_table(relation, "ENABLE ALWAYS TRIGGER restore, ENABLE ALWAYS TRIGGER convert");
 }
 
 }  // namespace
@@ -45,7 +50,9 @@ void after_restored_command(Node* command) {
     keep_records_passing(relation_named(alter->relation));
   const auto* trigger = command_as<CreateTrigStmt>(command, T_CreateTrigStmt);
   if (trigger == nullptr || trigger->replace || !is_internal(trigger->funcname, "begin_statement")) return;
-  if (const Table* table = sound_table(own_relation_named(trigger->relation))) take_restored(*table);
+  const Oid relation = own_relation_named(trigger->relation);
+  convert_restored_table(relation);
+  if (const Table* table = sound_table(relation)) take_restored(*table);
 }
 
 void after_statistics_drop() {

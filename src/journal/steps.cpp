@@ -35,7 +35,7 @@ void StepWriter::begin(KeyMask mask, Row key) {
 }
 
 void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
-  records_.add(key, step_columns(table_, mask_));
+  records_.add(key, key_ ? step_columns(table_, mask_) : 0);
   records_.set(Field::kPlace, static_cast<int64>(records_.size() - 1));
   records_.set(Field::kTag, static_cast<char>(entry.kind));
   records_.set(Field::kRole, role | (std::exchange(begins_step_, false) ? kBeginsStep : 0));
@@ -43,12 +43,19 @@ void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
   if (entry.at != Time{}) records_.set(Field::kAt, entry.at);
 }
 
+// Without its key, no erase would find the value.
+void StepWriter::add_value(const Column& column, Row row, bool is_part_lost) {
+  if (!key_ || (is_part_lost && row.nulls[column.index])) return records_.set_lost(column);
+  records_.set(column, row);
+}
+
 // The row has the key as the table spells it.
 void StepWriter::add_row(const Entry& entry, int64 role, Row row) {
-  Assert(mask_ == table_.key.all() && table_.key.equal(key_, row));
+  Assert(!key_ || (mask_ == table_.key.all() && table_.key.equal(key_, row)));
+  const bool is_lost = (role & kBefore) != 0 ? entry.is_before_lost : entry.is_after_lost;
   add_record(entry, role, row);
   for (const Column& column : table_.columns) {
-    if (column.kind != ColumnKind::kDropped && column.kind != ColumnKind::kKey) records_.set(column, row);
+    if (column.kind != ColumnKind::kDropped && column.kind != ColumnKind::kKey) add_value(column, row, is_lost);
   }
 }
 
@@ -67,7 +74,8 @@ void StepWriter::add(const Entry& entry) {
   }
   if (entry.changes != nullptr) {
     add_record(entry, kChanges | continues, key_);
-    for (const Column& column : entry.changes->columns) records_.set(column, entry.changes->values);
+    for (const Column& column : entry.changes->columns)
+      add_value(column, entry.changes->values, entry.are_changes_lost);
   } else if (continues == 0) {
     add_record(entry, 0, key_);
     observed_at_ = entry.at;

@@ -10,7 +10,7 @@ class StepWriter {
  public:
   explicit StepWriter(const Table& table) : table_(table), records_(table, RecordKind::kStep) {}
 
-  // The row must last until the step's last entry is added.
+  // The row must last until the step's last entry is added. Lost keys and values are given as StepReader gives them.
   void begin(KeyMask mask, Row key);
   void add(const Entry& entry);
 
@@ -21,6 +21,7 @@ class StepWriter {
 
  private:
   void add_record(const Entry& entry, int64 role, Row key);
+  void add_value(const Column& column, Row row, bool is_part_lost);
   void add_row(const Entry& entry, int64 role, Row row);
 
   const Table& table_;

@@ -18,6 +18,7 @@ enum class RecordKind : char {
   kStep = 's',      // likewise
   kColumns = 'c',   // 0
   kLoad = 'L',      // its id, twice
+  kOld = 'O',       // a record of an older release that awaits its conversion; see upgrade/records.h
   kCommit = 'C',    // its id, and its seq
 };
 

@@ -1,8 +1,8 @@
-// What a table in format 2 has beyond one that release 0.1.0 tracked:
+// What a tracked table has beside its triggers and its index:
 //
 // - the two things that load the library while a write is planned, on the table and each partition (loaders.h);
 // - settings that tell whether it has scheduled versions, and whether it is unlogged;
-// - a mark among its records, by which their loss is noticed, and evidence that is filed by key.
+// - a mark among its records, by which their loss is noticed.
 #pragma once
 
 #include "catalog/table.h"
@@ -13,11 +13,12 @@ namespace zipper {
 const Table* sound_table(Oid relation);
 // Gives the table all that, and stores its settings.
 void store_in_format(Oid relation, Settings settings);
+// Likewise in two steps, of which the first only reads.
+bool has_scheduled_versions(const Table& table);
+void store_in_format(const Table& table, bool scheduled);
 // After a change to the table or its partitions: puts right what depends on them.
 void keep_format(const Table& table, bool has_new_rows);
 // For a table whose settings a restore has just made. Its rows and records may be yet to come.
 void take_restored(const Table& table);
-// For the update script.
-void update_all_tables();
 
 }  // namespace zipper

@@ -45,7 +45,8 @@ void accept_grant(GrantStmt& grant) {
 
 void accept_trigger(CreateTrigStmt& trigger) {
   if (is_internal(trigger.funcname) && strcmp(strVal(lsecond(trigger.funcname)), "write_row") == 0) {
-    lsecond(trigger.funcname) = makeString(pstrdup("version_row"));
+    // The command outlasts the event trigger's memory.
+    strVal(lsecond(trigger.funcname)) = MemoryContextStrdup(GetMemoryChunkContext(&trigger), "version_row");
   }
 }
 

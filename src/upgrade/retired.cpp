@@ -7,3 +7,6 @@
 
 RETIRED_FUNCTION(zipper_shard_days)
 RETIRED_FUNCTION(zipper_shard_facts)
+
+// The update to 0.2.0 ends with this call. That to 0.3.0 follows, and does its work too.
+ZIPPER_FUNCTION(zipper_update_tables) { PG_RETURN_VOID(); }

@@ -1,0 +1,76 @@
+#include "upgrade/tables.h"
+
+#include "track/format.h"
+#include "upgrade/records.h"
+
+namespace zipper {
+namespace {
+
+// Never waits while it holds one of the locks: the workers of a parallel restore take them in any order.
+void lock_with_partitions(Oid relation) {
+  const std::span<const ListCell> all = cells(find_all_inheritors(relation, NoLock, nullptr));
+  for (;;) {
+    const auto busy = std::ranges::find_if_not(
+        all, [](const ListCell& cell) { return ConditionalLockRelationOid(cell.oid_value, AccessExclusiveLock); });
+    if (busy == all.end()) return;
+    std::for_each(all.begin(), busy,
+                  [](const ListCell& cell) { UnlockRelationOid(cell.oid_value, AccessExclusiveLock); });
+    LockRelationOid(busy->oid_value, AccessExclusiveLock);
+    UnlockRelationOid(busy->oid_value, AccessExclusiveLock);
+  }
+}
+
+// Another session's temporary tables are left to it, as it has to connect anew.
+Vector<Oid> tracked_tables() {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT DISTINCT c.oid FROM pg_class c JOIN pg_trigger ON tgrelid = c.oid
+      WHERE tgfoid = 'zipper_internal.begin_statement'::regproc AND NOT pg_is_other_temp_schema(relnamespace) ORDER BY 1)");
+  Vector<Oid> tables;
+  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
+  sql.close();
+  return tables;
+}
+
+// Settings that do not fit their table are left to zipper_track, and the parent of postgres_fdw shards keeps its own.
+void convert_settings(Oid relation) {
+  const Table* table = sound_table(relation);
+  if (table == nullptr || table->settings.format == kFormat) return;
+  Settings settings = table->settings;
+  if (std::exchange(settings.format, kFormat) > 1) return write_settings(relation, settings);
+  // The scan comes first, while the table can still be read.
+  const bool scheduled = has_scheduled_versions(*table);
+  lock_with_partitions(relation);
+  store_in_format(*table, scheduled);
+}
+
+}  // namespace
+
+void convert_all_tables() {
+  const Vector<Oid> tables = tracked_tables();
+  // The script's snapshot may be older than the writers that it has waited for.
+  PushActiveSnapshot(GetLatestSnapshot());
+  for (const Oid relation : tables) {
+    convert_stored_records(relation, [&](const char* kind, const char*& rows) {
+      rows = psprintf("SELECT * FROM zipper_internal.old_%s WHERE relation = %u::oid", kind, relation);
+    });
+  }
+  PopActiveSnapshot();
+  // What is made here belongs to the tables, not to the extension.
+  const bool was_creating = std::exchange(creating_extension, false);
+  PG_TRY();
+  { std::ranges::for_each(tables, convert_settings); }
+  PG_FINALLY();
+  { creating_extension = was_creating; }
+  PG_END_TRY();
+}
+
+void convert_restored_table(Oid relation) {
+  const Table* table = settled_table(relation);
+  if (table == nullptr || table->settings.format == kFormat) return;
+  await_restored_records();
+  convert_held_records(*table);
+  convert_settings(relation);
+}
+
+}  // namespace zipper
