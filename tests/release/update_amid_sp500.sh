@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Some of the 77 snapshots in $ZIPPER_DATA/sp500 are loaded under the last release, and the others after the update, all in
-# shuffled order. Each day then reads as its file.
+# Half of the 77 snapshots in $ZIPPER_DATA/sp500 are loaded under a release, and the others after the update, all in shuffled
+# order. Each day then reads as its file. With a journal, a wrong load from before the update is undone after it.
 [[ -n ${ZIPPER_DATA:-} ]] || exit 77
 # shellcheck source=tests/release/update/update.bash
 source "$(dirname "$0")/update/update.bash"
@@ -23,14 +23,25 @@ $(for file in "$ZIPPER_DATA"/sp500/*.csv; do
 done)
 CREATE TABLE turns AS SELECT dt, row_number() OVER (ORDER BY md5(dt::text)) AS turn FROM files GROUP BY dt;
 SQL
-load sp500 1 30
-dump sp500
+if [[ $release != 0.1.0 ]]; then quietly sql -d sp500 -c "SELECT zipper_track('members', journal => true)"; fi
+load sp500 1 20
+if [[ $release != 0.1.0 ]]; then
+  # It replaces the right snapshot of its day, and so only an undo can bring that back.
+  wrong=$(sql -d sp500 -c "CREATE TABLE wrong AS SELECT files.* FROM files JOIN turns USING (dt) WHERE turn = 7" \
+    -c "UPDATE wrong SET \"Symbol\" = lower(\"Symbol\") WHERE \"Symbol\" LIKE 'A%'" \
+    -c "SELECT load_id FROM zipper_merge('members', 'wrong', mode => 'snapshot', date_column => 'dt')")
+fi
+load sp500 21 38
+dump sp500 sp500.dump
 install_new_files
 update sp500
-restore sp500 restored --jobs=2
+restore sp500.dump restored --jobs=2
 
 for database in sp500 restored; do
-  load $database 31 77
+  load $database 39 77
+  if [[ $release != 0.1.0 ]]; then
+    expect "$database: the wrong load is undone" t sql -d $database -c "SELECT keys_changed > 0 FROM zipper_undo('members', $wrong)"
+  fi
   expect "$database: has the known counts" '694|536|503' \
     sql -d $database -c "SELECT versions, keys, current FROM zipper_status('members')"
   expect "$database: each day equals its file" '38726|0' sql -d $database -c "

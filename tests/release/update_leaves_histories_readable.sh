@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A history that the release made does not get its source's row security, which would hide its rows: there is a warning.
+# A history that 0.1.0 made does not get its source's row security, which would hide its rows: there is a warning.
+releases=0.1.0
 # shellcheck source=tests/release/update/update.bash
 source "$(dirname "$0")/update/update.bash"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A connection keeps the library that it has loaded. What the old one writes after the update is refused or is kept whole.
+# A connection keeps the library that it has loaded. That serves until the update, and after it is told to connect anew.
 # The extension lies in a schema of its own here.
 # shellcheck source=tests/release/update/update.bash
 source "$(dirname "$0")/update/update.bash"
@@ -13,31 +13,52 @@ quietly sql -c 'CREATE SCHEMA "Zipper"; CREATE EXTENSION zipper SCHEMA "Zipper"'
   CREATE TABLE f (k int PRIMARY KEY, v text); SELECT zipper_follow('f')"
 
 coproc old { psql -X -qAt 2>>errors; }
-# on_old STATEMENT: runs it on the old connection, and fails if it does.
+# on_old STATEMENT: runs it on the old connection, and sets `outcome` to its SQLSTATE.
 on_old() {
-  local failed
-  printf '%s \\g /dev/null\n\\echo :ERROR\n' "$1" >&"${old[1]}"
-  read -r failed <&"${old[0]}" || die "the old connection was lost: $(<errors)"
-  [[ $failed == false ]]
+  : >errors
+  printf '%s \\g /dev/null\n\\echo :SQLSTATE\n' "$1" >&"${old[1]}"
+  read -r outcome <&"${old[0]}" || die "the old connection was lost: $(<errors)"
+}
+works() {
+  on_old "$1"
+  [[ $outcome == 00000 ]] || die "$1: $(<errors)"
+}
+asks_to_reconnect() {
+  on_old "$1"
+  [[ $outcome == 55000 && $(<errors) == *'Connect anew'* ]] || die "$1 gave $outcome: $(<errors)"
+  echo "ok: asks to reconnect: $1"
 }
 
-on_old "INSERT INTO t VALUES (4, 'a', '2020-06-05'); INSERT INTO f VALUES (1, 'a')"
+works "INSERT INTO f VALUES (1, 'a')"
+works "PREPARE prepared AS INSERT INTO t VALUES (4, 'a', '2020-06-05')"
+works 'EXECUTE prepared'
 install_new_files
-on_old "INSERT INTO t VALUES (3, 'a', '2020-06-05')" || die "the new files stop an old connection: $(<errors)"
-update app
+asks_to_reconnect 'ALTER EXTENSION zipper UPDATE'
 
-ends=(9999-12-31 9999-12-31 2020-06-04 2020-06-04)
-followed=a
-if on_old "INSERT INTO t VALUES (1, 'a', '2020-06-05')"; then ends[0]=2020-06-04; fi
-if on_old "SELECT zipper_merge('t', 'feed', '2020-06-05')"; then ends[1]=2020-06-04; fi
-if on_old "UPDATE f SET v = 'b'"; then followed+=$'\nb'; fi
-on_old "SELECT count(*) FROM t WHERE zipper_asof(t, date '2020-06-02')" || true
-on_old 'SELECT * FROM zipper_tables' || true
-on_old 'CREATE TABLE unrelated ()' || true
-sed 's/^/the old connection: /' errors
+# The update waits for a write that is under way, and sees its record at any isolation level.
+works BEGIN
+works "INSERT INTO t VALUES (3, 'a', '2020-06-05')"
+PGOPTIONS='-c default_transaction_isolation=serializable' update app &
+updating=$!
+wait_until "SELECT count(*) > 0 FROM pg_locks WHERE NOT granted"
+works COMMIT
+wait $updating
 
-expect "a late load knows all that the old connection wrote" "$(printf '%s\n' "${ends[@]}")" sql -c "
+while read -r statement; do asks_to_reconnect "$statement"; done <<'SQL'
+EXECUTE prepared
+INSERT INTO t VALUES (1, 'a', '2020-06-05')
+UPDATE t SET v = 'b'
+DELETE FROM t
+SELECT zipper_merge('t', 'feed', '2020-06-05')
+SELECT zipper_track('feed', 'k')
+UPDATE f SET v = 'b'
+SELECT * FROM t WHERE zipper_asof(t, date '2020-06-02')
+SELECT * FROM zipper_tables
+ALTER TABLE t ADD w int
+SQL
+works 'TABLE feed'
+
+expect "a late load knows just what the old connection wrote" $'9999-12-31\n9999-12-31\n2020-06-04\n2020-06-04' sql -c "
   INSERT INTO t SELECT generate_series(1, 4), 'late', '2020-06-03'; SELECT end_date FROM t WHERE v = 'late' ORDER BY k"
-expect "a history has all that it wrote" "$followed" sql -c 'SELECT v FROM f_history ORDER BY start_date'
 expect "the update found the extension's schema" t sql -c "SELECT FROM zipper_track('t', audit => true)" \
   -c "SELECT audit FROM zipper_tables WHERE relation = 't'::regclass"

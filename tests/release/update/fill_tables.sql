@@ -1,5 +1,5 @@
 -- One story, told to each kind of table. Much of it shows in no row, and late_loads.sql asks for that.
--- These files must run on the released version.
+-- These files must run on each release.
 CREATE TYPE letter AS ENUM ('a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i');
 
 -- "key" makes the key from a number n.

@@ -1,4 +1,4 @@
--- What an application does, and must be able to do whether or not the database was updated.
+-- What an application does.
 -- The first statement is a write, as nothing has loaded zipper by then.
 UPDATE visitor SET name = 'Anne' WHERE id = 1;
 UPDATE visitor SET hits = hits + 1;

@@ -1,25 +1,35 @@
 # shellcheck shell=bash
-# A server that starts with the released zipper, and later gets this checkout's files.
+# A server that starts with a released zipper, and later gets this checkout's files. Its databases belong to "keeper", who
+# is no superuser.
 #
-# Its databases belong to "keeper", who is no superuser. A database NAME may have shards, which live in NAME_shards.
+# A test that sources this runs once for each release, or for the one that is its argument. It may set `releases` first.
 
 # shellcheck source=tests/lifecycle/lib/checks.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lifecycle/lib/checks.sh"
 # shellcheck source=scripts/lib/commits.sh
 source "$ZIPPER_ROOT/scripts/lib/commits.sh"
 
-release=34835de
-if ! has_commit $release; then
-  echo "this checkout's git history lacks the released commit $release"
+declare -A released_commits=([0.1.0]=34835de [0.2.0]=3a42b97)
+if (($# == 0)); then
+  for release in ${releases:-${!released_commits[@]}}; do
+    echo "== from $release"
+    "$0" "$release"
+  done
+  exit
+fi
+release=$1
+commit=${released_commits[$release]}
+if ! has_commit "$commit"; then
+  echo "this checkout's git history lacks the released commit $commit"
   exit 77
 fi
-released_tree=$(commit_tree $release)
+released_tree=$(commit_tree "$commit")
 here=$ZIPPER_ROOT/tests/release/update
 prefix=$SERVER_TMP/prefix
 pg_config=$(find_pg_config)
 
 mirror_postgres "$pg_config" "$prefix"
-install_commit $release "$pg_config" "$prefix"
+install_commit "$commit" "$pg_config" "$prefix"
 server_init main "$prefix$("$pg_config" --bindir)"
 server_start main
 server_use main
@@ -28,13 +38,6 @@ sql -c 'CREATE ROLE loader; CREATE ROLE analyst; CREATE ROLE keeper LOGIN IN ROL
 
 install_new_files() { install_extension "$pg_config" "$prefix"; }
 
-has_shards() { [[ -n $(sql -c "SELECT 1 FROM pg_database WHERE datname = '$1_shards'") ]]; }
-with_shards() { if has_shards "$1"; then echo "$1_shards"; fi && echo "$1"; }
-
-aim_at_shards() {
-  sql -d "$1" <<<"SELECT format('ALTER SERVER %I OPTIONS (SET dbname ''$1_shards'')', srvname) FROM pg_foreign_server \gexec"
-}
-
 new_database() { createdb --owner=keeper "$1" && sql -d "$1" -c 'CREATE EXTENSION zipper'; }
 
 # fill DATABASE: the release's own test data, and ours.
@@ -42,46 +45,34 @@ fill() {
   new_database "$1"
   grep -v '^CREATE EXTENSION' "$released_tree/tests/lifecycle/lib/fixture.sql" >released_fixture.sql
   quietly sql -d "$1" -U keeper -f released_fixture.sql -f "$here/fill_tables.sql" -f "$here/fill_callers.sql"
-}
-
-# add_shards DATABASE
-add_shards() {
-  new_database "$1_shards"
-  quietly sql -d "$1" -v shards="$1_shards" -f "$here/fill_shards.sql"
+  if [[ $release != 0.1.0 ]]; then quietly sql -d "$1" -U keeper -f "$here/fill_records.sql"; fi
 }
 
 # copy FROM TO
-copy() {
-  local database
-  for database in $(with_shards "$1"); do createdb --owner=keeper --template="$database" "$2${database#"$1"}"; done
-  aim_at_shards "$2"
-}
+copy() { createdb --owner=keeper --template="$1" "$2"; }
 
 # update DATABASE
 update() {
-  local database
-  for database in $(with_shards "$1"); do
-    quietly sql -d "$database" -c 'ALTER EXTENSION zipper UPDATE'
-    [[ $(sql -d "$database" -c "SELECT extversion FROM pg_extension WHERE extname = 'zipper'") == "$(zipper_version)" ]] ||
-      die "$database has another version than zipper.control"
-  done
+  quietly sql -d "$1" -c 'ALTER EXTENSION zipper UPDATE'
+  [[ $(sql -d "$1" -c "SELECT extversion FROM pg_extension WHERE extname = 'zipper'") == "$(zipper_version)" ]] ||
+    die "$1 has another version than zipper.control"
 }
 
-# dump DATABASE: into folders of the databases' names.
-dump() {
-  local database
-  for database in $(with_shards "$1"); do pg_dump --format=directory --no-sync --file="$database" "$database"; done
-}
+# dump DATABASE FILE [PG_DUMP_ARGUMENT]...
+dump() { pg_dump --format=custom --compress=0 --no-sync --file="$2" "${@:3}" "$1"; }
 
-# restore DUMP DATABASE [PG_RESTORE_ARGUMENT]...
+# restore FILE DATABASE [PG_RESTORE_ARGUMENT]...: makes the database, unless it is there.
 restore() {
-  local suffix
-  for suffix in _shards ''; do
-    [[ -d $1$suffix ]] || continue
-    createdb --owner=keeper "$2$suffix"
-    pg_restore --exit-on-error --dbname="$2$suffix" "${@:3}" "$1$suffix"
-  done
-  aim_at_shards "$2"
+  [[ -n $(sql -c "SELECT 1 FROM pg_database WHERE datname = '$2'") ]] || createdb --owner=keeper "$2"
+  pg_restore --exit-on-error --dbname="$2" "${@:3}" "$1"
+}
+
+# expect_refusal RULE PATTERN PSQL_ARGUMENT...: the command fails with 55000, and says that.
+expect_refusal() {
+  local said
+  if said=$(sql -v VERBOSITY=verbose "${@:3}" 2>&1); then die "$1: it was not refused"; fi
+  [[ $said =~ ERROR:\ \ 55000.*$2 && $said != *zipper_untrack* ]] || die "$1: $said"
+  echo "ok: $1"
 }
 
 # The tests' own dates lie in 2020 or before, so any later one was read from the clock.
@@ -101,6 +92,7 @@ note_what_happens() {
   PLAIN=$(play undisturbed plain_statements)
   load_late undisturbed
   AFTER=$(play undisturbed report)
+  if [[ $release != 0.1.0 ]]; then RECORDS=$(play undisturbed use_records); fi
 }
 
 expect_plain_statements() { expect "$1: plain writes and reads give what they gave" "$PLAIN" play "$1" plain_statements; }
@@ -115,12 +107,13 @@ expect_same_future() {
   expect "$1: rows, settings, loads and rights are kept" "$BEFORE" play "$1" report
   expect_plain_statements "$1"
   expect_late_loads "$1"
+  [[ $release == 0.1.0 ]] || expect "$1: ranks, rejects and journals serve as they would have" "$RECORDS" play "$1" use_records
 }
 
-# expect_upserts DATABASE, after the late loads. Those have given uuid_key other rows, and shards take no upserts.
+# expect_upserts DATABASE, after the late loads. Those have given uuid_key other rows.
 expect_upserts() {
   local table
-  for table in $(sql -d "$1" -c "SELECT name FROM kinds WHERE name NOT IN ('sharded', 'uuid_key')"); do
+  for table in $(sql -d "$1" -c "SELECT name FROM kinds WHERE name <> 'uuid_key'"); do
     expect "$1: $table takes upserts" $'a+\n1\nback' upsert "$1" "$table"
   done >/dev/null
   echo "ok: $1: each kind of table takes upserts"
