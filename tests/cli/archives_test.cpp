@@ -40,6 +40,14 @@ TEST_F(Archives, TheFormatIsThatOfTheNameInside) {
   EXPECT_EQ(versions("k"), "a\nb\nc\n");
 }
 
+TEST_P(Archive, MayBePaddedWithZerosButOnlyAtItsEnd) {
+  track("k int");
+  const std::string padded = "{ printf 'k\\n1\\n' | " + GetParam() + "; head -c 100000 /dev/zero; ";
+  ok(padded + "} | zipper load t - --date 2020-01-01");
+  EXPECT_EQ(versions("k"), "1\n");
+  expect_failure(1, padded + "echo 2 | gzip; } | zipper load t - --date 2020-01-02", {"archive is damaged"});
+}
+
 TEST_F(Archives, ALineOrAWindowPastTheLimitIsRefused) {
   track("k text");
   // These archives never end.

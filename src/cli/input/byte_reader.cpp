@@ -1,5 +1,6 @@
 #include "cli/input/byte_reader.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -37,14 +38,21 @@ std::size_t ByteReader::read(std::span<char> out) {
       unread_.remove_prefix(size);
       return size;
     }
-    const bool file_is_over = unread_.empty();
-    if (!member_) {
-      if (file_is_over) return 0;
-      member_ = codec_->start();
-    }
     const auto refuse = [&](const std::string& problem, const char* state) {
       throw Refusal(std::string("the ") + codec_->name + " archive " + problem, state);
     };
+    const bool file_is_over = unread_.empty();
+    if (!member_) {
+      if (file_is_over) return 0;
+      // A tape or a block device pads the last member with zeros. No member starts with one.
+      if (unread_.front() == '\0') {
+        unread_.remove_prefix(std::min(unread_.find_first_not_of('\0'), unread_.size()));
+        is_padded_ = true;
+        continue;
+      }
+      if (is_padded_) refuse("is damaged", sqlstate::kBadFile);
+      member_ = codec_->start();
+    }
     const Unpacker::Step step = member_->unpack(unread_, out);
     unread_.remove_prefix(step.taken);
     if (step.state == Unpacker::State::kDamaged) refuse("is damaged", sqlstate::kBadFile);

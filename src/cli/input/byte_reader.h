@@ -31,6 +31,7 @@ class ByteReader {
   std::size_t bytes_read_ = 0;
   const Codec* codec_;
   std::unique_ptr<Unpacker> member_;  // An archive may be several, end to end. Null between two.
+  bool is_padded_ = false;            // Data after zeros may be the rest of a file with a hole, and is refused.
 };
 
 }  // namespace zipper::cli
