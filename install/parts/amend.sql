@@ -41,3 +41,6 @@ CREATE FUNCTION zipper_repair(relation regclass, dry_run boolean DEFAULT false)
   RETURNS TABLE (problem text, key jsonb, detail text)
   LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_repair IS 'mend what zipper_check lists; rows that cannot be kept go to <table>_rejected';
+
+-- The trigger by which <table>_rejected names its table.
+CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';

@@ -1,53 +1,210 @@
 #include "amend/rejected.h"
 
-#include "catalog/query.h"
+#include "catalog/restoring.h"
+#include "catalog/rights.h"
+#include "pg/attempt.h"
 
 namespace zipper {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
 
-// Where a column's type has changed since an earlier repair, only text holds both the old values and the new.
-void fit_column(Oid rejected, const FormData_pg_attribute& column) {
-  const char* name = NameStr(column.attname);
-  if (get_attnum(rejected, name) <= 0) {
-    return alter_table(rejected, psprintf("ADD %s %s", quote_identifier(name), column_type(column)));
+struct Link {
+  Oid table;
+  Oid rejected;
+  const char* trigger;
+};
+
+// Those of one relation, on either side, or all. Another role's table must not be handed the rows.
+Vector<Link> list_links(Oid relation = InvalidOid) {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT tgconstrrelid, tgrelid, tgname FROM pg_depend JOIN pg_trigger t ON (classid, objid) = (t.tableoid, t.oid)
+        JOIN pg_class own ON own.oid = tgconstrrelid JOIN pg_class c ON c.oid = tgrelid
+      WHERE (refclassid, refobjid) = ('pg_proc'::regclass, 'zipper_internal.rejected_from'::regproc)
+        AND $1 IN (0, tgconstrrelid, tgrelid) AND (c.relowner, c.relkind) = (own.relowner, 'r')
+        AND NOT pg_is_other_temp_schema(c.relnamespace) ORDER BY t.oid)",
+                               {oid_parameter(relation)});
+  Vector<Link> links;
+  for (uint64 row = 0; row < count; ++row) {
+    links.push_back(
+        {DatumGetObjectId(sql.value(row, 0).value), DatumGetObjectId(sql.value(row, 1).value), sql.text(row, 2)});
   }
-  const FormData_pg_attribute kept = attribute_of(rejected, name);
-  if (kept.atttypid != TEXTOID && (kept.atttypid != column.atttypid || kept.atttypmod != column.atttypmod)) {
-    alter_table(rejected, psprintf("ALTER %s TYPE text", quote_identifier(name)));
+  sql.close();
+  return links;
+}
+
+// An update must not fail for a right that the owner has lost, and this runs none of their code.
+void run_definition(Oid relation, const char* statement) {
+  run_sql(statement, superuser() ? InvalidOid : relation_owner(relation));
+}
+
+void restrict_to(Oid table, Oid rejected) {
+  limit_grants(rejected, table);
+  const RowSecurity wanted = row_security_of(table);
+  const RowSecurity present = row_security_of(rejected);
+  if (wanted.enabled && !present.enabled) alter_table(rejected, "ENABLE ROW LEVEL SECURITY");
+  if (wanted.forced && !row_security_of(rejected).forced) alter_table(rejected, "FORCE ROW LEVEL SECURITY");
+}
+
+void link(Oid table, Oid rejected) {
+  const char* name = "zipper_rejected";
+  while (OidIsValid(get_trigger_oid(rejected, name, true))) name = psprintf("%s_", name);
+  run_definition(rejected, psprintf("CREATE CONSTRAINT TRIGGER %s AFTER INSERT ON %s FROM %s FOR EACH ROW WHEN (false) "
+                                    "EXECUTE FUNCTION zipper_internal.rejected_from()",
+                                    name, qualified_name(rejected), qualified_name(table)));
+  restrict_to(table, rejected);
+}
+
+// As the owner, whose triggers may fire. Returns false for any error but those that would meet other work too.
+bool try_to_run(Oid rejected, const char* statement, std::initializer_list<Parameter> parameters = {}) {
+  ErrorData* error = attempt([&] {
+    Sql sql(relation_owner(rejected), SECURITY_NOFORCE_RLS, path_for_owner_of(rejected));
+    sql.run(statement, parameters);
+    sql.close();
+  });
+  if (error == nullptr) return true;
+  const int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+  if (category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_INSUFFICIENT_RESOURCES ||
+      category == ERRCODE_TRANSACTION_ROLLBACK || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE) {
+    ReThrowError(error);
+  }
+  return false;
+}
+
+const char* unused_column_name(Oid relation, const char* column, const char* suffix) {
+  const char* name = makeObjectName(column, nullptr, suffix);
+  for (int number = 2; get_attnum(relation, name) != InvalidAttrNumber; ++number)
+    name = makeObjectName(column, nullptr, psprintf("%s_%d", suffix, number));
+  return name;
+}
+
+// Adds a column with the new values, where they can be worked out, and returns its name.
+const char* convert_row_by_row(Oid rejected, const Retyping& retyping) {
+  const char* name = quote_identifier(unused_column_name(rejected, retyping.column, "new"));
+  alter_table(rejected, psprintf("ADD %s %s", name, retyping.type));
+  const char* update = psprintf("UPDATE %s SET %s = %s WHERE ctid OPERATOR(pg_catalog.=) $1", qualified_name(rejected),
+                                name, retyping.expression);
+  Sql rows(relation_owner(rejected), SECURITY_NOFORCE_RLS, path_for_owner_of(rejected));
+  const uint64 count = rows.run(psprintf("SELECT ctid FROM %s", qualified_name(rejected)));
+  MemoryContext scratch = make_context();
+  for (uint64 row = 0; row < count; ++row)
+    in_scratch(scratch, [&] { try_to_run(rejected, update, {{TIDOID, rows.value(row, 0).value}}); });
+  MemoryContextDelete(scratch);
+  rows.close();
+  return name;
+}
+
+void retype(Oid rejected, std::span<const Retyping> retypings) {
+  const char* actions = join_sql(retypings, ", ", [](const Retyping& each) {
+    return psprintf("ALTER %s TYPE %s USING %s", quote_identifier(each.column), each.type, each.expression);
+  });
+  if (retypings.empty() || try_to_alter_rejected(rejected, actions)) return;
+  Names converted;
+  for (const Retyping& each : retypings) converted.push_back(convert_row_by_row(rejected, each));
+  for (std::size_t index = 0; index < retypings.size(); ++index) {
+    const char* column = retypings[index].column;
+    const char* aside = move_column_aside(rejected, column);
+    alter_table(rejected, psprintf("RENAME %s TO %s", converted[index], quote_identifier(column)));
+    ereport(NOTICE, errmsg("table \"%s\" keeps the old values of column \"%s\" in \"%s\"", get_rel_name(rejected),
+                           column, aside));
   }
 }
 
-Oid prepare(const Table& table) {
-  const char* name = name_beside(table.oid, "rejected");
-  if (!OidIsValid(get_relname_relid(name, get_rel_namespace(table.oid)))) {
-    run_sql(
-        psprintf("CREATE TABLE %s AS TABLE %s WITH NO DATA", in_schema_of(table.oid, name), qualified_name(table.oid)),
-        relation_owner(table.oid));
-  }
-  const Oid rejected = find_rejected(table.oid, table.settings);
-  if (!OidIsValid(rejected)) {
-    ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
-            errmsg("\"%s\" exists, and is not a table with the owner and period columns of \"%s\"", name, table.name),
-            errhint("Rename it: repair keeps the rows that it takes out under that name."));
-  }
+// A domain's constraints could refuse a rejected row, or the NULLs of a new column.
+FormData_pg_attribute without_domain(FormData_pg_attribute column) {
+  column.atttypid = getBaseTypeAndTypmod(column.atttypid, &column.atttypmod);
+  return column;
+}
+
+// Gives it the columns that the table has gained, and the types that the table got while the two were not linked.
+void fit_columns(const Table& table, Oid rejected) {
   for (const Column& column : table.columns) {
-    if (column.kind != ColumnKind::kDropped) fit_column(rejected, table.attribute(column.index));
+    if (column.kind == ColumnKind::kDropped) continue;
+    const FormData_pg_attribute wanted = without_domain(table.attribute(column.index));
+    const char* name = quote_identifier(column.name);
+    if (get_attnum(rejected, column.name) <= 0) {
+      alter_table(rejected, psprintf("ADD %s %s", name, column_type(wanted)));
+      continue;
+    }
+    const FormData_pg_attribute kept = attribute_of(rejected, column.name);
+    if (kept.atttypid == wanted.atttypid && kept.atttypmod == wanted.atttypmod &&
+        kept.attcollation == wanted.attcollation) {
+      continue;
+    }
+    const bool has_cast = can_coerce_type(1, &kept.atttypid, &wanted.atttypid, COERCION_ASSIGNMENT);
+    const char* type = format_type_extended(wanted.atttypid, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+    const Retyping retyping{column.name, column_type(wanted),
+                            has_cast ? name : psprintf("%s::pg_catalog.text::%s", name, type)};
+    retype(rejected, {&retyping, 1});
   }
+}
+
+Oid namesake_of(Oid relation) {
+  return get_relname_relid(name_beside(relation, "rejected"), get_rel_namespace(relation));
+}
+
+// A table of the owner's that merely has the name must be left alone.
+bool looks_rejected(const Table& table, Oid relation) {
+  return get_rel_relkind(relation) == RELKIND_RELATION && relation_owner(relation) == relation_owner(table.oid) &&
+         get_attnum(relation, table.settings.start_column) > 0 && get_attnum(relation, table.settings.end_column) > 0;
+}
+
+Oid prepare(const Table& table) {
+  Oid rejected = find_rejected(table.oid);
+  if (!OidIsValid(rejected)) {
+    // Long names are cut, so the namesake may be that of another table.
+    const Oid namesake = namesake_of(table.oid);
+    const bool is_free = OidIsValid(namesake) && list_links(namesake).empty();
+    if (is_free && !looks_rejected(table, namesake)) {
+      ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+              errmsg("\"%s\" exists, and is not a table with the owner and period columns of \"%s\"",
+                     get_rel_name(namesake), table.name),
+              errhint("Rename it: repair keeps the rows that it takes out under that name."));
+    }
+    rejected = namesake;
+    if (!is_free) {
+      const Oid schema = get_rel_namespace(table.oid);
+      const char* name = ChooseRelationName(table.name, nullptr, "rejected", schema, false);
+      run_sql(psprintf("CREATE TABLE %s ()", in_schema_of(table.oid, name)), relation_owner(table.oid));
+      rejected = get_relname_relid(name, schema);
+    }
+    link(table.oid, rejected);
+  }
+  fit_columns(table, rejected);
   return rejected;
 }
 
 }  // namespace
 
-// Another role's namesake must not be handed the rows, and a table of the owner's that merely has the name must be
-// left alone.
-Oid find_rejected(Oid relation, const Settings& settings) {
-  const Oid rejected = get_relname_relid(name_beside(relation, "rejected"), get_rel_namespace(relation));
-  const bool belongs = get_rel_relkind(rejected) == RELKIND_RELATION &&
-                       relation_owner(rejected) == relation_owner(relation) &&
-                       get_attnum(rejected, settings.start_column) > 0 && get_attnum(rejected, settings.end_column) > 0;
-  return belongs ? rejected : InvalidOid;
+Oid find_rejected(Oid relation) {
+  for (const Link& link : list_links(relation)) {
+    if (link.table == relation) return link.rejected;
+  }
+  return InvalidOid;
+}
+
+void adopt_rejected(const Table& table, bool may_be_shared) {
+  const Oid rejected = namesake_of(table.oid);
+  if (!looks_rejected(table, rejected) || OidIsValid(find_rejected(table.oid))) return;
+  const Vector<Link> others = list_links(rejected);
+  if (!others.empty()) {
+    if (!may_be_shared) return;
+    ereport(WARNING,
+            errmsg("tables \"%s\" and \"%s\" share \"%s\"", get_rel_name(others.front().table), table.name,
+                   get_rel_name(rejected)),
+            errdetail("Erasing a key of either removes its rows there."),
+            errhint("Drop it once you have looked at it. Later repairs then make one for each table."));
+  }
+  link(table.oid, rejected);
+}
+
+void unlink_rejected(Oid relation) {
+  for (const Link& link : list_links(relation)) {
+    if (link.table != relation) continue;
+    run_definition(link.rejected,
+                   psprintf("DROP TRIGGER %s ON %s", quote_identifier(link.trigger), qualified_name(link.rejected)));
+  }
 }
 
 void Rejected::add(Row row) {
@@ -70,21 +227,22 @@ void Rejected::flush() {
     const Oid type = table_.descriptor->tdtypeid;
     const ArrayType* rows =
         construct_array(rows_.data(), static_cast<int>(rows_.size()), type, -1, false, TYPALIGN_DOUBLE);
-    const int level = use_portable_output();
     const char* into = qualified_name(prepare(table_));
-    Sql sql(relation_owner(table_.oid));
+    Sql sql(relation_owner(table_.oid), SECURITY_NOFORCE_RLS);
     sql.run(psprintf("INSERT INTO %s (%s) SELECT * FROM unnest($1)", into, join_names(columns)),
             {{get_array_type(type), PointerGetDatum(rows)}});
     sql.close();
-    restore_settings(level);
   });
   rows_.clear();
   bytes_ = 0;
 }
 
 void erase_rejected(const Table& table, Row key) {
-  const Oid rejected = find_rejected(table.oid, table.settings);
+  // The link is lost when Citus replaces the table, or when a dump has only one of the two.
+  adopt_rejected(table, false);
+  const Oid rejected = find_rejected(table.oid);
   if (!OidIsValid(rejected)) return;
+  fit_columns(table, rejected);
   StringInfoData statement;
   initStringInfo(&statement);
   appendStringInfo(&statement, "DELETE FROM %s WHERE true", qualified_name(rejected));
@@ -92,15 +250,36 @@ void erase_rejected(const Table& table, Row key) {
   for (const KeyColumn& column : table.key.columns()) {
     values.push_back({column.base_type, key.values[column.index]});
     appendStringInfoString(&statement, " AND ");
-    // The cast is for a key whose type has changed since the repair.
-    const char* type =
-        format_type_extended(column.base_type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
-    generate_operator_clause(&statement, psprintf("%s::%s", quote_identifier(column.name), type), column.base_type,
-                             column.operators->eq_opr, psprintf("$%zu", values.size()), column.base_type);
+    generate_operator_clause(&statement, quote_identifier(column.name), column.base_type, column.operators->eq_opr,
+                             psprintf("$%zu", values.size()), column.base_type);
   }
-  Sql sql(relation_owner(table.oid));
+  Sql sql(relation_owner(table.oid), SECURITY_NOFORCE_RLS);
   sql.run(statement.data, values);
   sql.close();
+}
+
+void retype_rejected(const Table& table, Oid rejected, std::span<const Retyping> retypings) {
+  fit_columns(table, rejected);
+  retype(rejected, retypings);
+}
+
+bool try_to_alter_rejected(Oid rejected, const char* action) {
+  return try_to_run(rejected, psprintf("ALTER TABLE %s %s", qualified_name(rejected), action));
+}
+
+const char* move_column_aside(Oid rejected, const char* column) {
+  const char* aside = unused_column_name(rejected, column, "old");
+  alter_table(rejected, psprintf("RENAME %s TO %s", quote_identifier(column), quote_identifier(aside)));
+  // As text, the values do not keep their type from being dropped.
+  try_to_alter_rejected(rejected, psprintf("ALTER %s TYPE pg_catalog.text", quote_identifier(aside)));
+  return aside;
+}
+
+void restrict_all_rejected() {
+  for (const Link& link : list_links()) {
+    // A restore gives each of the two its rights, in any order.
+    if (!may_be_restore(link.table)) restrict_to(link.table, link.rejected);
+  }
 }
 
 }  // namespace zipper

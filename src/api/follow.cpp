@@ -47,8 +47,9 @@ ZIPPER_FUNCTION(zipper_unfollow) {
 }
 
 ZIPPER_FUNCTION(zipper_follow_begin) {
-  Relation source = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, false).tg_relation;
-  if (const Table* history = find_history(source, RowExclusiveLock)) {
+  const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, false);
+  Relation source = call.tg_relation;
+  if (const Table* history = fills_unfinished_table(call) ? nullptr : find_history(source, RowExclusiveLock)) {
     Statement::begin(*history, RelationGetRelid(source), Writer::Setting::kFollow);
   }
   PG_RETURN_POINTER(nullptr);

@@ -1,5 +1,6 @@
 // The triggers that zipper_track puts on a table.
 #include "catalog/citus.h"
+#include "catalog/restoring.h"
 #include "citus/coordinator.h"
 #include "citus/worker.h"
 #include "write/row_write.h"
@@ -10,7 +11,7 @@ namespace zipper {
 // Its arguments are the table's settings.
 ZIPPER_FUNCTION(zipper_begin_statement) {
   const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, false);
-  const Table* table = find_table(call.tg_relation);
+  const Table* table = fills_unfinished_table(call) ? nullptr : find_table(call.tg_relation);
   if (table == nullptr) PG_RETURN_POINTER(nullptr);
   check_statement(call, *table);
   // A write loads the table as zipper's calls do, and so meets the same refusals.
@@ -29,7 +30,13 @@ ZIPPER_FUNCTION(zipper_end_statement) {
   PG_RETURN_POINTER(nullptr);
 }
 
-ZIPPER_FUNCTION(zipper_write_row) { PG_RETURN_POINTER(write_row(trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, true))); }
+ZIPPER_FUNCTION(zipper_write_row) {
+  TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, true);
+  // A finished table stays so, and fn_extra spares the statement's other rows the question.
+  if (fcinfo->flinfo->fn_extra == nullptr && fills_unfinished_table(call)) PG_RETURN_POINTER(call.tg_trigtuple);
+  fcinfo->flinfo->fn_extra = fcinfo->flinfo;
+  PG_RETURN_POINTER(write_row(call));
+}
 
 // The WHEN condition of an AFTER trigger, which is the only place where code runs right after the executor has
 // indexed a row. Being false, it queues no event.

@@ -65,9 +65,26 @@ const Table& lock_for_bulk(Oid relation, const char* function, bool dry_run) {
   return table;
 }
 
-bool may_be_restore(Oid relation) {
-  return !row_security && !check_function_bodies && *namespace_search_path == '\0' &&
-         compat::owns_relation(relation, GetUserId());
+RowSecurity row_security_of(Oid relation) {
+  Relation opened = table_open(relation, AccessShareLock);
+  const RowSecurity security{opened->rd_rel->relrowsecurity, opened->rd_rel->relforcerowsecurity};
+  table_close(opened, NoLock);
+  return security;
+}
+
+// A grant by another role than the owner goes with that role's own.
+void limit_grants(Oid copy, Oid original) {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT format('REVOKE %s %s ON %s FROM %s CASCADE',
+                    CASE WHEN has_table_privilege(grantee, $1, privilege_type) THEN 'GRANT OPTION FOR' END,
+                    privilege_type, oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+      FROM pg_class, aclexplode(relacl)
+      WHERE oid = $2 AND grantor = relowner AND grantee <> relowner AND NOT has_table_privilege(
+        grantee, $1, privilege_type || CASE WHEN is_grantable THEN ' WITH GRANT OPTION' ELSE '' END))",
+                               {oid_parameter(original), oid_parameter(copy)});
+  for (uint64 row = 0; row < count; ++row) run_sql(sql.text(row, 0), relation_owner(copy));
+  sql.close();
 }
 
 }  // namespace zipper

@@ -1,6 +1,7 @@
 // The checks that the executor would make, for work that goes round it.
 #pragma once
 
+#include "catalog/restoring.h"
 #include "catalog/table.h"
 
 namespace zipper {
@@ -25,8 +26,12 @@ const Table& lock_to_read_all(Oid relation);
 // transaction ends, so that no write slips in between its reading and its writing. A dry run blocks nobody.
 const Table& lock_for_bulk(Oid relation, const char* function, bool dry_run);
 
-// Whether the session is the table's owner's, and has the settings that pg_dump's output makes. That alone changes
-// no write: see is_restored_row().
-bool may_be_restore(Oid relation);
+struct RowSecurity {
+  bool enabled;
+  bool forced;
+};
+RowSecurity row_security_of(Oid relation);
+// Revokes each right on `copy` that the role does not have on `original`.
+void limit_grants(Oid copy, Oid original);
 
 }  // namespace zipper

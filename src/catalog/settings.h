@@ -41,6 +41,7 @@ struct Settings {
   Names retired;  // columns that stopped being filled, without a version to show it
   bool alters_in_place = false;
   bool follows_security = false;  // it gets row security when its source does
+  bool unfollowed = false;        // its source was dropped or unfollowed, at some time
 };
 
 // The table's names for those of kAuditColumns, in that order.

@@ -22,6 +22,22 @@ Oid partition_of(const AlterTableCmd& command) {
   return relation_named(reinterpret_cast<PartitionCmd*>(command.def)->name);
 }
 
+Vector<Oid> tables_changed_with(const RangeVar* name) {
+  Vector<Oid> tables;
+  const Oid relation = relation_named(name);
+  if (!OidIsValid(relation)) return tables;
+  if (get_rel_relkind(relation) != RELKIND_COMPOSITE_TYPE) {
+    tables.push_back(relation);
+    return tables;
+  }
+  Sql sql;
+  const uint64 count =
+      sql.run("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
+  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
+  sql.close();
+  return tables;
+}
+
 Vector<Oid> tables_to_drop(Node* command) {
   Vector<Oid> tables;
   const auto* drop = command_as<DropStmt>(command, T_DropStmt);
@@ -32,13 +48,21 @@ Vector<Oid> tables_to_drop(Node* command) {
   return tables;
 }
 
-Vector<Oid> parents_of_created(Node* command) {
-  // The parts of CREATE SCHEMA fire no event of their own.
+// The parts of CREATE SCHEMA fire no event of their own.
+Vector<const CreateStmt*> tables_created_by(Node* command) {
   const auto* schema = command_as<CreateSchemaStmt>(command, T_CreateSchemaStmt);
-  Vector<Oid> parents;
+  Vector<const CreateStmt*> tables;
   for (const ListCell& part : cells(schema != nullptr ? schema->schemaElts : lappend(NIL, command))) {
-    if (!IsA(part.ptr_value, CreateStmt) && !IsA(part.ptr_value, CreateForeignTableStmt)) continue;
-    for (const ListCell& name : cells(static_cast<CreateStmt*>(part.ptr_value)->inhRelations)) {
+    if (IsA(part.ptr_value, CreateStmt) || IsA(part.ptr_value, CreateForeignTableStmt))
+      tables.push_back(static_cast<CreateStmt*>(part.ptr_value));
+  }
+  return tables;
+}
+
+Vector<Oid> parents_of_created(Node* command) {
+  Vector<Oid> parents;
+  for (const CreateStmt* create : tables_created_by(command)) {
+    for (const ListCell& name : cells(create->inhRelations)) {
       // IF NOT EXISTS gets here without any check.
       const Oid parent = own_relation_named(static_cast<RangeVar*>(name.ptr_value));
       if (OidIsValid(parent)) parents.push_back(parent);

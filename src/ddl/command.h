@@ -28,8 +28,11 @@ inline Oid relation_named(const RangeVar* name) {
 Oid own_relation_named(const RangeVar* name);
 // The one that ATTACH or DETACH names.
 Oid partition_of(const AlterTableCmd& command);
+// The relation itself or, for a composite type, the tables that are OF it.
+Vector<Oid> tables_changed_with(const RangeVar* name);
 // The caller's own among the tables that a DROP TABLE names.
 Vector<Oid> tables_to_drop(Node* command);
+Vector<const CreateStmt*> tables_created_by(Node* command);
 // The caller's own tables that the command has given a partition or a child.
 Vector<Oid> parents_of_created(Node* command);
 

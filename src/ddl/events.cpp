@@ -1,12 +1,16 @@
 #include "ddl/events.h"
 
 #include "catalog/records.h"
+#include "ddl/concern.h"
 #include "ddl/followed.h"
 #include "ddl/journaled.h"
 #include "ddl/protection.h"
+#include "ddl/records.h"
+#include "ddl/rejected.h"
 #include "ddl/restored.h"
 #include "ddl/sequence.h"
 #include "ddl/tracked.h"
+#include "ddl/untracked.h"
 #include "pg/release.h"
 #include "upgrade/waiting.h"
 
@@ -20,24 +24,30 @@ bool is_installing() { return creating_extension && strcmp(get_extension_name(Cu
 
 void before_command(Node* command) {
   if (is_installing() || awaits_update()) return;
-  guard_protected_tables();
+  watch_drops();
+  if (!may_concern_zipper(command)) return;
+  before_untracked_change(command);
   before_restored_command(command);
   before_tracked_change(command);
+  before_rejected_change(command);
   before_followed_change(command);
+  before_records_change(command);
   before_journaled_change(command);
 }
 
 void after_drop(Node* command) {
   if (is_installing()) return;
   if (awaits_update()) return refuse_drop_before_update();
+  if (!has_dropped_known()) return;
   // Before anything that may write to a history.
-  after_journaled_drop();
+  after_records_drop();
   const Vector<Dropped> dropped = list_dropped(R"(
       SELECT objid, CASE WHEN objsubid > 0 THEN address_names[3] END FROM pg_event_trigger_dropped_objects()
       WHERE object_type IN ('table column', 'table'))");
   for (const Dropped& each : dropped) {
     if (each.column != nullptr) {
       after_drop_column(each.relation, each.column);
+      after_rejected_drop(each);
     } else if (has_records(each.relation)) {
       forget_records(each.relation);
     }
@@ -50,8 +60,12 @@ void after_drop(Node* command) {
 void after_command(Node* command) {
   if (is_installing()) return;
   if (awaits_update()) return refuse_change_before_update();
+  if (!may_concern_zipper(command)) return;
+  after_untracked_change(command);
   after_restored_command(command);
   after_tracked_change(command);
+  after_rejected_change(command);
+  after_records_change(command);
   after_journaled_change(command);
   after_sequence_change(command);
   after_followed_change(command);

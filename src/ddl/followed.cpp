@@ -10,23 +10,6 @@
 namespace zipper {
 namespace {
 
-// The relation itself or, for a composite type, the tables that are OF it.
-Vector<Oid> tables_changed_with(const RangeVar* name) {
-  Vector<Oid> tables;
-  const Oid relation = relation_named(name);
-  if (!OidIsValid(relation)) return tables;
-  if (get_rel_relkind(relation) != RELKIND_COMPOSITE_TYPE) {
-    tables.push_back(relation);
-    return tables;
-  }
-  Sql sql;
-  const uint64 count =
-      sql.run("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
-  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
-  return tables;
-}
-
 void after_rename(Oid relation, const RenameStmt& rename) {
   if (const Table* history = find_history(relation, AccessExclusiveLock)) {
     as_upkeep([&] { follow_rename({relation, history->oid}, rename.subname, rename.newname); });
@@ -109,27 +92,51 @@ void before_drop_schemas(const DropStmt& drop) {
   }
 }
 
-// A history would keep the type from being dropped, or lose a column's past with it.
+// nullptr unless the relation is a history, or was one. Release 0.2.0 marked only those that it made.
+const Table* history_or_former(Oid relation) {
+  Relation opened = relation_open(relation, AccessShareLock);
+  const Table* table = find_table(opened);
+  relation_close(opened, AccessShareLock);
+  const bool is_history =
+      table != nullptr && (link_of_history(relation) || table->settings.unfollowed || table->settings.follows_security);
+  return is_history ? table : nullptr;
+}
+
+// A history would keep a type from being dropped, or lose a column's past with it. So it keeps the values as text.
 void before_drop_types(const DropStmt& drop) {
+  const bool of_schemas = drop.removeType == OBJECT_SCHEMA;
+  Vector<Datum> types;
+  Vector<Datum> schemas;
   for (const ListCell& name : cells(drop.objects)) {
-    const Oid type = LookupTypeNameOid(nullptr, static_cast<TypeName*>(name.ptr_value), true);
-    Sql sql;
-    const uint64 count = sql.run(R"(
-        SELECT a.attrelid, a.attname
-        FROM pg_type t JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
-          JOIN pg_attribute a ON (d.classid, d.objid, d.objsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
-        WHERE t.oid = $1 AND pg_has_role(t.typowner, 'USAGE') ORDER BY a.attrelid, a.attnum)",
-                                 {oid_parameter(type)});
-    for (uint64 row = 0; row < count; ++row) {
-      const Oid relation = DatumGetObjectId(sql.value(row, 0).value);
-      const char* column = sql.text(row, 1);
-      if (link_of_history(relation).history != relation) continue;
-      const Table& history = require_table(relation, AccessShareLock);
-      const bool outlives = drop.behavior == DROP_CASCADE || !is_followed_column(history, column);
-      if (outlives && !has_name(history.settings.key, column)) as_upkeep([&] { keep_as_text(relation, column); });
+    if (!of_schemas) {
+      types.push_back(ObjectIdGetDatum(LookupTypeNameOid(nullptr, static_cast<TypeName*>(name.ptr_value), true)));
+    } else if (drop.behavior == DROP_CASCADE) {
+      schemas.push_back(ObjectIdGetDatum(get_namespace_oid(strVal(name.ptr_value), true)));
     }
-    sql.close();
   }
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT DISTINCT a.attrelid, a.attnum, a.attname
+      FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
+        JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
+        JOIN pg_attribute a ON (d.classid, d.objid, d.objsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
+        JOIN pg_class c ON c.oid = a.attrelid
+      WHERE (t.oid = ANY ($1) OR n.oid = ANY ($2)) AND c.relhastriggers AND c.relnamespace <> ALL ($2)
+        AND (pg_has_role(n.nspowner, 'USAGE') OR t.oid = ANY ($1) AND pg_has_role(t.typowner, 'USAGE'))
+      ORDER BY 1, 2)",
+                               {array_parameter(OIDOID, types), array_parameter(OIDOID, schemas)});
+  for (uint64 row = 0; row < count; ++row) {
+    const Table* history = history_or_former(DatumGetObjectId(sql.value(row, 0).value));
+    if (history == nullptr) continue;
+    const char* column = sql.text(row, 2);
+    // While the source has the column, the command fails on that one, unless it cascades to it or to the source.
+    if (link_of_history(history->oid) && is_followed_column(*history, column) && !of_schemas &&
+        (drop.behavior != DROP_CASCADE || has_name(history->settings.key, column))) {
+      continue;
+    }
+    as_upkeep([&] { keep_as_text(history->oid, column); });
+  }
+  sql.close();
 }
 
 // Tells whether a history has yet to catch up.
@@ -168,7 +175,9 @@ void after_drop_tables() {
     Relation opened = relation_open(dropped.relation, ShareRowExclusiveLock);
     const Table* history = find_table(opened);
     relation_close(opened, NoLock);
-    if (history != nullptr && !OidIsValid(history->follows)) close_versions(*history);
+    if (history == nullptr || OidIsValid(history->follows)) continue;
+    close_versions(*history);
+    note_unfollowed(history->oid);
   }
 }
 
@@ -180,7 +189,8 @@ void before_followed_change(Node* command) {
   const auto* drop = command_as<DropStmt>(command, T_DropStmt);
   if (drop == nullptr) return;
   if (drop->removeType == OBJECT_SCHEMA) before_drop_schemas(*drop);
-  if (drop->removeType == OBJECT_TYPE || drop->removeType == OBJECT_DOMAIN) before_drop_types(*drop);
+  if (drop->removeType == OBJECT_TYPE || drop->removeType == OBJECT_DOMAIN || drop->removeType == OBJECT_SCHEMA)
+    before_drop_types(*drop);
 }
 
 void after_followed_drop(Node* command, std::span<const Dropped> dropped) {

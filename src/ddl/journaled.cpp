@@ -1,6 +1,5 @@
 #include "ddl/journaled.h"
 
-#include "ddl/records.h"
 #include "journal/reshaping.h"
 #include "journal/switch.h"
 
@@ -84,7 +83,6 @@ void after_alter(const AlterTableStmt& alter) {
 }  // namespace
 
 void before_journaled_change(Node* command) {
-  before_records_change(command);
   if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) before_alter(*alter);
   before_cascade(command);
   const Vector<Oid> dropped = tables_to_drop(command);
@@ -97,10 +95,7 @@ void before_journaled_change(Node* command) {
   }
 }
 
-void after_journaled_drop() { after_records_drop(); }
-
 void after_journaled_change(Node* command) {
-  after_records_change(command);
   if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) after_alter(*alter);
 
   for (const Oid parent : parents_of_created(command)) {

@@ -6,7 +6,6 @@
 namespace zipper {
 
 void before_journaled_change(Node* command);
-void after_journaled_drop();
 void after_journaled_change(Node* command);
 
 }  // namespace zipper

@@ -4,6 +4,7 @@
 #include "ddl/protection.h"
 
 #include "catalog/citus.h"
+#include "ddl/concern.h"
 
 extern "C" {
 #include <catalog/objectaccess.h>
@@ -81,6 +82,7 @@ void before_drop_relation(Oid relation) {
 }
 
 void on_access(ObjectAccessType access, Oid catalog, Oid object, int column, void* argument) {
+  if (access == OAT_DROP) note_drop(catalog, object, column);
   // Internal drops are those of temporary tables whose time is up.
   if (access == OAT_DROP && column == 0 &&
       (static_cast<ObjectAccessDrop*>(argument)->dropflags & PERFORM_DELETION_INTERNAL) == 0) {
@@ -94,12 +96,17 @@ void forget_stripped() { list_free(std::exchange(stripped, NIL)); }
 
 }  // namespace
 
-void guard_protected_tables() {
+void watch_drops() {
   forget_stripped();
   if (std::exchange(is_hooked, true)) return;
   next_hook = std::exchange(object_access_hook, on_access);
   // Once the extension is dropped, no event trigger comes back here.
-  RegisterXactCallback([](XactEvent /*event*/, void* /*argument*/) { forget_stripped(); }, nullptr);
+  RegisterXactCallback(
+      [](XactEvent /*event*/, void* /*argument*/) {
+        forget_stripped();
+        forget_drops();
+      },
+      nullptr);
 }
 
 }  // namespace zipper

@@ -3,7 +3,7 @@
 
 namespace zipper {
 
-// Watches what the command that is about to run drops, by name or by any cascade.
-void guard_protected_tables();
+// Watches what the command that is about to run drops, by name or by any cascade. It also tells ddl/concern.h.
+void watch_drops();
 
 }  // namespace zipper

@@ -3,7 +3,6 @@
 #include "catalog/citus.h"
 #include "catalog/records.h"
 #include "ddl/command.h"
-
 #include "records/conversion.h"
 #include "records/upkeep.h"
 #include "store/reader.h"
@@ -78,22 +77,6 @@ const Table* lock_for_change(Oid relation) {
 }
 
 }  // namespace
-
-Vector<Oid> tables_changed_with(const RangeVar* name) {
-  Vector<Oid> tables;
-  const Oid relation = relation_named(name);
-  if (!OidIsValid(relation)) return tables;
-  if (get_rel_relkind(relation) != RELKIND_COMPOSITE_TYPE) {
-    tables.push_back(relation);
-    return tables;
-  }
-  Sql sql;
-  const uint64 count =
-      sql.run("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
-  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
-  return tables;
-}
 
 void before_records_change(Node* command) {
   const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);

@@ -1,6 +1,5 @@
 #include "ddl/tracked.h"
 
-#include "amend/rejected.h"
 #include "amend/repair.h"
 #include "ddl/distributed.h"
 #include "evidence/batch.h"
@@ -9,6 +8,7 @@
 #include "track/equip.h"
 #include "track/format.h"
 #include "track/loaders.h"
+#include "track/replication.h"
 #include "track/track.h"
 #include "write/statement.h"
 
@@ -29,35 +29,6 @@ const Table* table_above(Oid relation) {
   const Table* table = find_table_above(opened);
   relation_close(opened, NoLock);
   return table;
-}
-
-// <table>_rejected must get the table's new name, schema or owner too, and a column's new name, or an erase would miss
-// its rows. The command itself refuses anyone but the owner, who alone should get to lock the table.
-void before_alter(const RangeVar* name, const char* action, const char* column = nullptr) {
-  const Oid relation = own_relation_named(name);
-  const std::optional<Settings> settings = OidIsValid(relation) ? settings_of(relation) : std::nullopt;
-  const Oid rejected = settings ? find_rejected(relation, *settings) : InvalidOid;
-  if (!OidIsValid(rejected) || (column != nullptr && get_attnum(rejected, column) <= 0)) return;
-  run_sql(psprintf("ALTER TABLE %s %s", qualified_name(rejected), action));
-}
-
-void before_rename(const RenameStmt& rename) {
-  if (rename.renameType == OBJECT_TABLE) {
-    const char* name = makeObjectName(rename.newname, nullptr, "rejected");
-    before_alter(rename.relation, psprintf("RENAME TO %s", quote_identifier(name)));
-  } else if (rename.renameType == OBJECT_COLUMN) {
-    before_alter(rename.relation,
-                 psprintf("RENAME %s TO %s", quote_identifier(rename.subname), quote_identifier(rename.newname)),
-                 rename.subname);
-  }
-}
-
-void before_change_of_owner(const AlterTableStmt& alter) {
-  for (const ListCell& cell : cells(alter.cmds)) {
-    const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
-    if (command.subtype != AT_ChangeOwner) continue;
-    before_alter(alter.relation, psprintf("OWNER TO %s", quote_identifier(get_rolespec_name(command.newowner))));
-  }
 }
 
 // Refuses a change that the settings no longer fit.
@@ -113,6 +84,7 @@ void after_tracked_alter(const AlterTableStmt& alter) {
   after_alter_table(relation);
   Names retyped;
   bool changes_format = false;
+  bool adds_column = false;
   for (const ListCell& cell : cells(alter.cmds)) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     const AlterTableType type = command.subtype;
@@ -124,12 +96,17 @@ void after_tracked_alter(const AlterTableStmt& alter) {
     }
     if ((type == AT_DetachPartition || type == AT_DetachPartitionFinalize) && table_above(relation) != nullptr) {
       drop_triggers(partition_of(command), {"guard_partition"});
-      drop_loaders(partition_of(command), table_above(relation));
+      drop_loaders(partition_of(command));
     }
+    adds_column = adds_column || type == AT_AddColumn;
     changes_format = changes_format || type == AT_ChangeOwner || type == AT_SetLogged || type == AT_SetUnLogged;
   }
   after_retype_columns(relation, retyped);
   if (changes_format) keep_format_above(relation);
+  // A subscriber may be unable to compare the new column. Citus would run the command on each shard, and again for all.
+  const Table* table = adds_column || !retyped.empty() ? table_above(relation) : nullptr;
+  if (table != nullptr && table->calendar.open_end().isnull && !table->settings.distributed && !table->settings.sharded)
+    keep_replica_identity(*table);
 }
 
 }  // namespace
@@ -138,11 +115,6 @@ void before_tracked_change(Node* command) {
   before_distributed_change(command);
   for (const Oid relation : tables_to_drop(command)) {
     if (reinterpret_cast<DropStmt*>(command)->behavior != DROP_CASCADE) release_views(relation);
-  }
-  if (const auto* rename = command_as<RenameStmt>(command, T_RenameStmt)) before_rename(*rename);
-  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) before_change_of_owner(*alter);
-  if (const auto* move = command_as<AlterObjectSchemaStmt>(command, T_AlterObjectSchemaStmt)) {
-    before_alter(move->relation, psprintf("SET SCHEMA %s", quote_identifier(move->newschema)));
   }
 }
 

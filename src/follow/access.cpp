@@ -1,23 +1,9 @@
 #include "follow/access.h"
 
+#include "catalog/rights.h"
 #include "read/views.h"
 
 namespace zipper {
-namespace {
-
-struct RowSecurity {
-  bool enabled;
-  bool forced;
-};
-
-RowSecurity row_security_of(Oid relation) {
-  Relation opened = table_open(relation, AccessShareLock);
-  const RowSecurity security{opened->rd_rel->relrowsecurity, opened->rd_rel->relforcerowsecurity};
-  table_close(opened, NoLock);
-  return security;
-}
-
-}  // namespace
 
 void follow_owner(Link link) {
   const Oid from = relation_owner(link.history);
@@ -36,20 +22,6 @@ void follow_owner(Link link) {
     run_sql(psprintf("ALTER TABLE %s OWNER TO %s", qualified_name(cell.oid_value),
                      quote_identifier(GetUserNameFromId(to, false))));
   }
-}
-
-void limit_grants(Link link) {
-  Sql sql;
-  const uint64 count = sql.run(R"(
-      SELECT format('REVOKE %s %s ON %s FROM %s',
-                    CASE WHEN has_table_privilege(grantee, $1, privilege_type) THEN 'GRANT OPTION FOR' END,
-                    privilege_type, oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
-      FROM pg_class, aclexplode(relacl)
-      WHERE oid = $2 AND grantee <> relowner AND NOT has_table_privilege(
-        grantee, $1, privilege_type || CASE WHEN is_grantable THEN ' WITH GRANT OPTION' ELSE '' END))",
-                               {oid_parameter(link.source), oid_parameter(link.history)});
-  for (uint64 row = 0; row < count; ++row) run_sql(sql.text(row, 0), relation_owner(link.history));
-  sql.close();
 }
 
 void follow_security(Link link) {

@@ -7,8 +7,6 @@ namespace zipper {
 
 // Gives the history, its partitions and its views to the source's owner, with the caller's rights.
 void follow_owner(Link link);
-// For a new history: takes back what default privileges gave to roles that lack it on the source.
-void limit_grants(Link link);
 // Gives the history the row security that the source has. One that zipper_follow did not make so gets a WARNING.
 void follow_security(Link link);
 

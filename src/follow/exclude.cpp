@@ -4,7 +4,6 @@
 #include "apply/bulk.h"
 #include "follow/columns.h"
 #include "follow/mirror.h"
-#include "journal/reshaping.h"
 #include "read/views.h"
 #include "store/version_sorter.h"
 #include "write/statement.h"
@@ -45,8 +44,7 @@ void drop_columns(const Table& history, const Names& names) {
   const bool has_views = find_views(history.oid) != NIL;
   drop_views(history.oid);
   alter_table(history.oid, drops);
-  purge_dropped_columns(require_table(history.oid, NoLock));
-  const Oid rejected = find_rejected(history.oid, history.settings);
+  const Oid rejected = find_rejected(history.oid);
   if (OidIsValid(rejected)) alter_table(rejected, drops);
   if (!has_views) return;
   Sql as_owner(relation_owner(history.oid));

@@ -81,7 +81,7 @@ Oid create_history(Oid source, Place place, const Names& key, const FollowOption
   });
   change_settings(link, options);
   follow_owner(link);
-  limit_grants(link);
+  limit_grants(link.history, source);
   return link.history;
 }
 
@@ -180,6 +180,15 @@ void unfollow(Oid source) {
   CheckTableNotInUse(opened, "zipper_unfollow");
   relation_close(opened, NoLock);
   unlink(source, is_linked ? history : InvalidOid);
+  if (is_linked) note_unfollowed(history);
+}
+
+// Settings that do not fit the history must not keep its source from being unfollowed or dropped.
+void note_unfollowed(Oid history) {
+  Relation opened = table_open(history, ShareRowExclusiveLock);
+  std::optional<Settings> settings = read_settings(opened);
+  table_close(opened, NoLock);
+  if (settings && !std::exchange(settings->unfollowed, true)) write_settings(history, *settings);
 }
 
 void catch_up(Link pair, const ColumnChanges& changes) {

@@ -10,6 +10,8 @@ namespace zipper {
 // The caller owns the source. Returns the history.
 Oid follow(Oid source, const FollowOptions& options);
 void unfollow(Oid source);
+// For a history that has lost its source, so that it does not keep the source's types from being dropped.
+void note_unfollowed(Oid history);
 
 // After a change to the source's columns or partitions: brings the history's triggers, columns and rows in line.
 void catch_up(Link pair, const ColumnChanges& changes);

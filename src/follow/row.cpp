@@ -2,7 +2,7 @@
 // history takes the key's live row, and the event only says which keys to look at.
 #include "follow/row.h"
 
-#include "catalog/rights.h"
+#include "catalog/restoring.h"
 #include "follow/indexes.h"
 #include "follow/source_heap.h"
 #include "write/statement.h"
@@ -138,17 +138,12 @@ class Followers {
   static inline HTAB* entries = nullptr;
 };
 
-// A parallel restore may make a table's triggers before its partitions have their rows, but makes their indexes only
-// afterwards. The history gets its own rows from the dump.
-bool is_being_restored(Relation heap) {
-  return heap->rd_rel->relispartition && may_be_restore(RelationGetRelid(heap)) && RelationGetIndexList(heap) == NIL;
-}
-
 }  // namespace
 
 void follow_row(const TriggerData& call, FmgrInfo* function) {
   if (function->fn_extra == nullptr) {
-    if (is_being_restored(call.tg_relation)) return;
+    // The history gets its own rows from the dump.
+    if (fills_unfinished_table(call)) return;
     const Table* history = find_history(call.tg_relation, RowExclusiveLock);
     if (history == nullptr) return;
     function->fn_extra = Followers::find(call.tg_relation, *history, function->fn_mcxt);

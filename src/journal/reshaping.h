@@ -5,8 +5,6 @@
 
 namespace zipper {
 
-inline void purge_dropped_columns(const Table& /*table*/) {}
-
 // After columns were added: gives the journal's rows the value that the table's rows got.
 void extend_journal(const Table& table);
 // Records a partition's rows as a load that inserts them, or that deletes them.

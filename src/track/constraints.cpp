@@ -202,18 +202,21 @@ void add_version_index(const Table& table, const char* primary_key) {
                                   ends_with_null ? "NULLS NOT DISTINCT" : "", key, end));
 }
 
-void drop_version_index(const Table& table) {
-  const Oid index = find_version_index(table, table.oid);
-  if (!OidIsValid(index) || foreign_key_on(index) != nullptr || !OidIsValid(get_index_constraint(index))) return;
+void drop_own_constraint(Oid index, const char* suffix) {
+  if (foreign_key_on(index) != nullptr || !OidIsValid(get_index_constraint(index))) return;
   const std::string_view name = get_rel_name(index);
-  if (!name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with(psprintf("_%s", kIndexSuffix))) return;
-  for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessExclusiveLock, nullptr))) {
+  if (!name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with(psprintf("_%s", suffix))) return;
+  for (const ListCell& cell : cells(find_all_inheritors(index, NoLock, nullptr))) {
     // Without a replica identity, a published table takes no UPDATE.
-    if (get_index_isreplident(find_version_index(table, cell.oid_value))) {
-      alter_table(cell.oid_value, "REPLICA IDENTITY FULL");
-    }
+    if (get_index_isreplident(cell.oid_value))
+      alter_table(IndexGetRelation(cell.oid_value, false), "REPLICA IDENTITY FULL");
   }
-  alter_table(table.oid, psprintf("DROP CONSTRAINT %s", quote_identifier(get_rel_name(index))));
+  alter_table(IndexGetRelation(index, false), psprintf("DROP CONSTRAINT %s", quote_identifier(get_rel_name(index))));
+}
+
+void drop_version_index(const Table& table) {
+  if (const Oid index = find_version_index(table, table.oid); OidIsValid(index))
+    drop_own_constraint(index, kIndexSuffix);
 }
 
 }  // namespace zipper

@@ -21,6 +21,8 @@ const char* make_room_for_versions(const Table& table);
 void add_version_index(const Table& table, const char* primary_key);
 // Of the table or one of its partitions; InvalidOid if there is none.
 Oid find_version_index(const Table& table, Oid relation);
+// Drops the index with its constraint, if its name shows that zipper made it and no foreign key needs it.
+void drop_own_constraint(Oid index, const char* suffix);
 // Drops the index that add_version_index() made, unless it is the primary key.
 void drop_version_index(const Table& table);
 

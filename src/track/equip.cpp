@@ -1,6 +1,6 @@
 #include "track/equip.h"
 
-#include "track/constraints.h"
+#include "track/replication.h"
 
 namespace zipper {
 namespace {
@@ -16,21 +16,11 @@ const char* trigger_name(Oid relation, const char* function) {
   return name;
 }
 
-void equip_heap(const Table& table, Oid relation) {
+void set_fill_factor(Oid relation) {
   Relation heap = table_open(relation, AccessShareLock);
   const bool has_fill_factor = RelationGetFillFactor(heap, HEAP_DEFAULT_FILLFACTOR) != HEAP_DEFAULT_FILLFACTOR;
-  const char identity = heap->rd_rel->relreplident;
-  const bool lacks_identity = (identity == REPLICA_IDENTITY_DEFAULT || identity == REPLICA_IDENTITY_INDEX) &&
-                              !OidIsValid(RelationGetReplicaIndex(heap));
-  const bool has_ends = compat::holds_no_nulls(RelationGetDescr(heap), require_column(heap, table.settings.end_column));
   table_close(heap, NoLock);
   if (!has_fill_factor) alter_table(relation, psprintf("SET (fillfactor = %d)", kFillFactor));
-  // Closing a version updates or deletes a row, and a published table needs a replica identity for that.
-  if (!lacks_identity) return;
-  const Oid index = has_ends ? find_version_index(table, relation) : InvalidOid;
-  alter_table(relation, OidIsValid(index)
-                            ? psprintf("REPLICA IDENTITY USING INDEX %s", quote_identifier(get_rel_name(index)))
-                            : "REPLICA IDENTITY FULL");
 }
 
 }  // namespace
@@ -55,11 +45,12 @@ void add_triggers(const Table& table) {
 void equip_partitions(const Table& table) {
   for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessShareLock, nullptr))) {
     const Oid relation = cell.oid_value;
-    if (get_rel_relkind(relation) == RELKIND_RELATION) equip_heap(table, relation);
+    if (get_rel_relkind(relation) == RELKIND_RELATION) set_fill_factor(relation);
     if (relation != table.oid) {
       add_trigger(relation, "zipper_guard", "BEFORE TRUNCATE", "FOR EACH STATEMENT", "guard_partition");
     }
   }
+  keep_replica_identity(table);
 }
 
 // A parent comes before its partitions, and takes its row triggers' clones along.

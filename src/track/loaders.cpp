@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/records.h"
+#include "pg/internal_names.h"
 
 namespace zipper {
 namespace {
@@ -19,20 +20,13 @@ const char* open_end_sql(const Table& table) {
                   settings.grain);
 }
 
-// Of the relation and its partitions, those whose end column has zipper's default, or those that lack it.
-Vector<Oid> with_default(Oid relation, const Table& table, bool has_it) {
-  Vector<Oid> found;
-  for (const ListCell& cell : cells(find_all_inheritors(relation, AccessShareLock, nullptr))) {
-    Relation opened = table_open(cell.oid_value, NoLock);
-    const Node* value =
-        strip_implicit_coercions(build_column_default(opened, require_column(opened, table.settings.end_column) + 1));
-    table_close(opened, NoLock);
-    const bool is_ours = value != nullptr && IsA(value, FuncExpr) &&
-                         get_func_namespace(reinterpret_cast<const FuncExpr*>(value)->funcid) ==
-                             get_namespace_oid(kInternalSchema, false);
-    if (is_ours == has_it) found.push_back(cell.oid_value);
-  }
-  return found;
+// The call of zipper's that is the column's default, or nullptr.
+const FuncExpr* own_default(Relation relation, int column) {
+  const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), column);
+  if (!attribute.atthasdef || attribute.attgenerated != '\0') return nullptr;
+  const Node* value = strip_implicit_coercions(build_column_default(relation, column + 1));
+  const auto* call = value != nullptr && IsA(value, FuncExpr) ? reinterpret_cast<const FuncExpr*>(value) : nullptr;
+  return call != nullptr && is_internal_function(call->funcid, "open_end") ? call : nullptr;
 }
 
 // The owner may have no right to use or make anything in the table's schema, and none of their code is run.
@@ -43,9 +37,32 @@ void as_superuser(Oid relation, const char* command) {
   sql.close();
 }
 
-void set_default(Oid relation, const Table& table, const char* value) {
+void set_default(Oid relation, const char* column, const char* value) {
   as_superuser(relation, psprintf("ALTER TABLE ONLY %s ALTER %s SET DEFAULT %s", qualified_name(relation),
-                                  quote_identifier(table.settings.end_column), value));
+                                  quote_identifier(column), value));
+}
+
+// Leaves the open end itself as the default.
+void drop_own_defaults(Oid relation) {
+  struct Default {
+    const char* column;
+    const char* value;
+  };
+  Vector<Default> defaults;
+  const int level = use_portable_output();
+  Relation opened = table_open(relation, NoLock);
+  for (int column = 0; column < RelationGetNumberOfAttributes(opened); ++column) {
+    const FuncExpr* call = own_default(opened, column);
+    auto* end = call != nullptr ? static_cast<Node*>(linitial(call->args)) : nullptr;
+    // Only a literal is zipper's, and may be set with a superuser's rights.
+    if (end == nullptr || !IsA(end, Const)) continue;
+    defaults.push_back(
+        {get_attname(relation, static_cast<AttrNumber>(column + 1), false),
+         reinterpret_cast<Const*>(end)->constisnull ? "NULL" : deparse_expression(end, NIL, false, false)});
+  }
+  table_close(opened, NoLock);
+  for (const auto& [column, value] : defaults) set_default(relation, column, value);
+  restore_settings(level);
 }
 
 struct Statistics {
@@ -106,16 +123,26 @@ void add_statistics(const Table& table) {
 }
 
 void add_loaders(const Table& table) {
-  for (const Oid relation : with_default(table.oid, table, false)) {
-    set_default(relation, table, psprintf("zipper_internal.open_end(%s)", open_end_sql(table)));
+  const char* end = table.settings.end_column;
+  for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessShareLock, nullptr))) {
+    Relation opened = table_open(cell.oid_value, NoLock);
+    const bool has_it = own_default(opened, require_column(opened, end)) != nullptr;
+    table_close(opened, NoLock);
+    if (!has_it) set_default(cell.oid_value, end, psprintf("zipper_internal.open_end(%s)", open_end_sql(table)));
   }
   add_statistics(table);
 }
 
-void drop_loaders(Oid relation, const Table* table) {
-  for (const Oid each : table != nullptr ? with_default(relation, *table, true) : Vector<Oid>()) {
-    set_default(each, *table, table->calendar.open_end().isnull ? "NULL" : open_end_sql(*table));
+bool may_hold_loaders(Relation relation) {
+  for (int column = 0; column < RelationGetNumberOfAttributes(relation); ++column) {
+    if (own_default(relation, column) != nullptr) return true;
   }
+  return RelationGetStatExtList(relation) != NIL;
+}
+
+void drop_loaders(Oid relation) {
+  for (const ListCell& cell : cells(find_all_inheritors(relation, AccessShareLock, nullptr)))
+    drop_own_defaults(cell.oid_value);
   for (const Statistics& statistics : list_statistics(relation)) {
     if (statistics.name != nullptr) drop_statistics(statistics.relation, statistics.name);
   }

@@ -12,7 +12,9 @@ namespace zipper {
 // Both add what the table or its partitions lack. A statistics object is also given its table's owner and schema.
 void add_loaders(const Table& table);
 void add_statistics(const Table& table);
-// From the relation and its partitions. `table` is nullptr where its settings are lost, and the defaults then stay.
-void drop_loaders(Oid relation, const Table* table);
+// Runs no query.
+bool may_hold_loaders(Relation relation);
+// From the relation and its partitions.
+void drop_loaders(Oid relation);
 
 }  // namespace zipper

@@ -1,5 +1,6 @@
 #include "track/track.h"
 
+#include "amend/rejected.h"
 #include "amend/repair.h"
 #include "catalog/citus.h"
 #include "catalog/ledger.h"
@@ -15,6 +16,7 @@
 #include "track/equip.h"
 #include "track/format.h"
 #include "track/loaders.h"
+#include "track/replication.h"
 #include "write/statement.h"
 
 namespace zipper {
@@ -59,8 +61,10 @@ void start_tracking(Oid relation, const Settings& settings, const TrackOptions& 
   const Table& table = resolve(relation, adopting);
   const char* primary_key = make_room_for_versions(table);
   forget_records(relation);
+  adopt_rejected(table, false);
   adopt_history(table, options);
   equip(table, primary_key);
+  require_publishable(table);
   store_in_format(relation, settings);
 }
 
@@ -123,10 +127,12 @@ void untrack(Oid relation) {
     require_not_following(*table);
     Statement::require_none(*table, "zipper_untrack");
     drop_version_index(*table);
+    drop_identity_index(*table);
     drop_end_indexes(*table);
   }
   drop_triggers(relation, {"begin_statement", "version_row", "after_row", "end_statement", "guard_partition"});
-  drop_loaders(relation, table);
+  drop_loaders(relation);
+  unlink_rejected(relation);
   forget_records(relation);
 }
 

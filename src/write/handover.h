@@ -25,6 +25,13 @@ inline KeyHistory& history_of(Statement& statement, Row key, Snapshot snapshot) 
   return *make<KeyHistory>(statement.store(), statement.evidence(), key, snapshot);
 }
 
+inline const StoredVersion* find_overlap(KeyHistory& history, Period period) {
+  for (const StoredVersion& version : history.versions_from(period.start, period.end)) {
+    if (version.period.overlaps(period)) return &version;
+  }
+  return nullptr;
+}
+
 // nullptr if the plan leaves no version in force then.
 inline core::Run* run_at(const KeyHistory& history, Time at) {
   const auto found =

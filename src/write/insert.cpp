@@ -1,6 +1,7 @@
 #include "catalog/rights.h"
 #include "write/conflict.h"
 #include "write/handover.h"
+#include "write/restored_row.h"
 
 namespace zipper {
 namespace {
@@ -15,21 +16,6 @@ bool may_rewrite_past(const Table& table, const Leaf& leaf) {
   ereport(
       ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE), errmsg("permission denied for table %s", table.name),
       errdetail("A row with a closed end, or a start before its key's latest observation, needs the UPDATE right."));
-}
-
-const StoredVersion* find_overlap(KeyHistory& history, Period period) {
-  for (const StoredVersion& version : history.versions_from(period.start, period.end)) {
-    if (version.period.overlaps(period)) return &version;
-  }
-  return nullptr;
-}
-
-// Whether a dump is being played back into the table. Its versions are stored as they come: the records of later
-// loads may have come first, and would cut them short.
-bool is_restored_row(Statement& statement, Row row) {
-  const Table& table = statement.table();
-  return !row.nulls[table.start_column] && may_be_restore(table.oid) &&
-         statement.evidence().is_restored_or_empty_after(table.period(row).start);
 }
 
 // Policies count for each version from the row's time on: even one that stays as it is would show in the result. The
@@ -109,7 +95,7 @@ Handover store_as_given(Statement& statement, Leaf& leaf, KeyHistory& history, R
   }
   require_access_from(statement, history, period.start);
   const StoredVersion* other = find_overlap(history, period);
-  // A restored current version takes the place of the one that the restored row of its followed table has made.
+  // Only a restored version is open here, and is_restored_row() has judged what it overlaps.
   if (other != nullptr && !period.is_open()) {
     if (other->period == period && same_values(table.compared, other->row, row)) return {};
     ereport(ERROR, errcode(ERRCODE_EXCLUSION_VIOLATION),
@@ -124,12 +110,6 @@ Handover store_as_given(Statement& statement, Leaf& leaf, KeyHistory& history, R
   // The dump has the journal too.
   if (is_restored) handover.remainder.plan = {};
   return handover;
-}
-
-bool takes_restored_current(const Table& table, KeyHistory& history, Period period) {
-  const StoredVersion* other = find_overlap(history, period);
-  return other == nullptr ||
-         (OidIsValid(table.follows) && other->period.is_open() && other->period.start >= period.start);
 }
 
 Handover observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, Row row) {
@@ -155,8 +135,7 @@ Handover write(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, b
   const Table& table = statement.table();
   if (std::optional<Handover> conflict = is_open ? meet_conflict(statement, leaf, history, row) : std::nullopt)
     return *conflict;
-  const bool is_restored =
-      is_restored_row(statement, row) && (!is_open || takes_restored_current(table, history, table.period(row)));
+  const bool is_restored = is_restored_row(statement, history, row);
   if (!is_restored) require_not_following(table);
   return is_restored || !is_open ? store_as_given(statement, leaf, history, row, is_restored)
                                  : observe_row(statement, leaf, history, row);

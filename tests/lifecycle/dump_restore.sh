@@ -28,6 +28,11 @@ pg_dump --schema-only | quietly sql -d data_only
 pg_dump --data-only | quietly sql -d data_only
 expect_undisturbed "a data-only restore into tracked and followed tables" -d data_only
 
+createdb row_security
+pg_dump --schema-only | quietly sql -d row_security
+pg_dump --data-only --enable-row-security | quietly sql -d row_security
+expect_undisturbed "a data-only restore that leaves row security on" -d row_security
+
 createdb data_archive
 pg_restore --schema-only --exit-on-error --dbname=data_archive "$SERVER_TMP/dump"
 pg_restore --data-only --exit-on-error --dbname=data_archive "$SERVER_TMP/dump"
