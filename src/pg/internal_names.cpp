@@ -5,19 +5,19 @@
 namespace zipper {
 namespace {
 
-struct Answer {
-  uint64 generation;
-  Oid object;
-  NameData name;  // empty for a function of another schema
-};
-
-// A question has one place among them, and takes it from whichever was there.
-constexpr std::size_t kPlaces = 127;
-std::array<Answer, kPlaces> relations{};
-std::array<Answer, kPlaces> functions{};
-
 uint64 generation = 1;
 bool is_watching = false;
+
+// InvalidOid while the extension is missing.
+Oid internal_schema() {
+  static Oid schema = InvalidOid;
+  static uint64 found_in = 0;
+  if (const uint64 now = catalog_generation(); found_in != now) {
+    schema = get_namespace_oid(kInternalSchema, true);
+    found_in = now;
+  }
+  return schema;
+}
 
 }  // namespace
 
@@ -31,25 +31,16 @@ uint64 catalog_generation() {
   return generation;
 }
 
-Oid find_internal_relation(const char* name) {
-  Answer& kept = relations.at(string_hash(name, NAMEDATALEN) % kPlaces);
-  if (kept.generation == generation && strcmp(NameStr(kept.name), name) == 0) return kept.object;
-  Answer found{catalog_generation(), InvalidOid, {}};
-  found.object = get_relname_relid(name, get_namespace_oid(kInternalSchema, true));
-  namestrcpy(&found.name, name);
-  kept = found;
-  return found.object;
-}
+Oid find_internal_relation(const char* name) { return get_relname_relid(name, internal_schema()); }
 
 bool is_internal_function(Oid function, const char* name) {
-  Answer& kept = functions.at(function % kPlaces);
-  if (kept.generation != generation || kept.object != function) {
-    Answer found{catalog_generation(), function, {}};
-    const Oid schema = get_namespace_oid(kInternalSchema, true);
-    if (OidIsValid(schema) && get_func_namespace(function) == schema) namestrcpy(&found.name, get_func_name(function));
-    kept = found;
-  }
-  return name != nullptr ? strcmp(NameStr(kept.name), name) == 0 : *NameStr(kept.name) != '\0';
+  const Oid schema = internal_schema();
+  HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+  if (tuple == nullptr) return false;
+  const auto* found = reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple));
+  const bool is_it = found->pronamespace == schema && (name == nullptr || strcmp(NameStr(found->proname), name) == 0);
+  ReleaseSysCache(tuple);
+  return is_it;
 }
 
 }  // namespace zipper

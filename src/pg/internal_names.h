@@ -1,4 +1,4 @@
-// Finds zipper's own objects by name. A single-row write asks for a dozen, so each connection keeps the answers.
+// Finds zipper's own objects by name. A single-row write asks for a dozen, so each connection keeps the schema's OID.
 #pragma once
 
 #include "pg/postgres.h"
