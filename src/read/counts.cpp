@@ -3,8 +3,8 @@
 #include "read/counts.h"
 
 #include "catalog/query.h"
+#include "read/adjacent_versions.h"
 #include "read/in_force.h"
-#include "read/meetings.h"
 
 namespace zipper {
 namespace {
@@ -45,7 +45,7 @@ struct Tally {
   Time until;
   int64 starts;
   int64 ends;
-  int64 meetings;
+  int64 pairs;
   int64 updates;
 };
 
@@ -74,8 +74,8 @@ class Tallies {
     return tallies_[index];
   }
 
-  void forget_meetings() const {
-    for (Tally& tally : tallies_) tally.meetings = tally.updates = 0;
+  void forget_pairs() const {
+    for (Tally& tally : tallies_) tally.pairs = tally.updates = 0;
   }
 
   // Makes each include those before it.
@@ -83,7 +83,7 @@ class Tallies {
     for (Tally* tally = tallies_.begin() + 1; tally != tallies_.end(); ++tally) {
       tally->starts += tally[-1].starts;
       tally->ends += tally[-1].ends;
-      tally->meetings += tally[-1].meetings;
+      tally->pairs += tally[-1].pairs;
       tally->updates += tally[-1].updates;
     }
   }
@@ -105,7 +105,7 @@ const char* versions_sql(const Table& table) {
 
 void count_versions(const Table& table, const Tallies& tallies) {
   const Calendar& calendar = table.calendar;
-  Meetings meetings(table, tallies.first(), tallies.last());
+  AdjacentVersions adjacent(table, tallies.first(), tallies.last());
   read_rows(
       versions_sql(table),
       {{calendar.type(), calendar.to_datum(tallies.first())}, {calendar.type(), calendar.to_datum(tallies.last())}},
@@ -114,16 +114,16 @@ void count_versions(const Table& table, const Tallies& tallies) {
         if (period.is_empty()) return;
         ++tallies.at(period.start).starts;
         if (period.end <= tallies.last()) ++tallies.at(period.end).ends;
-        meetings.add(row, period);
+        adjacent.add(row, period);
       });
   const auto count = [&](Time at, int64 met, int64 updates) {
     Tally& tally = tallies.at(at);
-    tally.meetings += met;
+    tally.pairs += met;
     tally.updates += updates;
   };
-  if (meetings.report_updates([&](Time at) { count(at, 1, 1); })) return;
-  tallies.forget_meetings();
-  meetings.report_by_join(count);
+  if (adjacent.report_updates([&](Time at) { count(at, 1, 1); })) return;
+  tallies.forget_pairs();
+  adjacent.report_by_join(count);
 }
 
 }  // namespace
@@ -140,12 +140,12 @@ void list_counts(const Table& table, const Steps& steps, const ResultRows& resul
   for (const TimestampTz time : std::span(times).subspan(1)) {
     const Tally* now = tally_at(time);
     const Tally* before = std::exchange(reported, std::max(reported, now));
-    const int64 meetings = reported->meetings - before->meetings;
+    const int64 pairs = reported->pairs - before->pairs;
     in_scratch(scratch, [&] {
       result.add({not_null(TimestampTzGetDatum(time)), bigint_value(now->starts - now->ends),
-                  bigint_value(reported->starts - before->starts - meetings),
+                  bigint_value(reported->starts - before->starts - pairs),
                   bigint_value(reported->updates - before->updates),
-                  bigint_value(reported->ends - before->ends - meetings)});
+                  bigint_value(reported->ends - before->ends - pairs)});
     });
   }
 }

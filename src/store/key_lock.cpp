@@ -49,6 +49,7 @@ TransactionId writer_of(const Newest& found, const SnapshotData& dirty) {
 }
 
 void wait_for(TransactionId writer, StoredVersion version) {
+  Assert(!TransactionIdIsCurrentTransactionId(writer));
   XactLockTableWait(writer, version.leaf->relation(), &version.tid, XLTW_Lock);
 }
 
@@ -76,14 +77,20 @@ bool lock_before_scheduled(Store& store, Row key) {
 }  // namespace
 
 KeyLock KeyLock::acquire(Store& store, Row key, bool holds_current) {
+  Assert(store.table().key.null_column(key) == nullptr);
   KeyLock lock;
   for (;;) {
     CHECK_FOR_INTERRUPTS();
     if (store.table().has_horizon() && !lock_before_scheduled(store, key)) continue;
     bool found = false;
-    if (lock.try_current(store, key, holds_current, found) || (!found && lock.try_without_current(store, key)))
-      return lock;
+    if (lock.try_current(store, key, holds_current, found) || (!found && lock.try_without_current(store, key))) break;
+    // An attempt that fails holds nothing, so the next one can wait without a deadlock.
+    Assert(!lock.held_ && !lock.current_);
   }
+  // Either the current version's row or the short lock stands for the key.
+  Assert(lock.held_ != lock.current_.has_value());
+  Assert(!lock.is_new_key_ || lock.held_);
+  return lock;
 }
 
 bool KeyLock::try_current(Store& store, Row key, bool holds_current, bool& found) {
@@ -99,6 +106,7 @@ bool KeyLock::try_current(Store& store, Row key, bool holds_current, bool& found
   }
   const bool locks = holds_current || !store.table().is_current(current->period);
   if (locks && lock_row(*current, LockWaitBlock) != TM_Ok) return false;
+  Assert(current->period.is_open());
   require_seen(store, key, current);
   current_ = current;
   return true;

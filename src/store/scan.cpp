@@ -1,5 +1,6 @@
 #include "store/scan.h"
 
+#include "store/pages.h"
 #include "store/reader.h"
 
 namespace zipper {
@@ -65,6 +66,9 @@ Relation find_end_index(const Table& table, const Leaf& leaf) {
   return nullptr;
 }
 
+namespace {
+
+// The end index, but only if it would spare a scan from that time enough of the leaf.
 Relation useful_end_index(const Table& table, const Leaf& leaf, Snapshot snapshot, Time from) {
   if (from == kDawn || (table.calendar.is_daily() && ticks(from) <= DATEVAL_NOBEGIN)) return nullptr;
   Relation index = find_end_index(table, leaf);
@@ -73,6 +77,27 @@ Relation useful_end_index(const Table& table, const Leaf& leaf, Snapshot snapsho
   const Census census = take_census(table, leaf, snapshot, from);
   return census.cost_with_index() < census.versions ? index : nullptr;
 }
+
+class LeafScan {
+ public:
+  LeafScan(const Table& table, Leaf& leaf, Snapshot snapshot, Time from);
+  void close();
+
+  void read_all(Callback<const StoredVersion&> visit);
+  void read(Relation end_index, Callback<const StoredVersion&> visit);
+
+ private:
+  void read_entries(std::span<ItemPointerData> entries, Callback<const StoredVersion&> visit);
+  void visit_rows(std::span<const OffsetNumber> rows, Callback<const StoredVersion&> visit);
+
+  const Table& table_;
+  Leaf& leaf_;
+  Snapshot snapshot_;
+  Time from_;
+  PageReader pages_;
+  Row row_;
+  MemoryContext scratch_ = make_context();
+};
 
 LeafScan::LeafScan(const Table& table, Leaf& leaf, Snapshot snapshot, Time from)
     : table_(table),
@@ -103,9 +128,10 @@ void LeafScan::visit_rows(std::span<const OffsetNumber> rows, Callback<const Sto
   MemoryContextSwitchTo(outer);
 }
 
-void LeafScan::read(BlockRange range, Callback<const StoredVersion&> visit) {
-  if (range.first == 0) note_full_scan(leaf_.relation(), snapshot_);
-  for (BlockNumber block = range.first; block < range.end; ++block) {
+void LeafScan::read_all(Callback<const StoredVersion&> visit) {
+  note_full_scan(leaf_.relation(), snapshot_);
+  const BlockNumber blocks = RelationGetNumberOfBlocks(leaf_.relation());
+  for (BlockNumber block = 0; block < blocks; ++block) {
     const std::span<const OffsetNumber> rows = pages_.read(block);
     note_rows_scanned(leaf_.relation(), rows.size());
     visit_rows(rows, visit);
@@ -144,13 +170,15 @@ void LeafScan::read(Relation end_index, Callback<const StoredVersion&> visit) {
   pfree(entries);
 }
 
+}  // namespace
+
 void scan_versions_from(Store& store, Snapshot snapshot, Time from, Callback<const StoredVersion&> visit) {
   for (Leaf* leaf : store.all_leaves()) {
     LeafScan scan(store.table(), *leaf, snapshot, from);
     if (Relation index = useful_end_index(store.table(), *leaf, snapshot, from)) {
       scan.read(index, visit);
     } else {
-      scan.read({0, RelationGetNumberOfBlocks(leaf->relation())}, visit);
+      scan.read_all(visit);
     }
     scan.close();
   }

@@ -10,14 +10,14 @@
 
 namespace zipper {
 
-class Meetings {
+class AdjacentVersions {
  public:
   // Those after `from`, up to and including `to`.
-  Meetings(const Table& table, Time from, Time to);
+  AdjacentVersions(const Table& table, Time from, Time to);
 
   // For each version that is in force at some time from `from` through `to`.
   void add(Row row, Period period);
-  // Gives the time of each meeting, if all are sure to be updates. If not it returns false, and what it gave is void.
+  // Gives the time of each such pair, if all are sure to be updates. If not it returns false, and what it gave is void.
   bool report_updates(Callback<Time> each);
   // Gives a time, the number of meetings at it, and how many of those change a compared value.
   void report_by_join(Callback<Time, int64, int64> each) const;

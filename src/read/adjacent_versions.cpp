@@ -1,4 +1,4 @@
-#include "read/meetings.h"
+#include "read/adjacent_versions.h"
 
 #include "catalog/query.h"
 #include "read/in_force.h"
@@ -65,7 +65,7 @@ uint32 digest_of(std::span<const Column> columns, Row row) {
 }  // namespace
 
 // A start or an end.
-struct Meetings::Boundary {
+struct AdjacentVersions::Boundary {
   Time at;
   int64 key;  // an integer key itself, or else the size of the packed one that follows
   uint32 digest;
@@ -75,7 +75,7 @@ struct Meetings::Boundary {
   const char* packed_key() const { return reinterpret_cast<const char*>(this + 1); }
 };
 
-Meetings::Meetings(const Table& table, Time from, Time to)
+AdjacentVersions::AdjacentVersions(const Table& table, Time from, Time to)
     : table_(table),
       from_(from),
       to_(to),
@@ -90,7 +90,7 @@ Meetings::Meetings(const Table& table, Time from, Time to)
   });
 }
 
-void Meetings::add(Row row, Period period) {
+void AdjacentVersions::add(Row row, Period period) {
   const bool starts = period.start > from_;
   const bool ends = period.end <= to_;
   if (needs_join_ || !(starts || ends) || table_.key.null_column(row) != nullptr) return;
@@ -117,7 +117,7 @@ void Meetings::add(Row row, Period period) {
   if (ends) note(period.end, true);
 }
 
-std::span<const char> Meetings::pack_key(Row row) const {
+std::span<const char> AdjacentVersions::pack_key(Row row) const {
   std::size_t size = 0;
   for (const KeyColumn& column : table_.key.columns()) {
     size += datumEstimateSpace(row.values[column.index], false, column.by_value, column.length);
@@ -131,7 +131,7 @@ std::span<const char> Meetings::pack_key(Row row) const {
   return {packed, size};
 }
 
-bool Meetings::same_key(const Boundary& left, const Boundary& right) const {
+bool AdjacentVersions::same_key(const Boundary& left, const Boundary& right) const {
   if (has_integer_key_) return left.key == right.key;
   if (left.key == right.key && memcmp(left.packed_key(), right.packed_key(), left.key) == 0) return true;
   const auto unpack = [&](const Boundary& boundary, Row row) {
@@ -144,7 +144,7 @@ bool Meetings::same_key(const Boundary& left, const Boundary& right) const {
   return table_.key.equal(unpack(left, left_), unpack(right, right_));
 }
 
-void Meetings::spill(Bucket& bucket) {
+void AdjacentVersions::spill(Bucket& bucket) {
   in_context(memory_, [&] {
     if (tapes_ == nullptr) tapes_ = LogicalTapeSetCreate(false, nullptr, -1);
     if (bucket.tape == nullptr) bucket.tape = LogicalTapeCreate(tapes_);
@@ -155,7 +155,7 @@ void Meetings::spill(Bucket& bucket) {
   if (bucket.spilled > room_) needs_join_ = true;
 }
 
-bool Meetings::match(const Bucket& bucket, Callback<Time> each) const {
+bool AdjacentVersions::match(const Bucket& bucket, Callback<Time> each) const {
   if (bucket.ends == 0) return true;
   const std::span<char> earlier(make_array<char>(bucket.spilled), bucket.spilled);
   if (bucket.tape != nullptr) {
@@ -194,7 +194,7 @@ bool Meetings::match(const Bucket& bucket, Callback<Time> each) const {
   return is_sure;
 }
 
-bool Meetings::report_updates(Callback<Time> each) {
+bool AdjacentVersions::report_updates(Callback<Time> each) {
   MemoryContext scratch = in_context(memory_, make_context);
   for (const Bucket& bucket : buckets_) {
     in_scratch(scratch, [&] { needs_join_ = needs_join_ || !match(bucket, each); });
@@ -204,7 +204,7 @@ bool Meetings::report_updates(Callback<Time> each) {
   return !needs_join_;
 }
 
-void Meetings::report_by_join(Callback<Time, int64, int64> each) const {
+void AdjacentVersions::report_by_join(Callback<Time, int64, int64> each) const {
   const Calendar& calendar = table_.calendar;
   const auto values = [&](const char* alias) {
     return join_sql(table_.compared, ", ", [&](const Column& column) { return column_sql(alias, column.name); });
