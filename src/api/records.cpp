@@ -2,12 +2,16 @@
 #include "upgrade/records.h"
 #include "catalog/rights.h"
 #include "evidence/batch.h"
+#include "evidence/survival.h"
 #include "records/batch_text.h"
 #include "records/dump.h"
 #include "records/packing.h"
 #include "write/statement.h"
 
 using namespace zipper;
+
+// The kind of the dump's one row that is no batch.
+constexpr std::string_view kCrashMarker = "crash marker";
 
 ZIPPER_FUNCTION(zipper_batch_in) { return pack(batch_from_text(PG_GETARG_CSTRING(0))); }
 
@@ -25,7 +29,11 @@ ZIPPER_FUNCTION(zipper_dump_records) {
     require_all_rows(DatumGetObjectId(*relation));
     dump_records(DatumGetObjectId(*relation), result);
   } else {
-    for (const Oid table : tables_to_dump()) dump_records(table, result);
+    for (const Oid table : tables_to_dump()) {
+      dump_records(table, result);
+      if (has_crash_marker(table))
+        result.add({not_null(ObjectIdGetDatum(table)), text_value(kCrashMarker.data()), kNull, kNull, kNull});
+    }
   }
   PG_RETURN_VOID();
 }
@@ -36,13 +44,16 @@ ZIPPER_FUNCTION(zipper_restore_record) {
   const Row row = row_of(call.tg_trigslot);
   enum Column : std::uint8_t { kTable, kOldKind, kOldRecord, kFiling, kBatch };
   const bool is_old = !row.nulls[kOldKind] && !row.nulls[kOldRecord];
-  if (row.nulls[kTable] || (!is_old && (row.nulls[kFiling] || row.nulls[kBatch]))) {
+  const bool is_marker = !row.nulls[kOldKind] && TextDatumGetCString(row.values[kOldKind]) == kCrashMarker;
+  if (row.nulls[kTable] || (!is_old && !is_marker && (row.nulls[kFiling] || row.nulls[kBatch]))) {
     ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION), errmsg("records need a table, a filing and a batch"));
   }
   const Oid relation = DatumGetObjectId(row.values[kTable]);
   if (may_restore_records(relation)) {
     set_mark(relation, kRestoredMark);
-    if (is_old) {
+    if (is_marker) {
+      set_crash_marker(relation);
+    } else if (is_old) {
       hold_old_record(relation, TextDatumGetCString(row.values[kOldKind]), row.values[kOldRecord]);
     } else {
       restore_batch(relation, row.values[kFiling], TextDatumGetCString(row.values[kBatch]));

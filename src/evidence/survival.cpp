@@ -8,16 +8,7 @@ namespace zipper {
 namespace {
 
 bool has_survived(const Table& table) {
-  if (!table.settings.unlogged || RecoveryInProgress()) return true;
-  ScanKeyData key;
-  ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table.oid));
-  Relation markers = table_open(internal_relation("crash_markers"), AccessShareLock);
-  SysScanDesc scan =
-      systable_beginscan(markers, internal_relation("crash_markers_by_table"), true, SnapshotSelf, 1, &key);
-  const bool found = systable_getnext(scan) != nullptr;
-  systable_endscan(scan);
-  table_close(markers, NoLock);
-  return found;
+  return !table.settings.unlogged || RecoveryInProgress() || has_crash_marker(table.oid);
 }
 
 }  // namespace
@@ -51,6 +42,19 @@ void drop_void_records(const Table& table) {
     remove_marks(table.oid, kWholeMark);
   }
   set_crash_marker(table.oid);
+}
+
+bool has_crash_marker(Oid relation) {
+  if (RecoveryInProgress()) return false;
+  ScanKeyData key;
+  ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relation));
+  Relation markers = table_open(internal_relation("crash_markers"), AccessShareLock);
+  SysScanDesc scan =
+      systable_beginscan(markers, internal_relation("crash_markers_by_table"), true, SnapshotSelf, 1, &key);
+  const bool found = systable_getnext(scan) != nullptr;
+  systable_endscan(scan);
+  table_close(markers, NoLock);
+  return found;
 }
 
 void set_crash_marker(Oid relation) {

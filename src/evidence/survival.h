@@ -12,5 +12,7 @@ bool are_records_void(const Table& table);
 void drop_void_records(const Table& table);
 // For a table that becomes unlogged.
 void set_crash_marker(Oid relation);
+// Never on a standby, which cannot read what is unlogged.
+bool has_crash_marker(Oid relation);
 
 }  // namespace zipper

@@ -21,6 +21,10 @@ SQL
 
 late_end() { sql -c "INSERT INTO $1 VALUES ($2, 'late', '2020-01-02') RETURNING end_date" 2>&1 | sed '/^DETAIL\|^HINT/d'; }
 
+createdb restored
+pg_dump | quietly sql -d restored
+PGDATABASE=restored expect "a dump keeps the loads" 2020-01-04 late_end born 2
+
 server_restart main
 expect "a clean restart keeps the loads" 2020-01-04 late_end born 2
 
