@@ -1,4 +1,4 @@
-// The differences between PostgreSQL's versions in CHECK and NOT NULL constraints.
+// The differences between PostgreSQL's versions in checking constraints.
 #pragma once
 
 #include "pg/postgres.h"
@@ -22,6 +22,21 @@ inline Node* virtual_expression([[maybe_unused]] Relation relation,
   if (column.attgenerated == ATTRIBUTE_GENERATED_VIRTUAL) return build_generation_expression(relation, column.attnum);
 #endif
   return nullptr;
+}
+
+// The first row that the one in `slot` would meet in a unique or exclusion index.
+inline std::optional<ItemPointerData> find_conflict(ResultRelInfo* target, TupleTableSlot* slot, EState* estate,
+                                                    Oid index) {
+  ItemPointerData other{};
+  List* indexes = lappend_oid(NIL, index);
+#if PG_VERSION_NUM >= 180000
+  ItemPointerData none{};
+  const bool is_free = ExecCheckIndexConstraints(target, slot, estate, &other, &none, indexes);
+#else
+  const bool is_free = ExecCheckIndexConstraints(target, slot, estate, &other, indexes);
+#endif
+  list_free(indexes);
+  return is_free ? std::nullopt : std::optional(other);
 }
 
 }  // namespace zipper::compat

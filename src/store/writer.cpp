@@ -9,6 +9,8 @@ namespace {
 // Over all partitions together.
 constexpr std::size_t kBatchRows = 1000;
 constexpr std::size_t kBatchBytes = std::size_t{256} * 1024;
+// As the command that wrote a version: its tuple is deleted, and its new row waits among the blocked ones.
+constexpr CommandId kBlocked = InvalidCommandId - 1;
 
 [[noreturn]] void refuse_trigger(const Table& table, const char* deed) {
   ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
@@ -162,25 +164,53 @@ void Writer::insert(Row row) {
   TransitionCaptureState* transitions = begin(CMD_INSERT);
   TupleTableSlot* slot = leaf.write_slot();
   leaf.fill(slot, row);
+  execute([&] { check(leaf, slot); });
+  if (holds_back(leaf, slot, row, nullptr)) return;
   execute([&] {
-    check(leaf, slot);
     List* recheck = place(leaf, slot, command_);
     ExecARInsertTriggers(estate_, leaf.result(), slot, recheck, transitions);
     list_free(recheck);
   });
 }
 
+bool Writer::holds_back(Leaf& leaf, TupleTableSlot* slot, Row row, const StoredVersion* old) {
+  if (setting_ != Setting::kBulk || !blocked_.is_blocked(leaf, slot, old)) return false;
+  blocked_.add(row, old);
+  return true;
+}
+
+// The users' triggers see the insert or the update that it was.
+void Writer::write_blocked(Row row, const StoredVersion* old) {
+  Leaf& leaf = store_.route(row);
+  TupleTableSlot* slot = leaf.write_slot();
+  leaf.fill(slot, row);
+  List* recheck = execute([&] {
+    check(leaf, slot);
+    return place(leaf, slot, command_);
+  });
+  if (old != nullptr) return after_update(*old, row, leaf, recheck);
+  execute([&] { ExecARInsertTriggers(estate_, leaf.result(), slot, recheck, statements_[CMD_INSERT].transitions); });
+  list_free(recheck);
+}
+
 void Writer::enqueue(Leaf& leaf, Row row) {
   Assert(setting_ == Setting::kBulk && leaf.waiting <= leaf.batch.size());
   if (leaf.waiting == leaf.batch.size()) leaf.batch.push_back(leaf.make_slot());
-  TupleTableSlot* slot = leaf.batch[leaf.waiting++];
+  TupleTableSlot* slot = leaf.batch[leaf.waiting];
   leaf.fill(slot, row);
   execute([&] { check(leaf, slot); });
+  if (holds_back(leaf, slot, row, nullptr)) return;
+  ++leaf.waiting;
   waiting_bytes_ += ExecFetchSlotHeapTuple(slot, true, nullptr)->t_len;
-  if (++waiting_rows_ >= kBatchRows || waiting_bytes_ >= kBatchBytes) flush();
+  if (++waiting_rows_ >= kBatchRows || waiting_bytes_ >= kBatchBytes) flush_batches();
 }
 
 void Writer::flush() {
+  flush_batches();
+  blocked_.release([&](Row row, const StoredVersion* old) { write_blocked(row, old); });
+}
+
+void Writer::flush_batches() {
   for (Leaf* each : store_.open_leaves()) flush(*each);
   waiting_rows_ = waiting_bytes_ = 0;
 }
@@ -229,13 +259,19 @@ Row Writer::before_update(StoredVersion version, Row row) {
 void Writer::update(StoredVersion& version, Row row) {
   Assert(table_.key.equal(version.row, row));
   Leaf& from = *version.leaf;
+  if (version.written_by == kBlocked) {
+    blocked_.withdraw(version);
+    blocked_.add(row, &version);
+    version = {row, table_.period(row), &from, version.tid, kBlocked};
+    return;
+  }
   if (has_generated_columns(from) && is_watched(from)) {
     // PostgreSQL 15 would otherwise prepare, for good, only those that depend on this update's columns.
     from.fill(from.write_slot(), row);
     execute([&] { ExecComputeStoredGenerated(from.result(), estate_, from.write_slot(), CMD_INSERT); });
   }
   note_updated_columns(version, row);
-  TransitionCaptureState* transitions = begin(CMD_UPDATE);
+  begin(CMD_UPDATE);
   const CommandId command = estate_->es_output_cid = command_for(version);
   row = before_update(version, row);
 
@@ -243,9 +279,14 @@ void Writer::update(StoredVersion& version, Row row) {
   Leaf& to = store_.is_partitioned_by_end() ? store_.route(row) : from;
   TupleTableSlot* slot = to.write_slot();
   to.fill(slot, row);
+  execute([&] { check(to, slot); });
+  if (holds_back(to, slot, row, &version)) {
+    execute([&] { delete_row(version, command, true); });
+    version = {row, period, &from, version.tid, kBlocked};
+    return;
+  }
   List* recheck = NIL;
   execute([&] {
-    check(to, slot);
     if (&to != &from) {
       // A statement that waits for the row fails on the mark of a move. Where there can be one, write/races.h leads it
       // to the key's current version instead.
@@ -259,29 +300,36 @@ void Writer::update(StoredVersion& version, Row row) {
       postponed_.add(*to.result(), slot->tts_tid, recheck);
     }
   });
-  if (is_watched(from) || is_watched(to)) {
-    note_updated_columns(version, row);
-    execute([&] {
-      if (&to == &from) {
-        ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, &version.tid, nullptr, slot, recheck, transitions,
-                             false);
-        return;
-      }
-      // As for any row that changes partition: row triggers see a delete and an insert, the statement an update.
-      if (transitions != nullptr && transitions->tcs_update_old_table) {
-        ExecARUpdateTriggers(estate_, from.result(), nullptr, nullptr, &version.tid, nullptr, nullptr, NIL, transitions,
-                             false);
-      }
-      if (transitions != nullptr && transitions->tcs_update_new_table) {
-        ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, nullptr, nullptr, slot, NIL, transitions, false);
-      }
-      ExecARDeleteTriggers(estate_, from.result(), &version.tid, nullptr, nullptr, false);
-      ExecARInsertTriggers(estate_, to.result(), slot, recheck, nullptr);
-    });
-    store_.set_updated_columns(nullptr);
-    list_free(recheck);
-  }
+  after_update(version, row, to, recheck);
   version = {row, period, &to, slot->tts_tid, command};
+}
+
+// The new row is in the write slot of `to`.
+void Writer::after_update(StoredVersion version, Row row, Leaf& to, List* recheck) {
+  Leaf& from = *version.leaf;
+  if (!is_watched(from) && !is_watched(to)) return;
+  TupleTableSlot* slot = to.write_slot();
+  TransitionCaptureState* transitions = statements_[CMD_UPDATE].transitions;
+  note_updated_columns(version, row);
+  execute([&] {
+    if (&to == &from) {
+      ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, &version.tid, nullptr, slot, recheck, transitions,
+                           false);
+      return;
+    }
+    // As for any row that changes partition: row triggers see a delete and an insert, the statement an update.
+    if (transitions != nullptr && transitions->tcs_update_old_table) {
+      ExecARUpdateTriggers(estate_, from.result(), nullptr, nullptr, &version.tid, nullptr, nullptr, NIL, transitions,
+                           false);
+    }
+    if (transitions != nullptr && transitions->tcs_update_new_table) {
+      ExecARUpdateTriggers(estate_, to.result(), nullptr, nullptr, nullptr, nullptr, slot, NIL, transitions, false);
+    }
+    ExecARDeleteTriggers(estate_, from.result(), &version.tid, nullptr, nullptr, false);
+    ExecARInsertTriggers(estate_, to.result(), slot, recheck, nullptr);
+  });
+  store_.set_updated_columns(nullptr);
+  list_free(recheck);
 }
 
 void Writer::delete_row(StoredVersion version, CommandId command, bool moved) {
@@ -312,6 +360,7 @@ void Writer::remove(const StoredVersion& version) {
 }
 
 void Writer::fire_and_delete(const StoredVersion& version) {
+  Assert(version.written_by != kBlocked);
   TransitionCaptureState* transitions = begin(CMD_DELETE);
   const CommandId command = estate_->es_output_cid = command_for(version);
   ResultRelInfo* result = version.leaf->result();

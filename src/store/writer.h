@@ -2,6 +2,7 @@
 // users' triggers. Rights are the caller's to check.
 #pragma once
 
+#include "store/blocked_rows.h"
 #include "store/postponed_checks.h"
 #include "store/store.h"
 
@@ -35,7 +36,7 @@ class Writer {
   // The row as it would be stored: with its generated columns.
   Row with_generated(Row row);
 
-  // A bulk writer may keep the row back until flush() or finish().
+  // A bulk writer may keep a row back until flush() or finish(), and that of an update too.
   void insert(Row row);
   void flush();
   void update(StoredVersion& version, Row row);
@@ -70,7 +71,11 @@ class Writer {
   Row before_update(StoredVersion version, Row row);
   void note_updated_columns(const StoredVersion& version, Row row);
   void enqueue(Leaf& leaf, Row row);
+  void flush_batches();
   void flush(Leaf& leaf);
+  bool holds_back(Leaf& leaf, TupleTableSlot* slot, Row row, const StoredVersion* old);
+  void write_blocked(Row row, const StoredVersion* old);
+  void after_update(StoredVersion version, Row row, Leaf& to, List* recheck);
   template <typename Work>
   auto execute(Work&& work);
 
@@ -80,6 +85,7 @@ class Writer {
   Setting setting_;
   CommandId command_;
   PostponedChecks postponed_;
+  BlockedRows blocked_{store_};
   std::array<Statement, CMD_DELETE + 1> statements_{};
   std::size_t waiting_rows_ = 0;
   std::size_t waiting_bytes_ = 0;

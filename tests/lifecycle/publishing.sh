@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# A subscriber stays equal whatever a tracked table's columns, partitions and unique indexes are.
+# shellcheck source=tests/lifecycle/lib/checks.sh
+source "$(dirname "$0")/lib/checks.sh"
+
+new_server main -c wal_level=logical -c wal_retrieve_retry_interval=100ms
+createdb subscriber
+quietly sql <<'SQL'
+CREATE EXTENSION zipper;
+CREATE TABLE documents (id int, v json[]);
+CREATE TABLE doubled (id int, v int, twice int GENERATED ALWAYS AS (v * 2) STORED);
+CREATE TABLE widened (id int, v int);
+CREATE TABLE whole (id int, v int) PARTITION BY LIST (id);
+CREATE TABLE whole_1 PARTITION OF whole DEFAULT;
+CREATE TABLE shapes (id int, v point) PARTITION BY LIST (id);
+CREATE TABLE shapes_1 PARTITION OF shapes DEFAULT;
+SELECT zipper_track(name, 'id', open_end => 'null')
+FROM unnest('{documents, doubled, widened, whole, shapes}'::regclass[]) name;
+ALTER TABLE widened ADD note json DEFAULT '{}';
+
+CREATE TABLE nested (id int, v int) PARTITION BY LIST (id);
+CREATE TABLE nested_1 PARTITION OF nested DEFAULT PARTITION BY HASH (id);
+SELECT zipper_track('nested', 'id');
+CREATE TABLE nested_2 PARTITION OF nested_1 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+
+CREATE TABLE desks (id int PRIMARY KEY, v int);
+CREATE TABLE rooms (id int PRIMARY KEY, v int);
+SELECT zipper_track('desks', journal => true), zipper_track('rooms', journal => true);
+CREATE UNIQUE INDEX ON desks (v) WHERE end_date = '9999-12-31';
+CREATE UNIQUE INDEX ON rooms (v) WHERE end_date = '9999-12-31';
+ALTER TABLE rooms ADD EXCLUDE USING gist (int4range(v, v + 1) WITH &&, daterange(start_date, end_date, '[]') WITH &&);
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER watch BEFORE UPDATE ON rooms FOR EACH ROW EXECUTE FUNCTION pass();
+SQL
+pg_dump --schema-only | quietly sql -d subscriber
+quietly sql -c 'CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)' \
+  -c "SELECT pg_create_logical_replication_slot('everything', 'pgoutput')"
+quietly sql -d subscriber -c "CREATE SUBSCRIPTION everything CONNECTION 'host=$PGHOST port=$PGPORT user=$PGUSER dbname=postgres'
+  PUBLICATION everything WITH (create_slot = false, copy_data = false, disable_on_error)"
+
+# expect_equal RULE TABLE...
+expect_equal() {
+  local position table
+  position=$(sql -c "SELECT pg_logical_emit_message(true, 'test', '')")
+  wait_until "SELECT NOT subenabled OR (SELECT replay_lsn >= '$position' FROM pg_stat_replication) FROM pg_subscription"
+  for table in "${@:2}"; do
+    expect "$1: $table" "$(sql -c "TABLE $table ORDER BY id, start_date")" \
+      sql -d subscriber -c "TABLE $table ORDER BY id, start_date"
+  done
+}
+
+quietly sql <<'SQL'
+INSERT INTO documents VALUES (1, '{1}', '2020-01-01'), (1, '{2}', '2020-01-05'), (1, '{3}', '2020-01-03');
+INSERT INTO shapes VALUES (1, '1,1', '2020-01-01'), (1, '2,2', '2020-01-05'), (1, '3,3', '2020-01-03');
+SELECT format('INSERT INTO %s (id, v, start_date) VALUES (1, 1, ''2020-01-01''), (1, 2, ''2020-01-05''), (1, 3, ''2020-01-03'')', name)
+FROM unnest('{doubled, widened, whole, nested}'::text[]) name \gexec
+SELECT zipper_retract(relation, '2020-01-03') FROM zipper_tables;
+SQL
+expect_equal "versions are found by the replica identity" documents doubled widened whole shapes nested
+
+# on_both CALL: runs it with `t` as each of the two tables that have unique values.
+on_both() { quietly sql -c "SELECT $1 FROM unnest('{desks, rooms}'::regclass[]) t"; }
+rotate() { sql -c 'UPDATE plan SET v = v % 3 + 1'; }
+sql -c 'CREATE UNLOGGED TABLE plan AS SELECT n AS id, n AS v FROM generate_series(1, 3) n'
+on_both "zipper_merge(t, 'plan', '2020-01-01')"
+rotate
+on_both "zipper_merge(t, 'plan', '2020-01-05')"
+expect_equal "a merge passes unique values round" desks rooms
+rotate
+on_both "zipper_merge(t, 'plan', '2020-01-05')"
+expect_equal "a merge passes them round within a day" desks rooms
+expect "the publisher has the last plan" "3 1 2" sql -c \
+  "SELECT string_agg(v::text, ' ' ORDER BY id) FROM rooms r WHERE zipper_asof(r, current_date)"
+on_both "zipper_undo(t, (SELECT max(load_id) FROM zipper_journal(t)))"
+expect_equal "an undo passes them back" desks rooms
+on_both "zipper_rollback(t, '2020-01-02')"
+expect_equal "a rollback passes them back" desks rooms
+sql -c 'UPDATE plan SET v = 1'
+expect "a value that stays taken is refused" 23505 sqlstate -c "SELECT zipper_merge('desks', 'plan', '2020-01-09')"
