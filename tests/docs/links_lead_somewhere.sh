@@ -20,7 +20,7 @@ while IFS=: read -r page link; do
   elif [[ $link == *#* ]] && ! grep -qxF -e "${link#*#}" <<<"$(anchors "$file")"; then
     problems+=("$page links to $link, but there is no such heading")
   fi
-done < <(grep -roP --include='*.md' '\]\((?!https?:)\K[^) ]+(?=\))' README.md docs)
+done < <(grep -roP --include='*.md' '\]\((?!https?:)\K[^) ]+(?=\))' README.md CHANGELOG.md docs)
 
 while read -r page; do
   grep -qF "]($page)" README.md || problems+=("README.md does not link to $page")
