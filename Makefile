@@ -83,19 +83,20 @@ $(shlib): sources.stamp
 $(DATA_built): $(addprefix $(root)/,$(install_parts)) sources.stamp
 	cat /dev/null $(filter %.sql,$^) > $@
 
-# The name by which SQL functions find the library; see src/pg/release.h.
-release_link = '$(DESTDIR)$(pkglibdir)/zipper-$(version)$(DLSUFFIX)'
-install: install-link
-uninstall: uninstall-link
-install-link: install-lib
-	ln -sf $(shlib) $(release_link)
-uninstall-link:
-	rm -f $(release_link)
+# SQL functions find the library by these names; see src/pg/release.h. A database that awaits its update needs its own.
+linked_releases = $(version)
+links = $(foreach release,$(linked_releases),'$(DESTDIR)$(pkglibdir)/zipper-$(release)$(DLSUFFIX)')
+install: install-links
+uninstall: uninstall-links
+install-links: install-lib
+	for link in $(links); do ln -sf $(shlib) "$$link" || exit; done
+uninstall-links:
+	rm -f $(links)
 
 # For clang-tidy and clangd.
 compile_flags.txt: flags.stamp shim/xlocale.h
 	@printf '%s\n' -xc++ $(filter-out -fno-semantic-interposition,$(PG_CXXFLAGS)) $(CPPFLAGS) > $@
 
-.PHONY: FORCE install-link uninstall-link
+.PHONY: FORCE install-links uninstall-links
 
 -include $(OBJS:.o=.d) shim/prelude.h.d

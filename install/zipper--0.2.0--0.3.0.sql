@@ -157,6 +157,13 @@ CREATE FUNCTION zipper_internal.shard_load(target regclass, stage text, at times
     repeated_keys bigint, closed_keys bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_shard_merge';
 
+-- Other new objects.
+CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
+CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_same_values';
+CREATE FUNCTION zipper_internal.row_json(record) RETURNS jsonb
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_row_json';
+
 -- The tables and their records.
 CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';
 SELECT zipper_internal.convert_tables();

@@ -16,5 +16,7 @@ bool may_be_restore(Oid relation);
 // with --jobs its triggers may come first, any of them without the others. The indexes of a partition still wait for
 // the partition's rows. So while any rows are to come, some partition has no index.
 bool fills_unfinished_table(const TriggerData& call);
+// Whether it is a partitioned table, and some partition has no index.
+bool may_await_rows(Oid relation);
 
 }  // namespace zipper

@@ -11,26 +11,13 @@ namespace {
 
 // These read no records, and their arguments have never changed. Queries on tracked tables and their views call the
 // first group. The event triggers see commands on all tables, and so ask for themselves.
-constexpr auto kAlwaysAvailable = std::to_array<std::string_view>({"zipper_in_force",
-                                                                   "zipper_in_force_support",
-                                                                   "zipper_asof",
-                                                                   "zipper_days",
-                                                                   "zipper_period",
-                                                                   "zipper_overlaps",
-                                                                   "zipper_overlaps_support",
-                                                                   "zipper_planning_support",
-                                                                   "zipper_identity",
-                                                                   "zipper_clock",
-                                                                   "zipper_is_current",
-                                                                   "zipper_asof_time",
-                                                                   "zipper_days_since",
-                                                                   "zipper_refuse_log_row",
-                                                                   "zipper_tables",
-                                                                   "zipper_table_reference_in",
-                                                                   "zipper_update_tables",
-                                                                   "zipper_before_change",
-                                                                   "zipper_after_change",
-                                                                   "zipper_after_drop"});
+constexpr auto kAlwaysAvailable = std::to_array<std::string_view>(
+    {"zipper_in_force", "zipper_in_force_support",
+
+     "zipper_days", "zipper_period", "zipper_overlaps", "zipper_overlaps_support", "zipper_planning_support",
+     "zipper_identity", "zipper_clock", "zipper_is_current", "zipper_asof_time", "zipper_days_since",
+     "zipper_refuse_log_row", "zipper_tables", "zipper_table_reference_in", "zipper_update_tables",
+     "zipper_before_change", "zipper_after_change", "zipper_after_drop"});
 
 // nullptr if the database lacks the extension.
 const char* installed_release() {

@@ -17,6 +17,8 @@ bool is_unlogged(Oid relation) {
   });
 }
 
+}  // namespace
+
 bool is_citus_part(Oid relation) {
   Relation opened = has_citus() ? try_relation_open(relation, AccessShareLock) : nullptr;
   if (opened == nullptr) return false;
@@ -24,8 +26,6 @@ bool is_citus_part(Oid relation) {
   relation_close(opened, AccessShareLock);
   return found;
 }
-
-}  // namespace
 
 const Table* sound_table(Oid relation) {
   if (is_citus_part(relation)) return nullptr;

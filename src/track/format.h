@@ -9,6 +9,8 @@
 
 namespace zipper {
 
+// Whether it is a distributed table, or a shard of one.
+bool is_citus_part(Oid relation);
 // nullptr for one whose settings do not fit it, which is reported to whoever uses it.
 const Table* sound_table(Oid relation);
 // Gives the table all that, and stores its settings.

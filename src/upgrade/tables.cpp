@@ -1,6 +1,9 @@
 #include "upgrade/tables.h"
 
+#include "amend/rejected.h"
+#include "catalog/restoring.h"
 #include "track/format.h"
+#include "track/replication.h"
 #include "upgrade/records.h"
 
 namespace zipper {
@@ -32,16 +35,24 @@ Vector<Oid> tracked_tables() {
   return tables;
 }
 
-// Settings that do not fit their table are left to zipper_track, and the parent of postgres_fdw shards keeps its own.
-void convert_settings(Oid relation) {
-  const Table* table = sound_table(relation);
-  if (table == nullptr || table->settings.format == kFormat) return;
-  Settings settings = table->settings;
-  if (std::exchange(settings.format, kFormat) > 1) return write_settings(relation, settings);
-  // The scan comes first, while the table can still be read.
-  const bool scheduled = has_scheduled_versions(*table);
-  lock_with_partitions(relation);
-  store_in_format(*table, scheduled);
+// The parent of postgres_fdw shards keeps its settings, as it takes no writes.
+void convert_settings(const Table& table) {
+  if (table.settings.sharded || is_citus_part(table.oid)) return;
+  adopt_rejected(table, true);
+  Settings settings = table.settings;
+  if (std::exchange(settings.format, kFormat) > 1) return write_settings(table.oid, settings);
+  // Where the rows cannot be read yet, it is safe to assume scheduled ones. The scan comes before the lock.
+  const bool scheduled =
+      may_await_rows(table.oid) || sound_table(table.oid) == nullptr || has_scheduled_versions(table);
+  lock_with_partitions(table.oid);
+  store_in_format(table, scheduled);
+}
+
+// Settings that do not fit their table are left to zipper_track.
+void update_table(Oid relation) {
+  if (const Table* table = settled_table(relation)) convert_settings(*table);
+  // A restore brings the replica identity that the dump has.
+  if (const Table* table = sound_table(relation)) keep_replica_identity(*table);
 }
 
 }  // namespace
@@ -59,7 +70,7 @@ void convert_all_tables() {
   // What is made here belongs to the tables, not to the extension.
   const bool was_creating = std::exchange(creating_extension, false);
   PG_TRY();
-  { std::ranges::for_each(tables, convert_settings); }
+  { std::ranges::for_each(tables, update_table); }
   PG_FINALLY();
   { creating_extension = was_creating; }
   PG_END_TRY();
@@ -70,7 +81,7 @@ void convert_restored_table(Oid relation) {
   if (table == nullptr || table->settings.format == kFormat) return;
   await_restored_records();
   convert_held_records(*table);
-  convert_settings(relation);
+  convert_settings(*table);
 }
 
 }  // namespace zipper

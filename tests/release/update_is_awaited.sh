@@ -23,7 +23,7 @@ INSERT INTO with_primary_key VALUES (1, 'b')
 INSERT INTO hashed_0 SELECT k, 'b' FROM hashed_0
 UPDATE hashed SET v = 'b'
 DELETE FROM with_primary_key WHERE k = 1
-MERGE INTO hashed t USING inbox s ON t.k = s.k WHEN MATCHED THEN DO NOTHING
+MERGE INTO hashed t USING inbox s ON t.k = s.k WHEN MATCHED AND s.v = 'b' THEN UPDATE SET v = s.v
 UPDATE visitor SET name = 'b'
 DELETE FROM visitor_all
 TRUNCATE visitor

@@ -20,13 +20,15 @@ restore updated.dump updated_and_restored
 restore whole.dump restored
 restore whole.dump in_parallel --jobs=4
 
-# The workers of a parallel restore may take this order too. Each record then comes by itself.
-restore_records_last() {
-  pg_restore --list "$1" >all.list
-  { grep -v 'TABLE DATA zipper_internal' all.list && grep 'TABLE DATA zipper_internal' all.list; } >ordered.list
-  restore "$@" --use-list=ordered.list
+# restore_in_order FILE DATABASE FIRST: in an order that the workers of a parallel restore may take.
+restore_in_order() {
+  restore "$1" "$2" --section=pre-data
+  awk -v first="$3" -v second='^$' -v seed=1 -f "$LIFECYCLE_LIB/legal_order.awk" >order \
+    <(pg_restore --list --section=data --section=post-data "$1") <(pg_restore --list --verbose "$1")
+  restore "$1" "$2" --use-list=order
 }
-restore_records_last inserts.dump records_last
+# Each record comes by itself here, and after its table's settings.
+restore_in_order inserts.dump records_last ' TRIGGER |TABLE DATA (public|Sales|app) [^h]'
 
 restore whole.dump data_only --schema-only
 restore whole.dump data_only --data-only --disable-triggers
@@ -42,18 +44,22 @@ fi
 
 # All that zipper has put on the tables. The dump's psql commands hold a random key.
 #
-# Two differences are meant, as an update changes nobody's rights: a history of 0.1.0 does not take on its source's row
-# security, and a view of current rows that 0.1.0 made is granted only for reading.
+# Some differences are meant. An update changes nobody's rights: a history of 0.1.0 does not take on its source's row
+# security, and a view of current rows that 0.1.0 made is granted only for reading. A view of a log keeps its comparison.
+# A restore keeps the replica identities of
+# its dump, and assumes scheduled versions in a partitioned table of 0.1.0 whose rows come after its settings.
 describe() {
   pg_dump --schema-only --no-comments "$1" | grep -v -e '^[\]' -e '^--' -e '^$' -e ' zipper_internal.* TO loader' |
-    sed "s/, 'follows_security=true'//; /_current\"\\? TO PUBLIC/s/,INSERT,DELETE,UPDATE//"
+    sed "s/zipper_internal.same_values/record_image_eq/; s/, 'follows_security=true'//; /_current\"\\? TO PUBLIC/s/,INSERT,DELETE,UPDATE//; ${2:-}"
 }
 fill fresh
 sql -d fresh -f "$here/fill_rights.sql"
-fresh=$(describe fresh)
+expect "updated: its tables are defined as in a new database" "$(describe fresh)" describe updated
+in_restores="/REPLICA IDENTITY/d; s/, 'scheduled=true'//"
+fresh=$(describe fresh "$in_restores")
 
 for database in "${databases[@]}"; do
-  expect "$database: its tables are defined as in a new database" "$fresh" describe "$database"
+  expect "$database: has the definitions of a new database" "$fresh" describe "$database" "$in_restores"
   expect_same_future "$database"
 done
 expect_upserts updated

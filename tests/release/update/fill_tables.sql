@@ -62,6 +62,12 @@ SELECT 'shop ' || n % 7 AS shop, n AS item, 'a' AS v, date '2020-06-05' + n % 3 
 SELECT zipper_merge('crowd', 'crowd_feed', '2020-06-01', extra_columns => 'skip');
 SELECT zipper_merge('crowd', 'crowd_feed', date_column => 'day');
 
+-- Adopted with a version that is yet to start, and with an overlap whose loser goes to <table>_rejected.
+CREATE TABLE planned (k, v, start_date, end_date) AS
+VALUES (1, 'now', date '2020-06-01', date '2998-12-31'), (1, 'next', '2999-01-01', '9999-12-31'),
+       (2, 'one', '2020-06-01', '9999-12-31'), (2, 'other', '2020-06-01', '9999-12-31');
+SELECT zipper_track('planned', 'k', repair => true);
+
 CREATE TABLE visitor (site text, id int, name text, hits int, PRIMARY KEY (site, id)) PARTITION BY LIST (site);
 CREATE TABLE visitor_all PARTITION OF visitor DEFAULT;
 INSERT INTO visitor VALUES ('shop', 1, 'Ann', 0), ('shop', 2, 'Bob', 0);

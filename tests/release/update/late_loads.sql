@@ -31,6 +31,8 @@ INSERT INTO newly_followed VALUES (1, 'a');
 
 -- An erased key has no sightings left, and a rollback forgets the later ones of all keys.
 SELECT zipper_erase('retyped', '{"k": 1}');
+SELECT zipper_erase('planned', '{"k": 2}');
+DO $$ BEGIN ASSERT NOT EXISTS (TABLE planned_rejected); END $$;
 CALL load('retyped', '{1}', 'c', '2020-06-02');
 SELECT zipper_rollback('uuid_key', '2020-06-04');
 CALL load('uuid_key', '{1, 2, 3}', 'c', '2020-06-04');

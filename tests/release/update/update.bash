@@ -79,7 +79,10 @@ expect_refusal() {
 hide_clock() { sed -E 's/20(2[1-9]|[3-9][0-9])-[0-9]{2}-[0-9]{2}([ T][0-9:.+]+)?/CLOCK/g'; }
 
 # play DATABASE SCRIPT: prints what one of the SQL files in this folder gives, in no order.
-play() { sql -d "$1" -U keeper -f "$here/$2.sql" | hide_clock | sort; }
+play() {
+  sql -d "$1" -U keeper -f "$here/$2.sql" 2>said | hide_clock | sort || die "$(<said)"
+  if grep WARNING said >&2; then return 1; fi
+}
 
 load_late() {
   quietly sql -d "$1" -U keeper -f "$released_tree/tests/lifecycle/lib/late_loads.sql" -f "$here/late_loads.sql"
