@@ -1,6 +1,8 @@
 -- Late loads of keys whose type has an order but no hash function.
 \i sql/include/loading.sql
 
+CREATE EXTENSION ltree SCHEMA loading;
+
 -- Such a type, whose equal values need not have equal bytes, and which counts its comparisons.
 CREATE TYPE boxed AS (n numeric, price money);
 CREATE TYPE counted;
@@ -39,7 +41,8 @@ BEGIN
 END $$;
 
 SELECT type, late(type, key, late_key, 300, false), late(type, key, late_key, 300, true) FROM (VALUES
-  ('money', 'n', 'n'), ('varbit', 'n::bit(12)', 'n::bit(12)'), ('tsvector', 'n', 'n'), ('money[]', 'ARRAY[n]', 'ARRAY[n]'),
+  ('money', 'n', 'n'), ('ltree', $$'a.' || n$$, $$ltree 'a' || n::text$$),
+  ('varbit', 'n::bit(12)', 'n::bit(12)'), ('tsvector', 'n', 'n'), ('money[]', 'ARRAY[n]', 'ARRAY[n]'),
   ('boxed', 'ROW(n, 1)', 'ROW(n * 1.0, 1)'), ('counted', 'n', '-n')) types (type, key, late_key);
 
 -- Four times the keys take less than six times the comparisons.

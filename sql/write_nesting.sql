@@ -123,8 +123,29 @@ BEGIN
 END $$;
 CALL fresh();
 SELECT bytes_per_savepoint('t') < 1000;
+CALL fresh(arguments => 'journal => true');
+SELECT bytes_per_savepoint('t') < 1000;
 CREATE TABLE watched (k int PRIMARY KEY, v text);
 SELECT FROM zipper_follow('watched');
 SELECT bytes_per_savepoint('watched') < 1000;
+
+-- A load's counts leave out what a savepoint took back, also after those within it were released.
+CALL fresh(arguments => 'journal => true');
+BEGIN;
+INSERT INTO t VALUES (1, 'a');
+SAVEPOINT kept;
+INSERT INTO t VALUES (2, 'a');
+SAVEPOINT undone;
+INSERT INTO t VALUES (3, 'a');
+SAVEPOINT released;
+INSERT INTO t VALUES (4, 'a');
+RELEASE released;
+SAVEPOINT released;
+INSERT INTO t VALUES (5, 'a');
+RELEASE released;
+ROLLBACK TO undone;
+RELEASE kept;
+COMMIT;
+SELECT versions_added FROM zipper_journal('t') WHERE versions_added > 0;
 
 \i sql/include/loading_end.sql

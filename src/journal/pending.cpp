@@ -6,6 +6,7 @@
 namespace zipper {
 namespace {
 
+// What a subtransaction has added to an older load, and takes out again if it aborts.
 struct Tally {
   PendingLoad* pending;
   SubTransactionId subtransaction;
@@ -61,7 +62,26 @@ void at_transaction_end(XactEvent event, void* /*unused*/) {
   transaction = nullptr;
 }
 
-void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId /*parent*/, void* /*unused*/) {
+// Hands a released subtransaction's counts to its parent, so that many savepoints take no more memory than one.
+void fold_tallies(SubTransactionId ended, SubTransactionId parent) {
+  Vector<Tally>& tallies = transaction->tallies;
+  std::size_t first_ended = tallies.size();
+  while (first_ended > 0 && tallies[first_ended - 1].subtransaction >= ended) --first_ended;
+  std::size_t first_of_parent = first_ended;
+  while (first_of_parent > 0 && tallies[first_of_parent - 1].subtransaction == parent) --first_of_parent;
+  Tally* end = tallies.begin() + first_ended;
+  for (const Tally tally : std::span(end, tallies.end())) {
+    // If the parent aborts, such a load goes as a whole.
+    if (tally.pending->subtransaction >= parent) continue;
+    Tally* own = std::ranges::find(tallies.begin() + first_of_parent, end, tally.pending, &Tally::pending);
+    if (own == end) *end++ = {tally.pending, parent, {}};
+    own->edits += tally.edits;
+  }
+  tallies.truncate(end - tallies.begin());
+}
+
+void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId parent, void* /*unused*/) {
+  if (transaction != nullptr && event == SUBXACT_EVENT_COMMIT_SUB) fold_tallies(ended, parent);
   if (transaction == nullptr || event != SUBXACT_EVENT_ABORT_SUB) return;
   auto& [loads, tallies] = *transaction;
   for (; !tallies.empty() && tallies.back().subtransaction >= ended; tallies.truncate(tallies.size() - 1)) {
@@ -105,11 +125,12 @@ PendingLoad* last_pending(Oid relation) {
 void count_edits(PendingLoad& pending, const EditCounts& edits) {
   Vector<Tally>& tallies = transaction->tallies;
   const SubTransactionId current = GetCurrentSubTransactionId();
+  pending.load.edits += edits;
+  if (pending.subtransaction >= current) return;
   if (tallies.empty() || tallies.back().pending != &pending || tallies.back().subtransaction != current) {
     tallies.push_back({&pending, current, {}});
   }
   tallies.back().edits += edits;
-  pending.load.edits += edits;
 }
 
 Vector<JournalLoad> pending_loads(Oid relation) {

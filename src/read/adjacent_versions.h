@@ -19,7 +19,7 @@ class AdjacentVersions {
   void add(Row row, Period period);
   // Gives the time of each such pair, if all are sure to be updates. If not it returns false, and what it gave is void.
   bool report_updates(Callback<Time> each);
-  // Gives a time, the number of meetings at it, and how many of those change a compared value.
+  // Gives a time, the number of such pairs at it, and how many of those change a compared value.
   void report_by_join(Callback<Time, int64, int64> each) const;
 
  private:
