@@ -131,7 +131,6 @@ INSERT INTO t VALUES (1, 'lower', 6, d(5));
 SELECT zipper_retract('t', d(5), key => '{"k": 1}');
 INSERT INTO t VALUES (1, 'lower', 6, d(5)), (2, 'lower', 6, d(5));
 SELECT story();
-SELECT refusal($$SELECT load('SELECT 1 AS k, 1 AS v, 1 AS n, d(1) AS a, d(2) AS b', NULL, 'date_column => ''a'', end_column => ''b''')$$);
 
 -- Retracting one key leaves the others, and forgets a row that changed nothing.
 CALL fresh();
@@ -159,8 +158,6 @@ SELECT refusal(format('SELECT portions(%L)', rows))
 FROM unnest(ARRAY[$$(1, 'a', 1, 3), (1, 'b', 3, 4)$$, $$(1, 'a', 1, NULL), (1, 'a', 3, 4)$$, $$(1, 'a', 3, 2)$$]) rows;
 SELECT portions($$(1, 'a', 1, 90000)$$);
 SELECT load($$SELECT 1 AS k, 'a' AS v, '-infinity' AS a, '-infinity' AS b$$, NULL, $$date_column => 'a', end_column => 'b'$$);
-SELECT refusal(format('SELECT portions(%L, %L)', $$(1, 'a', 1, 3)$$, argument))
-FROM unnest(ARRAY[$$mode => 'snapshot'$$, 'partial => true', 'max_rejected => 1']) argument;
 SELECT refusal($$SELECT zipper_merge('t', 's', end_column => 'last')$$);
 SELECT story();
 

@@ -127,7 +127,7 @@ INSERT INTO t VALUES (1, 'b', 's3', 'n3', d(3));
 INSERT INTO t VALUES (1, 'b', 's4', 'n4', d(4));
 SELECT undo(2);
 SELECT undo(4);
--- Of a late row, those may be lost.
+-- So do those of a late row, which the versions never showed.
 INSERT INTO t VALUES (1, 'a', 's5', 'n5', d(2));
 SELECT undo(3);
 
@@ -160,29 +160,21 @@ SELECT undo(3);
 SELECT play('insert 4 3=late');
 SELECT story();
 
--- What such a load observed of a key that it listed depends on the loads before it.
-CALL fresh(arguments => 'journal => true');
-SELECT load(format($$SELECT k, 'a' AS v, d(1) AS dt FROM generate_series(1, %s) k$$, keys), NULL,
-            format($$date_column => 'dt', missing_at => d(%s), force => true$$, day))
-FROM (VALUES (2, 2), (1, 3), (2, 4), (2, 5)) extracts (keys, day);
-SELECT undo(3);
-
--- With a sequence only the latest load can be undone. The ranks go back with it.
+-- With a sequence, the ranks go back too.
 CALL fresh('k int, v text, rank int', $$journal => true, sequence => 'rank'$$);
 INSERT INTO t VALUES (1, 'a', 10, d(1));
 INSERT INTO t VALUES (1, 'bad', 99, d(1));
-SELECT undo(1);
 SELECT undo(2);
 SELECT undo(3);
-INSERT INTO t VALUES (1, 'loses', 50, d(1));
+INSERT INTO t VALUES (1, 'loses', 5, d(1));
 SELECT undo(4);
 INSERT INTO t VALUES (1, 'b', 20, d(1)), (1, 'loses', 15, d(1)), (1, 'b', 40, d(3));
 SELECT play('rollback 2');
-SELECT undo(7);
+SELECT undo(8);
 INSERT INTO t VALUES (1, 'loses', 30, d(3));
 SELECT story();
 SELECT zipper_track('t', sequence => 'v');
-SELECT undo(8);
+SELECT undo(10);
 
 -- The latest load can be undone even where it is a repair.
 CALL journaled('full 1 1=a');

@@ -1,7 +1,7 @@
 #include "amend/one_key.h"
 
 #include "amend/feed_records.h"
-#include "apply/overruled.h"
+#include "apply/superseded.h"
 #include "journal/steps.h"
 
 namespace zipper {
@@ -25,7 +25,7 @@ void record_and_close(Bulk& bulk, Load& load) {
 }
 
 // As the users' BEFORE INSERT triggers leave it.
-Row admitted(Bulk& bulk, Row corrected, Period period) {
+Row after_triggers(Bulk& bulk, Row corrected, Period period) {
   const Table& table = bulk.store.table();
   table.set_period(corrected, period);
   const Row offered = bulk.applier.writer().admit(corrected);
@@ -66,15 +66,13 @@ Corrected correct(const Table& table, Row key, const Correction* correction, Per
   Bulk bulk(table, load, dry_run);
   bulk.evidence.require_unpruned(period.start);
   KeyHistory history = bulk.history(key);
-  // Like a plain DELETE it brings no rank, and so cannot lose.
-  history.admits(period.start, {}, true);
   int64& versions = correction != nullptr ? load.counts.updated : load.counts.deleted;
   history.correct(period, [&](Period part, ValueId& value) {
     const Row stored = history.row(value);
     const Row row = correction != nullptr ? correction->applied_to(table, stored) : Row{};
     if (row.values == stored.values) return;
     ++versions;
-    value = row ? history.add_row(admitted(bulk, row, part)) : kAbsent;
+    value = row ? history.add_row(after_triggers(bulk, row, part)) : kAbsent;
   });
   if (correction != nullptr) set_ignored_columns(history, *correction);
   if (dry_run) {
@@ -83,10 +81,10 @@ Corrected correct(const Table& table, Row key, const Correction* correction, Per
   }
   journal_request(bulk, key,
                   {{.kind = Kind::kCorrected, .at = period.start, .changes = correction}, {Kind::kUntil, period.end}});
-  Overruled overruled(bulk);
-  overruled.note(history);
+  SupersededSightings superseded(bulk);
+  superseded.note(history);
   bulk.applier.apply(history);
-  overruled.close();
+  superseded.close();
   record_and_close(bulk, load);
   return {load.id, versions};
 }
@@ -97,9 +95,7 @@ int64 retract_key(const Table& table, Row key, Time at, bool dry_run) {
   // The versions that ended at the time of a prune are gone too, and a retract would need them.
   bulk.evidence.require_unpruned(at + -1);
   KeyHistory history = bulk.history(key);
-  const Observation retraction{at, core::kRetracted, false};
-  history.admits(at, {}, true);
-  history.observe({&retraction, 1});
+  history.retract(at);
   load.counts.updated = history.edits().empty() ? 0 : 1;
   journal_request(bulk, key, {{Kind::kRetracted, at}});
   if (!dry_run) bulk.applier.apply(history);

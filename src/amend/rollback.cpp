@@ -125,10 +125,7 @@ int64 retract(const Table& table, Time at, bool dry_run) {
   bulk.evidence.settle(at, &wanted);
   keys.for_each_key([&](Row key) {
     KeyHistory history = bulk.history(key);
-    const Observation retraction{at, core::kRetracted, false};
-    // Versions that join need the rank of the later one.
-    history.admits(at, {}, true);
-    history.observe({&retraction, 1});
+    history.retract(at);
     if (!history.edits().empty()) ++load.counts.updated;
     if (!dry_run) bulk.applier.apply(history);
   });

@@ -3,7 +3,6 @@
 #include "citus/coordinator.h"
 #include "merge/arguments.h"
 #include "merge/mapping.h"
-#include "merge/portions.h"
 #include "write/statement.h"
 
 namespace zipper {
@@ -17,16 +16,13 @@ MergeResult lock_and_merge(Oid target, const MergeOptions& options) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("cannot merge table \"%s\" into itself", table.name));
   }
-  if (options.end_column == nullptr) {
-    if (is_distributed(table)) return merge_distributed(table, options);
-    add_extra_columns(table, options);
-    return merge(require_table(target, NoLock), options);
-  }
-  if (is_distributed(table)) {
+  if (is_distributed(table) && options.end_column != nullptr) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("end_column is not supported on table \"%s\", whose rows are on other servers", table.name));
   }
-  return merge_portions(table, options);
+  if (is_distributed(table)) return merge_distributed(table, options);
+  add_extra_columns(table, options);
+  return merge(require_table(target, NoLock), options);
 }
 
 }  // namespace

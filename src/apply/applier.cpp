@@ -1,8 +1,9 @@
 #include "apply/applier.h"
 
 #include "apply/audit.h"
+#include "apply/input_entries.h"
+#include "journal/entry.h"
 #include "journal/recorder.h"
-#include "journal/steps.h"
 #include "sequence/ranks.h"
 
 namespace zipper {
@@ -15,6 +16,7 @@ void Applier::close() {
 }
 
 void Applier::apply(KeyHistory& history) {
+  if (!history.has_plan()) return record({&history});
   Prepared prepared = prepare(history);
   const std::span<StoredVersion> stored = history.stored();
   const std::span<core::Run> runs = history.runs();
@@ -37,18 +39,18 @@ Applier::Prepared Applier::prepare(KeyHistory& history) {
     }
     if (!table_.audit.empty()) sign(table_, history);
   }
-  return {&history, journal_ != nullptr ? steps_of(history) : Vector<Step>()};
+  return {&history, journal_ != nullptr ? row_edits_of(history) : Vector<RowEdit>()};
 }
 
-Vector<Applier::Step> Applier::steps_of(const KeyHistory& history) {
+Vector<Applier::RowEdit> Applier::row_edits_of(const KeyHistory& history) {
   Vector<Row> rows;
   for (const StoredVersion& version : history.stored()) rows.push_back(version.row);
-  Vector<Step> steps;
+  Vector<RowEdit> edits;
   for (const Edit& edit : history.edits()) {
     const Row after = edit.kind == Edit::Kind::kRemove ? Row{} : writer_.with_generated(history.row_for(edit.run));
-    steps.push_back({edit.kind == Edit::Kind::kInsert ? Row{} : std::exchange(rows[edit.run.version], after), after});
+    edits.push_back({edit.kind == Edit::Kind::kInsert ? Row{} : std::exchange(rows[edit.run.version], after), after});
   }
-  return steps;
+  return edits;
 }
 
 void Applier::perform(Prepared& prepared, const Edit& edit) {
@@ -61,43 +63,26 @@ void Applier::perform(Prepared& prepared, const Edit& edit) {
   writer_.update(version, row);
   if (journal_ == nullptr || version.row.values == row.values) return;
   // A BEFORE trigger may have changed the row. One that is set twice comes here twice.
-  const auto* step = std::ranges::find_if(
-      prepared.steps, [&](const Step& each) { return each.after && table_.period(each.after) == version.period; });
-  if (step == prepared.steps.end()) return;
+  const auto* made = std::ranges::find_if(
+      prepared.edits, [&](const RowEdit& each) { return each.after && table_.period(each.after) == version.period; });
+  if (made == prepared.edits.end()) return;
   const Row stored = writer_.with_generated(version.row);
-  for (const Column& column : table_.columns) step->after.set(column.index, stored.get(column.index));
+  for (const Column& column : table_.columns) made->after.set(column.index, stored.get(column.index));
 }
 
 void Applier::record(const Prepared& prepared) {
   const KeyHistory& history = *prepared.history;
   for (const Time time : history.plan().sightings) evidence_.add_sighting(time, history.key());
-  if (history.ranks() != nullptr) history.ranks()->write();
+  KeyRanks* ranks = history.has_plan() ? history.ranks() : nullptr;
+  if (ranks != nullptr) ranks->write();
   if (journal_ == nullptr) return;
   journal_->begin_key(history.key());
-  record_observations(history);
+  // A history that follows a table cannot be undone, so it needs nothing of a row that made no edit.
+  if (!prepared.edits.empty() || !OidIsValid(table_.follows)) journal_inputs(table_, history, source_gaps_, *journal_);
+  if (table_.has_horizon() && !history.corrected().is_empty()) journal_->add({Entry::Kind::kPresent, table_.present()});
   for (const Time time : history.plan().sightings) journal_->sighted(time);
-  if (history.ranks() != nullptr) history.ranks()->report(*journal_);
-  for (const Step& step : prepared.steps) journal_->edited(step.before, step.after);
-}
-
-// An outcome without an observation is a snapshot's, which lacked the key.
-void Applier::record_observations(const KeyHistory& history) {
-  for (const core::Version& portion : history.portions()) {
-    journal_->add({Entry::Kind::kPortion, portion.period.start});
-    journal_->add({Entry::Kind::kUntil, portion.period.end});
-  }
-  if (!history.portions().empty() || !history.corrected().is_empty()) {
-    if (table_.has_horizon()) journal_->add({Entry::Kind::kPresent, table_.present()});
-    return;
-  }
-  const std::span<const Observation> observations = history.observations();
-  for (const core::Outcome& outcome : history.plan().outcomes) {
-    const auto found = std::ranges::lower_bound(observations, outcome.at, {}, &Observation::at);
-    const Observation seen =
-        found != observations.end() && found->at == outcome.at ? *found : Observation{outcome.at, kAbsent, true};
-    if (seen.value == core::kRetracted) continue;
-    journal_->observed(seen, core::is_change(outcome.change));
-  }
+  if (ranks != nullptr) ranks->report(*journal_);
+  for (const RowEdit& made : prepared.edits) journal_->edited(made.before, made.after);
 }
 
 void Applier::update(StoredVersion& version, Row row) {
@@ -121,8 +106,14 @@ void Applier::note_unchanged(Row key, Time at, Time start, bool dated) {
   if (sighted) evidence_.add_sighting(at, key);
   if (journal_ == nullptr) return;
   journal_->begin_key(key);
-  journal_->observed({dated ? at : std::max(at, start), kAbsent, dated}, false);
+  if (!OidIsValid(table_.follows))
+    journal_->add({dated ? Entry::Kind::kDated : Entry::Kind::kUndated, std::max(at, start)});
   if (sighted) journal_->sighted(at);
+}
+
+void Applier::note_source(std::span<const Column> lacking, bool partial, const Gap* gaps) {
+  source_gaps_ = gaps;
+  if (journal_ != nullptr) journal_->source(lacking, partial);
 }
 
 void Applier::note_snapshot(KeyMask mask, Time at, Row scope) {

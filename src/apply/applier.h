@@ -21,7 +21,7 @@ class Applier {
   Writer& writer() { return writer_; }
   Recorder* journal() const { return journal_; }
 
-  // Writes all that the history has planned.
+  // Writes all that the history has planned, and journals its inputs even if none of them counted.
   void apply(KeyHistory& history);
   // For edits that no observation asks for: those of prune, erase and repair.
   void update(StoredVersion& version, Row row);
@@ -29,18 +29,20 @@ class Applier {
 
   // A row of a load that is no snapshot equals the version in force, which began at `start`.
   void note_unchanged(Row key, Time at, Time start, bool dated = true);
+  // A merge's source lacks these columns. `gaps` are those of its rows that leave out no others.
+  void note_source(std::span<const Column> lacking, bool partial, const Gap* gaps);
   // A snapshot is being stored as evidence.
   void note_snapshot(KeyMask mask, Time at, Row scope);
 
   // apply() in its three stages, for a user's statement, whose executor makes one of the edits itself.
-  struct Step {
+  struct RowEdit {
     Row before;
     Row after;
   };
   // A plan, with its edits as the journal is to show them: before any row is reused.
   struct Prepared {
     KeyHistory* history = nullptr;
-    Vector<Step> steps{};
+    Vector<RowEdit> edits{};
   };
   Prepared prepare(KeyHistory& history);
   void perform(Prepared& prepared, const core::Edit& edit);
@@ -51,13 +53,13 @@ class Applier {
   void record(const Prepared& prepared);
 
  private:
-  Vector<Step> steps_of(const KeyHistory& history);
-  void record_observations(const KeyHistory& history);
+  Vector<RowEdit> row_edits_of(const KeyHistory& history);
 
   const Table& table_;
   Evidence& evidence_;
   Writer writer_;
   Recorder* journal_;
+  const Gap* source_gaps_ = nullptr;
 };
 
 }  // namespace zipper

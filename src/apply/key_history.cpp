@@ -1,29 +1,9 @@
 #include "apply/key_history.h"
 
-#include "core/scheduled.h"
+#include "core/periods.h"
 #include "sequence/ranks.h"
 
 namespace zipper {
-namespace {
-
-// A row that only scheduled observations follow is as new as an undated one, for the columns that open no version.
-std::span<const Observation> as_of_clock(KeyHistory& history, Time clock) {
-  const std::span<const Observation> observations = history.observations();
-  if (observations.empty() || observations.back().at > clock) return observations;
-  const Time at = observations.back().at;
-  Time next = history.evidence_after(at);
-  for (const core::Version& version : history.versions()) {
-    if (version.period.end > at)
-      next = std::min(next, version.period.start > at ? version.period.start : version.period.end);
-  }
-  if (next <= clock || next == kNever) return observations;
-  Vector<Observation> marked;
-  for (const Observation& observation : observations) marked.push_back(observation);
-  marked.back().dated = false;
-  return marked;
-}
-
-}  // namespace
 
 void KeyHistory::know_current(const StoredVersion& current) {
   stored_.push_back(current);
@@ -40,6 +20,8 @@ void KeyHistory::know_versions(std::span<const StoredVersion> versions, Time fro
 
 std::span<StoredVersion> KeyHistory::versions_from(Time from, Time until) {
   if (snapshot_ == nullptr || (from >= read_from_ && until <= read_until_)) return stored_;
+  // A plan refers to the versions by their places.
+  Assert(!has_plan_);
   // A caller that steps forward through time must not read anew at each step.
   if (from >= read_from_) {
     from = read_from_;
@@ -130,80 +112,104 @@ Time KeyHistory::stamp() {
   return core::stamp(clock, latest, is_own, calendar.step());
 }
 
-bool KeyHistory::admits(Time at, Row ranked, bool dated) {
-  if (table_.sequence.empty()) return true;
-  if (ranks_ == nullptr) ranks_ = make<KeyRanks>(store_, evidence_, key_, snapshot_);
-  return ranks_->admits(at, ranked, dated, versions_from(at, at));
+core::Version KeyHistory::stretch_at(Time time) {
+  const std::span<StoredVersion> versions = versions_from(time, time);
+  const auto next = std::ranges::upper_bound(versions, time, {}, [](const StoredVersion& v) { return v.period.end; });
+  if (next != versions.end() && next->period.contains(time)) return {next->period, add_row(next->row)};
+  return {{time, next != versions.end() ? next->period.start : kNever}, kAbsent};
 }
 
-ValueId KeyHistory::add_row(Row row, bool has_ids) {
-  values_.push_back({row, has_ids});
-  return static_cast<ValueId>(values_.size() - 1);
+// Any plan needs the ranks, even if it brings none: versions that are cut or joined must keep theirs.
+void KeyHistory::open_ranks() {
+  if (ranks_ == nullptr && !table_.sequence.empty()) ranks_ = make<KeyRanks>(store_, evidence_, key_, snapshot_);
+}
+
+core::Ranking* KeyHistory::ranking() { return ranks_ != nullptr ? &ranks_->ranking() : nullptr; }
+
+core::RankId KeyHistory::rank_of(ValueId value) { return ranks_->add(row(value)); }
+
+void KeyHistory::require_ranks(std::span<const core::Input> inputs) const {
+  for (const Column& column : table_.sequence) {
+    if (std::ranges::any_of(
+            inputs, [&](const core::Input& input) { return input.ranked && row(input.value).nulls[column.index]; })) {
+      ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+              errmsg("null value in sequence column \"%s\" of table \"%s\"", column.name, table_.name));
+    }
+  }
 }
 
 void KeyHistory::index_versions() {
+  Assert(!has_plan_);
+  has_plan_ = true;
   for (const StoredVersion& version : stored_) versions_.push_back({version.period, add_row(version.row)});
 }
 
-// Only then do all versions have to be read.
-bool KeyHistory::may_overwrite_past() const {
-  if (table_.overwritten.empty() || observations_.empty()) return false;
-  const Observation& last = observations_.back();
+// All versions have to be read only if an overwritten value changes.
+bool KeyHistory::may_overwrite_past(std::span<const Observation> observations) const {
+  if (table_.overwritten.empty() || observations.empty()) return false;
+  const Observation& last = observations.back();
   if (last.dated && !table_.has_horizon() && !stored_.empty() && last.at < stored_.back().period.start) return false;
-  return std::ranges::any_of(observations_, [&](const Observation& observation) {
+  return std::ranges::any_of(observations, [&](const Observation& observation) {
     return observation.value >= ValueId{0} &&
            (stored_.empty() || !same_values(table_.overwritten, row(observation.value), stored_.back().row));
   });
 }
 
-const core::Plan& KeyHistory::observe(std::span<const Observation> observations, std::span<const Time> snapshots) {
-  observations_ = observations;
+const core::Resolution& KeyHistory::resolve(const core::KeyLoad& load, core::Filler* filler) {
+  require_ranks(load.inputs);
+  open_ranks();
+  inputs_ = load.inputs;
+  resolution_ = core::resolve(load, *this, filler);
+  if (!resolution_.periods.empty()) {
+    plan_periods(resolution_.periods);
+  } else if (!resolution_.is_empty()) {
+    plan_observations(resolution_.observations, resolution_.snapshots);
+  }
+  return resolution_;
+}
+
+bool KeyHistory::observe(Observation observation, bool ranked) {
+  const auto kind = observation.value == kAbsent ? core::Input::Kind::kDeletion : core::Input::Kind::kRow;
+  only_input_ = {observation.at, observation.value, kind, observation.dated, ranked};
+  return !resolve({{&only_input_, 1}}, nullptr).is_empty();
+}
+
+void KeyHistory::retract(Time at) {
+  open_ranks();
+  const Observation retraction{at, core::kRetracted, false};
+  plan_observations({&retraction, 1}, {});
+}
+
+void KeyHistory::plan_observations(std::span<const Observation> observations, std::span<const Time> snapshots) {
   Period times{kNever, kDawn};
   if (!observations.empty()) times = {observations.front().at, observations.back().at};
   if (!snapshots.empty()) times = {std::min(times.start, snapshots.front()), std::max(times.end, snapshots.back())};
   versions_from(times.start, times.end);
-  if (may_overwrite_past()) versions_from(kDawn);
+  if (may_overwrite_past(observations)) versions_from(kDawn);
   index_versions();
-  plan_ = core::observe(versions_, observations, snapshots, *this);
-  if (!plan_.runs.empty() && (!table_.ignored.empty() || !table_.overwritten.empty())) {
-    if (table_.has_horizon()) observations = as_of_clock(*this, table_.calendar.clock());
-    core::keep_newest_values(plan_, versions_, observations, *this, *this);
-  }
-  return plan_;
+  // Without a horizon these rules do not read the clock.
+  const core::Clock clock = table_.has_horizon() ? clock_of(table_) : core::Clock{};
+  plan_ = core::plan_observations(versions_, observations, snapshots, clock, *this, values_);
 }
 
-const core::Plan& KeyHistory::replace_portions(std::span<const core::Version> portions) {
-  portions_ = portions;
+void KeyHistory::plan_periods(std::span<const core::Version> periods) {
   if (!table_.overwritten.empty()) versions_from(kDawn);
-  versions_from(portions.front().period.start, portions.back().period.end);
+  versions_from(periods.front().period.start, periods.back().period.end);
   index_versions();
-  plan_ = core::replace_portions(versions_, portions, *this);
-  if (!plan_.runs.empty() && (!table_.ignored.empty() || !table_.overwritten.empty())) {
-    Vector<Observation> starts;
-    for (const core::Version& portion : portions) starts.push_back({portion.period.start, portion.value, true});
-    core::keep_newest_values(plan_, versions_, starts, *this, *this);
-    core::keep_present_values(plan_, portions, table_.present(), *this);
-  }
-  if (table_.has_horizon()) core::drop_sightings(plan_.sightings, core::overruled_by(portions, table_.present()));
-  return plan_;
+  plan_ = core::plan_periods(versions_, periods, clock_of(table_), *this, values_);
 }
 
 const core::Plan& KeyHistory::correct(Period period, Callback<Period, ValueId&> change) {
   corrected_ = period;
+  open_ranks();
   versions_from(period.start, period.end);
   index_versions();
-  const Vector<core::Version> parts = core::portions_within(versions_, period);
+  const Vector<core::Version> parts = core::parts_within(versions_, period);
   for (core::Version& part : parts) {
     CHECK_FOR_INTERRUPTS();
     change(part.period, part.value);
   }
-  plan_ = core::replace_portions(versions_, parts, *this);
-  if (table_.has_horizon()) core::drop_sightings(plan_.sightings, core::overruled_by(period, table_.present()));
-  // The last version keeps its ignored values, the newest, even where it joins an earlier one.
-  if (!plan_.runs.empty() && plan_.runs.back().period.end == versions_.back().period.end &&
-      plan_.runs.back().period.start < versions_.back().period.start) {
-    take_columns(plan_.runs.back(), table_.ignored, stored_.back().row);
-  }
+  plan_ = core::plan_correction(versions_, period, parts, clock_of(table_), *this, values_);
   return plan_;
 }
 
@@ -231,7 +237,7 @@ const core::Plan& KeyHistory::replace(std::span<const Row> rows, Time from) {
     const Period period = table_.period(given);
     while (version < std::ssize(versions_) && versions_[version].period.start < period.start) ++version;
     if (version < std::ssize(versions_) && versions_[version].period.start == period.start) {
-      plan_.runs.push_back({period, with(versions_[version].value, kept, given), version});
+      plan_.runs.push_back({period, values_.with(versions_[version].value, kept, given), version});
     } else {
       plan_.runs.push_back({period, add_row(given, true), core::kNoVersion});
     }
@@ -248,25 +254,12 @@ const core::Plan& KeyHistory::add_version(Row row) {
   return plan_;
 }
 
-ValueId KeyHistory::with(ValueId value, std::span<const Column> columns, Row from) {
-  if (identical_values(columns, row(value), from)) return value;
-  const Value old = values_[static_cast<std::size_t>(value)];
-  const ValueId changed = add_row(table_.copy(old.row), old.has_ids);
-  copy_values(columns, from, row(changed));
-  return changed;
-}
-
-ValueId KeyHistory::take(ValueId value, core::Uncompared columns, ValueId from) {
-  const std::span<const Column> taken = columns == core::Uncompared::kIgnored ? table_.ignored : table_.overwritten;
-  return same_values(taken, row(value), row(from)) ? value : with(value, taken, row(from));
-}
-
 void KeyHistory::give_ids() {
   if (table_.surrogates.empty()) return;
   for (core::Run& run : plan_.runs) {
     if (run.version != core::kNoVersion) {
       take_columns(run, table_.surrogates, stored_[run.version].row);
-    } else if (!values_[static_cast<std::size_t>(run.value)].has_ids) {
+    } else if (!values_.value(run.value).has_ids) {
       run.value = add_row(table_.copy(row(run.value)), true);
       for (const Column& column : table_.surrogates)
         row(run.value).set(column.index, store_.default_value(column.index));

@@ -2,52 +2,56 @@
 // It plans one new timeline and writes nothing. It lives in a context that is reset after the key.
 #pragma once
 
+#include "apply/key_values.h"
 #include "core/edits.h"
-#include "core/portion.h"
-#include "core/uncompared.h"
+#include "core/plan.h"
+#include "core/resolve.h"
 #include "evidence/evidence.h"
 #include "store/reader.h"
 
 namespace zipper {
 
-using core::kAbsent;
 using core::Observation;
-using core::ValueId;
 
 class KeyRanks;
 
-class KeyHistory final : public core::KeyFacts, core::Values {
+inline core::Clock clock_of(const Table& table) { return {table.present(), table.has_horizon()}; }
+
+class KeyHistory final : public core::KeyState {
  public:
   // No other transaction can write the key. `snapshot` sees all its versions; nullptr if it is known to have none.
   KeyHistory(Store& store, Evidence& evidence, Row key, Snapshot snapshot)
-      : store_(store), table_(store.table()), evidence_(evidence), key_(key), snapshot_(snapshot) {}
+      : store_(store), table_(store.table()), evidence_(evidence), key_(key), snapshot_(snapshot), values_(store) {}
 
   // Spares a read where the version with the open end is at hand.
   void know_current(const StoredVersion& current);
   // Likewise where a scan has found all versions that matter from `from` on.
   void know_versions(std::span<const StoredVersion> versions, Time from);
-  // At least those that end at or after `from`, up to the first that starts after `until`, and the last.
+  // The stored versions: at least those that end at or after `from`, up to the first that starts after `until`, and the
+  // last.
   std::span<StoredVersion> versions_from(Time from, Time until = kNever);
   const StoredVersion* version_at(Time time);
   // The version that an undated write replaces.
   const StoredVersion* current();
-  // Read by itself, however long ago it ended.
+  // The last version, read by itself, however long ago it ended.
   std::optional<StoredVersion> last() const;
   bool is_observed_after(Time time);
   // The time for an undated write.
   Time stamp();
-  // False if the table has a sequence by which this observation loses, and so must be left out. `ranked` holds its
-  // sequence columns; a plain DELETE has no such row.
-  bool admits(Time at, Row ranked, bool dated);
 
   // The row must last as long as this object. With `has_ids`, its surrogate columns are filled for a new version.
-  ValueId add_row(Row row, bool has_ids = false);
-  Row row(ValueId value) const { return values_[static_cast<std::size_t>(value)].row; }
+  ValueId add_row(Row row, bool has_ids = false) { return values_.add_row(row, has_ids); }
+  Row row(ValueId value) const { return values_.row(value); }
+  KeyValues& values() { return values_; }
+  const KeyValues& values() const { return values_; }
 
-  // Call one of these. The arguments must last as long as this object.
-  const core::Plan& observe(std::span<const Observation> observations, std::span<const Time> snapshots = {});
-  // For rows that have their own ends.
-  const core::Plan& replace_portions(std::span<const core::Version> portions);
+  // Call one of the following to make the plan. The arguments must last as long as this object.
+
+  // There is no plan if the result is empty. Refuses (23502) a rank with a NULL in it.
+  const core::Resolution& resolve(const core::KeyLoad& load, core::Filler* filler);
+  // Resolves one whole row or deletion. False if it loses by its rank, which it can only if it is `ranked`.
+  bool observe(Observation observation, bool ranked = false);
+  void retract(Time at);
   // `change` gets each version's part within the period, and may put another value in place of its own.
   const core::Plan& correct(Period period, Callback<Period, ValueId&> change);
   const core::Plan& roll_back(Time time);
@@ -59,10 +63,9 @@ class KeyHistory final : public core::KeyFacts, core::Values {
 
   Row key() const { return key_; }
   const core::Plan& plan() const { return plan_; }
-  std::span<const Observation> observations() const { return observations_; }
-  std::span<const core::Version> portions() const { return portions_; }
-  // The stored versions, once there is a plan.
-  std::span<const core::Version> versions() const { return versions_; }
+  bool has_plan() const { return has_plan_; }
+  std::span<const core::Input> inputs() const { return inputs_; }
+  const core::Resolution& resolution() const { return resolution_; }
   // Empty unless the plan is a correction.
   Period corrected() const { return corrected_; }
   // Whether the plan's rows bring their own ids and audit columns.
@@ -76,7 +79,7 @@ class KeyHistory final : public core::KeyFacts, core::Values {
   Row row_for(const core::Run& run) const;
 
   void take_columns(core::Run& run, std::span<const Column> columns, Row from) {
-    run.value = with(run.value, columns, from);
+    run.value = values_.with(run.value, columns, from);
   }
   // Gives each run its surrogate ids: those of the version that it continues, or new ones.
   void give_ids();
@@ -86,19 +89,20 @@ class KeyHistory final : public core::KeyFacts, core::Values {
 
   bool same(ValueId left, ValueId right) override { return same_values(table_.compared, row(left), row(right)); }
   Time evidence_after(Time time) override;
-  Time roll_call_after(Time time) override { return evidence_.roll_call_after(time); }
+  Time key_list_after(Time time) override { return evidence_.key_list_after(time); }
 
  private:
-  struct Value {
-    Row row;
-    bool has_ids;
-  };
+  core::Version stretch_at(Time time) override;
+  core::Ranking* ranking() override;
+  core::RankId rank_of(ValueId value) override;
 
-  ValueId take(ValueId value, core::Uncompared columns, ValueId from) override;
-  ValueId with(ValueId value, std::span<const Column> columns, Row from);
+  void open_ranks();
+  void require_ranks(std::span<const core::Input> inputs) const;
+  void plan_observations(std::span<const Observation> observations, std::span<const Time> snapshots);
+  void plan_periods(std::span<const core::Version> periods);
   void require_sound() const;
   void index_versions();
-  bool may_overwrite_past() const;
+  bool may_overwrite_past(std::span<const Observation> observations) const;
   Time stamp_at_clock();
 
   Store& store_;
@@ -111,15 +115,17 @@ class KeyHistory final : public core::KeyFacts, core::Values {
   Vector<StoredVersion> stored_;
   Time read_from_ = kNever;
   Time read_until_ = kDawn;
-  // No evidence lies within it but at its end.
+  // No evidence lies within this period but at its end.
   Period unobserved_{kNever, kNever};
 
-  Vector<Value> values_;
+  KeyValues values_;
   Vector<core::Version> versions_;
-  std::span<const Observation> observations_;
-  std::span<const core::Version> portions_;
+  core::Input only_input_{};
+  std::span<const core::Input> inputs_;
+  core::Resolution resolution_;
   Period corrected_{};
   core::Plan plan_;
+  bool has_plan_ = false;
   bool as_given_ = false;
 };
 

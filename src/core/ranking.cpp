@@ -1,17 +1,16 @@
 #include "core/ranking.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace zipper::core {
 namespace {
 
-constexpr Time kLastTime = kNever + -1;
-
-bool is_below(RankId left, RankId right, RankFacts& facts) {
+bool ranks_below(RankId left, RankId right, RankFacts& facts) {
   return right != kNoRank && (left == kNoRank || facts.compare(left, right) < 0);
 }
 
-RankId higher(RankId left, RankId right, RankFacts& facts) { return is_below(left, right, facts) ? right : left; }
+RankId higher(RankId left, RankId right, RankFacts& facts) { return ranks_below(left, right, facts) ? right : left; }
 
 // The first of the sorted versions or runs that ends after `time`, if it holds that time.
 template <typename Item>
@@ -27,7 +26,7 @@ Vector<RankStep> with_peak(Vector<RankStep> steps, RankFacts& facts) {
   for (const RankedVersion& version : facts.versions()) {
     if (rank_within(steps, version.period) == kNoRank) highest = higher(highest, version.own, facts);
   }
-  if (is_below(steps.back().rank, highest, facts)) steps.push_back({kNever, highest});
+  if (ranks_below(steps.back().rank, highest, facts)) steps.push_back({kNever, highest});
   return steps;
 }
 
@@ -43,6 +42,8 @@ Ranking::Ranking(RankFacts& facts) : facts_(facts), latest_(facts.step_until(kNe
   for (const RankedVersion& version : facts.versions()) highest_ = higher(highest_, version.own, facts);
 }
 
+bool Ranking::is_below(RankId left, RankId right) { return ranks_below(left, right, facts_); }
+
 RankStep Ranking::stored_until(Time time) { return time >= latest_.at ? latest_ : facts_.step_until(time); }
 
 RankStep Ranking::until(Time time) {
@@ -56,27 +57,25 @@ RankStep Ranking::until(Time time) {
 bool Ranking::loses(RankStep observed, bool dated, const RankedVersion* in_force) {
   if (!dated) {
     if (in_force != nullptr) take_own_rank(*in_force);
-    return is_below(observed.rank, highest_, facts_);
+    return is_below(observed.rank, highest_);
   }
   const RankStep step = until(observed.at);
-  if (step.rank != kNoRank && step.at == observed.at) return is_below(observed.rank, step.rank, facts_);
+  if (step.rank != kNoRank && step.at == observed.at) return is_below(observed.rank, step.rank);
   if (in_force == nullptr) return false;
   // An earlier step counts only if it stands for an observation of this very time.
-  return is_below(observed.rank, step.lies_in(in_force->period) ? step.rank : in_force->own, facts_) &&
+  return is_below(observed.rank, step.lies_in(in_force->period) ? step.rank : in_force->own) &&
          (in_force->period.start == observed.at || facts_.evidence_after(observed.at + -1) == observed.at);
 }
 
 void Ranking::put(NewStep step) {
+  assert(step.rank != kNoRank);
   highest_ = higher(highest_, step.rank, facts_);
   const auto place = std::ranges::lower_bound(new_steps_, step.at, {}, &NewStep::at) - new_steps_.begin();
-  if (place == std::ssize(new_steps_) || new_steps_[place].at != step.at) {
-    new_steps_.push_back(step);
-    std::copy_backward(new_steps_.begin() + place, new_steps_.end() - 1, new_steps_.end());
-  }
+  if (place == std::ssize(new_steps_) || new_steps_[place].at != step.at) new_steps_.insert(place, step);
   new_steps_[place] = step;
 }
 
-// The version's values are about to change, or to go.
+// A version without a step needs one before its values change or go, as its rank is in those values.
 void Ranking::take_own_rank(const RankedVersion& version) {
   if (rank_of(version.period) == kNoRank) put({{version.period.start, version.own}});
 }
@@ -93,6 +92,35 @@ void Ranking::observe(RankStep observed, bool dated, const RankedVersion* in_for
     if (next < in_force->period.end && until(next).at <= observed.at) put({{next, old.rank}});
   }
   put({observed, repeats && in_force != nullptr, !dated && !replaces});
+}
+
+Vector<RankedVersion> Ranking::stored_within(Period period) {
+  const std::span<const RankedVersion> versions = facts_.versions();
+  Vector<RankedVersion> parts;
+  for (Time end = period.end; end > period.start; end = parts.back().period.start) {
+    const Time last = end + -1;
+    const auto next = std::ranges::upper_bound(versions, last, {}, [](const RankedVersion& v) { return v.period.end; });
+    RankedVersion part{{next == versions.begin() ? kDawn : (next - 1)->period.end, end}, kNoRank};
+    if (next != versions.end() && next->period.contains(last)) part = {{next->period.start, end}, next->own};
+    if (const RankStep step = stored_until(last); step.lies_in(part.period)) part = {{step.at, end}, step.rank};
+    parts.push_back({part.period.intersection(period), part.own});
+  }
+  std::ranges::reverse(parts);
+  return parts;
+}
+
+void Ranking::observe_period(Period period, RankId rank, bool is_gap) {
+  const auto put_if_new = [&](NewStep step) {
+    const RankStep old = until(step.at);
+    if (old.rank == kNoRank || old.at != step.at || facts_.compare(old.rank, step.rank) != 0) put(step);
+  };
+  if (const RankedVersion* in_force = in_force_at(facts_.versions(), period.start)) take_own_rank(*in_force);
+  put_if_new({{period.start, rank}});
+  if (period.is_open()) return;
+  // What follows the period keeps its rank. If that is a gap without one, only a step can tell it from a new gap.
+  RankId resumed = stored_within({period.end, period.end + 1}).front().own;
+  if (resumed == kNoRank && is_gap) resumed = facts_.lowest();
+  if (resumed != kNoRank) put_if_new({{period.end, resumed}, false, true});
 }
 
 // A version that begins where no rank was observed is the rest of one that was cut, and has the rank that it had.
@@ -124,7 +152,7 @@ void Ranking::plan(std::span<const RankedVersion> versions, std::span<const Run>
   for (const RankedVersion& version : versions) take_own_rank(version);
   rank_new_starts(versions, runs);
   drop_repeats(runs);
-  if (!new_steps_.empty() && is_below(higher(peak_, until(kLastTime).rank, facts_), highest_, facts_)) {
+  if (!new_steps_.empty() && is_below(higher(peak_, until(kLastTime).rank, facts_), highest_)) {
     put({{kNever, highest_}});
   }
 }

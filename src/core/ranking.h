@@ -2,6 +2,15 @@
 //
 // A key's ranks are kept as steps, each of which also stands for the later observations of its version up to the
 // next step. A feed that repeats a row therefore adds nothing. A version without a step ranks by its own values.
+//
+//   day         1    2    3    4    5
+//   observed    a/5  a/5  a/7       gone/9      (value/rank)
+//   versions    |-------- a --------|
+//   steps       5         7         9
+//
+// Now b/4 for day 2 loses: the key has a sighting on that day, which the step of day 1 stands for. But b/4 for day 4
+// counts, as nothing was observed then. A row with an explicit period speaks of every time within it, and so meets the
+// rank of each step that it covers: b/6 for days 2 to 4 replaces only day 2.
 #pragma once
 
 #include "core/timeline.h"
@@ -34,6 +43,8 @@ class RankFacts {
   // All the key's versions.
   virtual std::span<const RankedVersion> versions() = 0;
   virtual Time evidence_after(Time time) = 0;
+  // A rank that no observation loses to.
+  virtual RankId lowest() = 0;
 
  protected:
   ~RankFacts() = default;
@@ -46,14 +57,22 @@ class Ranking {
 
   // A tie does not lose. An undated observation must reach the key's highest rank.
   bool loses(RankStep observed, bool dated, const RankedVersion* in_force);
-  // For those that do not lose, in time order.
+  // Takes in the observations that do not lose, in time order.
   void observe(RankStep observed, bool dated, const RankedVersion* in_force);
-  // Once the new timeline is known.
+
+  // kNoRank is below all others.
+  bool is_below(RankId left, RankId right);
+  // The period in parts, each with the one rank that is stored for it, or kNoRank.
+  Vector<RankedVersion> stored_within(Period period);
+  // Takes in an explicit period that lies within one of those parts, and does not lose to it. Call it in time order.
+  void observe_period(Period period, RankId rank, bool is_gap);
+
+  // Call it once the new timeline is known.
   void plan(std::span<const RankedVersion> versions, std::span<const Run> runs);
 
   // What the sequence columns of a planned version hold: the rank of its last observation, or kNoRank for their own.
   RankId rank_of(Period period);
-  // To be stored, each in place of any that has its time.
+  // The steps to store, each in place of any that has its time.
   Vector<RankStep> new_steps() const;
   // Times of undated observations that only a new step shows.
   std::span<const Time> sightings() const { return sightings_; }

@@ -17,6 +17,8 @@ inline constexpr Time kNever{std::numeric_limits<std::int64_t>::max()};
 constexpr std::int64_t ticks(Time time) { return static_cast<std::int64_t>(time); }
 constexpr Time operator+(Time time, std::int64_t step) { return Time{ticks(time) + step}; }
 
+inline constexpr Time kLastTime = kNever + -1;
+
 // Always half-open. A current version ends at kNever.
 struct Period {
   Time start;

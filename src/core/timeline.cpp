@@ -1,6 +1,7 @@
 #include "core/timeline.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace zipper::core {
 namespace {
@@ -12,10 +13,10 @@ struct State {
 };
 
 // Walks forward through the times at which the new timeline can change, and skips all others.
-class Replay {
+class Timeline {
  public:
-  Replay(std::span<const Version> versions, std::span<const Observation> observations, std::span<const Time> snapshots,
-         KeyFacts& facts)
+  Timeline(std::span<const Version> versions, std::span<const Observation> observations,
+           std::span<const Time> snapshots, KeyFacts& facts)
       : versions_(versions), observations_(observations), snapshots_(snapshots), facts_(facts) {}
 
   Plan run() {
@@ -44,7 +45,7 @@ class Replay {
     // A new value holds only until an earlier load saw the key again.
     resumes_at_ = diverged_ ? facts_.evidence_after(time) : kNever;
     if (diverged_ && (state_.value == kAbsent) != (stored_at(time).value == kAbsent)) {
-      resumes_at_ = std::min(resumes_at_, facts_.roll_call_after(time));
+      resumes_at_ = std::min(resumes_at_, facts_.key_list_after(time));
     }
     return std::min(next, resumes_at_);
   }
@@ -110,12 +111,6 @@ class Replay {
     diverged_ = next.diverged;
   }
 
-  static Change classify(ValueId before, ValueId after, bool changed) {
-    if (!changed) return after == kAbsent ? Change::kStillAbsent : Change::kUnchanged;
-    if (before == kAbsent) return Change::kInserted;
-    return after == kAbsent ? Change::kDeleted : Change::kUpdated;
-  }
-
   // Continues the new timeline with `next`, and tells whether that leaves a boundary at `time`.
   bool append(Time time, State next, bool diverged) {
     // Equal neighbours that were stored so, and that nothing touched, stay apart.
@@ -163,7 +158,9 @@ class Replay {
 
 Plan observe(std::span<const Version> versions, std::span<const Observation> observations,
              std::span<const Time> snapshots, KeyFacts& facts) {
-  return Replay(versions, observations, snapshots, facts).run();
+  assert(std::ranges::adjacent_find(observations, std::ranges::greater_equal{}, &Observation::at) ==
+         observations.end());
+  return Timeline(versions, observations, snapshots, facts).run();
 }
 
 Vector<Run> roll_back(std::span<const Version> versions, Time time) {

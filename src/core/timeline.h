@@ -33,8 +33,8 @@ class KeyFacts {
   virtual bool same(ValueId left, ValueId right) = 0;
   // The key's first sighting or covering snapshot later than `time`, or kNever.
   virtual Time evidence_after(Time time) = 0;
-  // The first roll call later than `time`, or kNever. It saw which keys were present, but not their values.
-  virtual Time roll_call_after(Time /*time*/) { return kNever; }
+  // The first key list (missing_at) later than `time`, or kNever. It saw which keys were present, but not their values.
+  virtual Time key_list_after(Time /*time*/) { return kNever; }
 
  protected:
   ~KeyFacts() = default;
@@ -53,6 +53,12 @@ struct Run {
 enum class Change : std::uint8_t { kInserted, kUpdated, kDeleted, kUnchanged, kStillAbsent };
 
 constexpr bool is_change(Change change) { return change != Change::kUnchanged && change != Change::kStillAbsent; }
+
+constexpr Change classify(ValueId before, ValueId after, bool changed) {
+  if (!changed) return after == kAbsent ? Change::kStillAbsent : Change::kUnchanged;
+  if (before == kAbsent) return Change::kInserted;
+  return after == kAbsent ? Change::kDeleted : Change::kUpdated;
+}
 
 // What one observation did, had the observations been loaded one by one in time order.
 struct Outcome {

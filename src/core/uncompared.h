@@ -6,10 +6,12 @@
 
 namespace zipper::core {
 
-enum class Uncompared : std::uint8_t { kIgnored, kOverwritten };
+enum class Uncompared : std::uint8_t { kIgnored, kOverwritten, kSequence };
 
 class Values {
  public:
+  // Whether the table has ignored or overwritten columns.
+  virtual bool has_uncompared() const = 0;
   // `value` with those columns taken from `from`. It is `value` itself where that changes nothing.
   virtual ValueId take(ValueId value, Uncompared columns, ValueId from) = 0;
 

@@ -1,11 +1,11 @@
 #include "core/undo.h"
 
 #include <algorithm>
+#include <cassert>
 #include <optional>
 #include <utility>
 
-#include "core/portion.h"
-#include "core/scheduled.h"
+#include "core/periods.h"
 
 namespace zipper::core {
 namespace {
@@ -21,19 +21,15 @@ Vector<T> copy_of(const Vector<T>& items) {
 
 std::pair<Time, Time> place_of(const Version& version) { return {version.period.start, version.period.end}; }
 Time place_of(Time time) { return time; }
+Time place_of(RankStep step) { return step.at; }
 
-template <typename T>
-T* find_place(const Vector<T>& items, const T& item) {
-  return std::ranges::lower_bound(items, place_of(item), {}, [](const T& each) { return place_of(each); });
-}
-
-// False if an item to remove is not there.
+// Adds the item to the sorted ones, or removes one that has its place. False if that is not there.
 template <typename T>
 bool change(Vector<T>& items, const T& item, bool add) {
-  const std::size_t index = find_place(items, item) - items.begin();
+  const std::size_t index =
+      std::ranges::lower_bound(items, place_of(item), {}, [](const T& each) { return place_of(each); }) - items.begin();
   if (add) {
-    items.push_back(item);
-    std::rotate(items.begin() + index, items.end() - 1, items.end());
+    items.insert(index, item);
     return true;
   }
   if (index == items.size() || place_of(items[index]) != place_of(item)) return false;
@@ -42,50 +38,47 @@ bool change(Vector<T>& items, const T& item, bool add) {
   return true;
 }
 
-Version* first_ending_after(const Stored& stored, Time time) {
-  return std::ranges::upper_bound(stored.versions, time, {}, [](const Version& version) { return version.period.end; });
+// A step without a rank only removes the one of its time.
+void put_rank(Stored& stored, RankStep step) {
+  change(stored.ranks, step, false);
+  if (step.rank != kNoRank) change(stored.ranks, step, true);
 }
 
-ValueId value_at(const Stored& stored, Time time) {
-  const Version* version = first_ending_after(stored, time);
-  return version != stored.versions.end() && version->period.contains(time) ? version->value : kAbsent;
+Vector<Time> times_of(std::span<const Trace> traces, Trace::Kind kind) {
+  Vector<Time> times;
+  for (const Trace& trace : traces) {
+    if (trace.kind == kind) times.push_back(trace.version.period.start);
+  }
+  std::ranges::sort(times);
+  return times;
 }
 
-Time last_boundary(const Stored& stored) {
-  return stored.versions.empty() ? kDawn : stored.versions.back().period.last_boundary();
-}
-
-Time next_evidence(const Stored& stored, Time time) {
-  return std::min(first_after(stored.sightings, time), first_after(stored.snapshots, time));
-}
-
-// What winding back finds out about a step that observed.
+// What winding back finds out about a write that counts.
 struct Recalled {
-  Vector<Observation> observations;
+  Vector<Input> inputs;
   Vector<Time> snapshots;
-  // What was in force at each observation's time before the step.
+  // For a correction: whether its changes, as they are read now, give what it left.
+  bool is_explained = true;
+  // For a write that lacks its inputs: what was in force at each one's time before it, and whether the first was late.
   Vector<ValueId> replaced;
   bool was_late = false;
-  // What a step with periods left within them.
-  Vector<Version> portions;
-  // Whether a correction's changes, as they are read now, give what it left.
-  bool is_explained = true;
 };
 
-class Replayer final : KeyFacts {
+class Replayer final : KeyState, RankFacts, Filler {
  public:
   Replayer(const Stored& now, UndoValues& values)
-      : stored_{copy_of(now.versions), copy_of(now.sightings), copy_of(now.snapshots), copy_of(now.roll_calls)},
+      : stored_{copy_of(now.versions), copy_of(now.sightings), copy_of(now.snapshots), copy_of(now.key_lists),
+                copy_of(now.ranks)},
         values_(values) {}
 
-  Replayed run(std::span<const Step> steps) {
+  Replayed run(std::span<const KeyWrite> writes) {
     Vector<Recalled> recalled;
-    for (std::size_t index = steps.size(); index-- > 0;) {
+    for (std::size_t index = writes.size(); index-- > 0;) {
       recalled.push_back({});
-      if (!wind_back(steps[index], recalled.back())) return {Verdict::kUntraced, index, {}};
+      if (!wind_back(writes[index], recalled.back())) return {Verdict::kUntraced, index, {}};
     }
-    for (std::size_t index = 0; index < steps.size(); ++index) {
-      if (steps[index].counts && !play(steps[index], recalled[steps.size() - 1 - index])) {
+    for (std::size_t index = 0; index < writes.size(); ++index) {
+      if (writes[index].counts && !play(writes[index], recalled[writes.size() - 1 - index])) {
         return {Verdict::kDepends, index, {}};
       }
     }
@@ -93,222 +86,292 @@ class Replayer final : KeyFacts {
   }
 
  private:
+  // What the rules ask about the key is answered from the replay's own copy of it.
+
   bool same(ValueId left, ValueId right) override { return values_.same(left, right); }
-  Time evidence_after(Time time) override { return next_evidence(stored_, time); }
-  Time roll_call_after(Time time) override { return first_after(stored_.roll_calls, time); }
+  Time evidence_after(Time time) override {
+    return std::min(first_after(stored_.sightings, time), first_after(stored_.snapshots, time));
+  }
+  Time key_list_after(Time time) override { return first_after(stored_.key_lists, time); }
+  Version stretch_at(Time time) override { return core::stretch_at(stored_.versions, time); }
+  Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
+  RankId rank_of(ValueId value) override { return rank_in(value); }
 
-  bool is_late(Time at) const { return last_boundary(stored_) > at || next_evidence(stored_, at) != kNever; }
+  int compare(RankId left, RankId right) override { return values_.compare_ranks(value_of(left), value_of(right)); }
+  RankId lowest() override { return rank_in(values_.lowest_rank()); }
+  RankStep step_until(Time time) override {
+    const RankStep* beyond = std::ranges::upper_bound(stored_.ranks, time, {}, &RankStep::at);
+    return beyond == stored_.ranks.begin() ? RankStep{} : *(beyond - 1);
+  }
+  std::span<const RankedVersion> versions() override {
+    if (ranked_versions_.empty()) add_ranked(stored_.versions, ranked_versions_);
+    return ranked_versions_;
+  }
+  static void add_ranked(std::span<const Version> versions, Vector<RankedVersion>& ranked) {
+    for (const auto [period, value] : versions) ranked.push_back({period, rank_in(value)});
+  }
 
-  // In the columns that are not compared, too.
+  ValueId fold(ValueId later, ValueId earlier) override { return values_.fold(later, earlier); }
+  ValueId complete(const Input& /*input*/, ValueId value, ValueId before, Period /*period*/) override {
+    return values_.complete(value, before, stored_.versions.empty() ? kAbsent : stored_.versions.back().value);
+  }
+
+  Time last_boundary() const {
+    return stored_.versions.empty() ? kDawn : stored_.versions.back().period.last_boundary();
+  }
+  bool is_late(Time at) { return last_boundary() > at || evidence_after(at) != kNever; }
+
+  // Whether two values are equal in the ignored and overwritten columns too.
   bool identical(ValueId left, ValueId right) {
     if (left == right || left == kAbsent || right == kAbsent) return left == right;
     return same(left, right) && values_.take(left, Uncompared::kIgnored, right) == left &&
            values_.take(left, Uncompared::kOverwritten, right) == left;
   }
 
-  void recall_observations(const Step& step, Recalled& recalled) const {
-    Vector<Observation>& seen = recalled.observations;
-    for (const Observation& observation : step.observations) seen.push_back(observation);
-    for (const Trace& trace : step.traces) {
-      if (trace.kind != Trace::Kind::kSnapshot) continue;
-      const Time at = trace.version.period.start;
-      recalled.snapshots.push_back(at);
-      if (step.dated_snapshots) seen.push_back({at, kAbsent, true});
-      // An undated snapshot gives each key its own time.
-      const Time own = values_.has_horizon() ? at : std::max(at, last_boundary(stored_));
-      if (seen.empty()) seen.push_back({own, kAbsent, false});
-    }
-    std::ranges::sort(recalled.snapshots);
-    std::ranges::sort(seen, {}, &Observation::at);
-    seen.truncate(std::unique(seen.begin(), seen.end(), [](Observation a, Observation b) { return a.at == b.at; }) -
-                  seen.begin());
-    for (Observation& observation : seen) observation.value = value_at(stored_, observation.at);
+  // Winding back.
+
+  Input read_off_versions(Input input) {
+    const ValueId in_force = stretch_at(input.at).value;
+    if (in_force == kAbsent) return {input.at, kAbsent, Input::Kind::kDeletion, input.dated, false, input.until};
+    input.value = values_.with_gaps(in_force, input.value);
+    return input;
   }
 
-  void recall_portions(const Step& step, Recalled& recalled) const {
-    if (step.kind == Step::Kind::kCorrect) {
-      recalled.portions = portions_within(stored_.versions, step.portions.front().period);
+  // A snapshot at whose time the journal has no input had the row that it left in force, or lacked the key.
+  void recall_inputs(const KeyWrite& write, Recalled& recalled) {
+    Vector<Input>& inputs = recalled.inputs;
+    for (const auto& [input, is_shown] : write.inputs) inputs.push_back(is_shown ? read_off_versions(input) : input);
+    recalled.snapshots = times_of(write.traces, Trace::Kind::kSnapshot);
+    if (!write.dated_snapshots) {
+      if (!inputs.empty() || recalled.snapshots.empty()) return;
+      // An undated snapshot gives each key its own time.
+      const Time at = std::max(recalled.snapshots.front(), write.clock.has_horizon ? kDawn : last_boundary());
+      inputs.push_back(read_off_versions({.at = at, .value = write.unlisted_gaps, .dated = false}));
       return;
     }
-    for (const Version& portion : step.portions) {
-      recalled.portions.push_back({portion.period, value_at(stored_, portion.period.start)});
+    if (!inputs.empty() && (inputs.back().has_period() || inputs.back().at == kNever)) return;
+    const Vector<Input> listed = std::exchange(inputs, {});
+    const Input* next = listed.begin();
+    for (const Time at : recalled.snapshots) {
+      while (next != listed.end() && next->at <= at) inputs.push_back(*next++);
+      if (!inputs.empty() && inputs.back().at == at) continue;
+      if (const Input implied = read_off_versions({at, write.unlisted_gaps}); implied.is_row())
+        inputs.push_back(implied);
     }
+    while (next != listed.end()) inputs.push_back(*next++);
   }
 
-  // Empty if the changes can no longer be read.
+  // There is no result if the changes can no longer be read.
   std::optional<Vector<Version>> corrected_parts(Version correction) {
-    const Vector<Version> parts = portions_within(stored_.versions, correction.period);
+    const Vector<Version> parts = parts_within(stored_.versions, correction.period);
     for (Version& part : parts) {
-      part.value = correction.value == kAbsent ? kAbsent : values_.corrected(part.value, correction.value);
+      part.value = correction.value == kAbsent ? kAbsent : values_.corrected(part.value, correction.value, false);
       if (part.value == kAbsent && correction.value != kAbsent) return std::nullopt;
     }
     return parts;
   }
 
-  // A trigger may have had its say, or a column may have been renamed or retyped since.
+  // A trigger may have changed the corrected rows, or a column may have been retyped since.
   bool explains(Version correction, std::span<const Version> left) {
     if (correction.value == kAbsent) return true;
     const std::optional<Vector<Version>> parts = corrected_parts(correction);
     return parts && std::ranges::all_of(*parts, [&](const Version& part) {
-             return change_by(part, left, *this) == Change::kUnchanged;
+             const auto [period, value] = core::stretch_at(left, part.period.start);
+             return value != kAbsent && period.end >= part.period.end && same(value, part.value);
            });
   }
 
-  bool wind_back(const Step& step, Recalled& recalled) {
-    if (step.counts && step.kind == Step::Kind::kObserve) recall_observations(step, recalled);
-    if (step.counts) recall_portions(step, recalled);
-    for (std::size_t left = step.traces.size(); left > 0; --left) {
-      if (!take_back(stored_, step.traces[left - 1])) return false;
+  bool wind_back(const KeyWrite& write, Recalled& recalled) {
+    const bool corrects = write.counts && write.kind == KeyWrite::Kind::kCorrect;
+    const Vector<Version> left = corrects ? parts_within(stored_.versions, write.correction.period) : Vector<Version>();
+    if (write.counts && write.kind == KeyWrite::Kind::kInputs) recall_inputs(write, recalled);
+    for (std::size_t index = write.traces.size(); index-- > 0;) {
+      if (!take_back(stored_, write.traces[index])) return false;
     }
-    if (step.counts && step.kind == Step::Kind::kCorrect) {
-      recalled.is_explained = explains(step.portions.front(), recalled.portions);
-    }
-    if (recalled.observations.empty()) return true;
-    const Time first = recalled.observations.front().at;
-    recalled.was_late = is_late(first);
-    for (const Observation& seen : step.fills ? recalled.observations : Vector<Observation>()) {
-      recalled.replaced.push_back(value_at(stored_, seen.at));
-    }
+    if (corrects) recalled.is_explained = explains(write.correction, left);
+    if (!write.lacks_inputs || recalled.inputs.empty()) return true;
+    recalled.was_late = is_late(recalled.inputs.front().at);
+    for (const Input& input : recalled.inputs) recalled.replaced.push_back(stretch_at(input.at).value);
     return true;
   }
 
-  bool play(const Step& step, const Recalled& recalled) {
-    if (step.kind == Step::Kind::kObserve) return observe_again(step, recalled);
-    if (step.kind == Step::Kind::kAsGiven) {
-      return std::ranges::all_of(step.traces, [&](const Trace& trace) { return repeat(trace); });
+  // Playing again. Each function returns false if it would have to guess.
+
+  bool play(const KeyWrite& write, const Recalled& recalled) {
+    ranked_versions_.clear();
+    if (values_.has_sequence()) ranking_.emplace(static_cast<RankFacts&>(*this));
+    if (write.kind == KeyWrite::Kind::kInputs) return resolve_again(write, recalled);
+    if (write.kind == KeyWrite::Kind::kCorrect) return recalled.is_explained && correct_again(write);
+    if (write.kind == KeyWrite::Kind::kAsGiven) {
+      return std::ranges::all_of(write.traces, [&](const Trace& trace) { return repeat(trace); });
     }
-    if (step.kind == Step::Kind::kPortions) {
-      return replace_again(recalled.portions, overruled_by(step.portions, step.present));
-    }
-    if (step.kind == Step::Kind::kCorrect) {
-      const std::optional<Vector<Version>> parts = corrected_parts(step.portions.front());
-      return recalled.is_explained && parts &&
-             replace_again(*parts, overruled_by(step.portions.front().period, step.present));
-    }
-    if (step.kind == Step::Kind::kRollBack) {
-      const std::span<const Version> tail = tail_from(step.at);
-      replace(tail, roll_back(tail, step.at));
-      forget([&](Time time) { return time > step.at; });
-    } else {
-      const Observation retraction{step.at, kRetracted, false};
-      take_in({&retraction, 1}, {});
-      while (change(stored_.sightings, step.at, false)) continue;
-      if (step.kind == Step::Kind::kRetract) forget([&](Time time) { return time == step.at; });
-    }
+    forget_again(write);
     return true;
   }
 
-  bool replace_again(std::span<const Version> portions, std::span<const Period> overruled) {
-    drop_sightings(stored_.sightings, overruled);
-    if (portions.empty()) return true;
-    // As of a late row's uncompared values, the versions may show nothing of a portion's.
-    if (values_.has_uncompared()) return false;
-    const std::span<const Version> tail = tail_from(portions.front().period.start);
-    Plan plan = replace_portions(tail, portions, *this);
-    drop_sightings(plan.sightings, overruled);
-    replace(tail, plan.runs);
-    for (const Time at : plan.sightings) change(stored_.sightings, at, true);
-    return true;
-  }
-
-  bool observe_again(const Step& step, const Recalled& recalled) {
-    // At a roll call a load adds an observation for a listed key if the history calls for one, and that cannot be told
-    // from its rows.
-    const auto is_roll_call = [](const Trace& trace) { return trace.kind == Trace::Kind::kRollCall; };
-    if (!recalled.observations.empty() && std::ranges::any_of(step.traces, is_roll_call)) return false;
-    // Of a late row's uncompared values, the versions may show nothing.
-    if (recalled.was_late && values_.has_uncompared()) return false;
-    // Whether they count depends on whether what comes after it was scheduled then.
-    if (values_.has_horizon() && values_.has_uncompared() && !recalled.observations.empty() &&
-        is_late(recalled.observations.front().at)) {
+  // Whether what a write that lacks its inputs left in force can stand for those.
+  bool is_shown_by_versions(const KeyWrite& write, const Recalled& recalled, bool has_key_list) {
+    const std::span<const Input> inputs = recalled.inputs;
+    if (inputs.empty()) return true;
+    // What the key list added for a listed key cannot be told from the key's rows.
+    if (has_key_list) return false;
+    // The versions may show nothing of the uncompared values of a late row, or of one with a period.
+    if (values_.has_uncompared() &&
+        (recalled.was_late || inputs.front().has_period() || (write.clock.has_horizon && is_late(inputs.front().at)))) {
       return false;
     }
-    for (std::size_t index = 0; index < recalled.replaced.size(); ++index) {
-      const Observation& seen = recalled.observations[index];
-      if (seen.value != kAbsent && !identical(recalled.replaced[index], value_at(stored_, seen.at))) return false;
-    }
-    if (!recalled.observations.empty()) {
-      take_in(recalled.observations, step.dated_snapshots ? recalled.snapshots : Vector<Time>());
-    }
-    for (const Time at : recalled.snapshots) change(stored_.snapshots, at, true);
-    for (const Trace& trace : step.traces) {
-      if (trace.kind != Trace::Kind::kRollCall) continue;
-      // The load had no row for the key, and had no need to close it.
-      const Observation missing{trace.version.period.start, kAbsent, true};
-      if (recalled.observations.empty() && value_at(stored_, missing.at) != kAbsent) take_in({&missing, 1}, {});
-      change(stored_.roll_calls, missing.at, true);
+    for (std::size_t index = 0; write.may_have_filled && index < inputs.size(); ++index) {
+      if (inputs[index].is_row() && !identical(recalled.replaced[index], stretch_at(inputs[index].at).value))
+        return false;
     }
     return true;
   }
 
-  // An edit that no observation asked for can be repeated only where it finds what it found.
+  bool resolve_again(const KeyWrite& write, const Recalled& recalled) {
+    const Vector<Time> key_lists = times_of(write.traces, Trace::Kind::kKeyList);
+    assert(key_lists.size() <= 1);
+    if (write.lacks_inputs && !is_shown_by_versions(write, recalled, !key_lists.empty())) return false;
+    const Resolution resolved = resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(),
+                                         key_lists.empty() ? kNever : key_lists.front()},
+                                        *this, this);
+    if (!resolved.periods.empty()) {
+      const std::span<const Version> tail = tail_from(resolved.periods.front().period.start);
+      const Plan plan = plan_periods(tail, resolved.periods, write.clock, *this, values_);
+      store(tail, plan, superseded_by(resolved.periods, write.clock));
+    } else if (!resolved.is_empty()) {
+      const std::span<const Version> tail =
+          tail_from(std::min(resolved.observations.empty() ? kNever : resolved.observations.front().at,
+                             resolved.snapshots.empty() ? kNever : resolved.snapshots.front()));
+      store(tail, plan_observations(tail, resolved.observations, resolved.snapshots, write.clock, *this, values_));
+    }
+    for (const Time at : recalled.snapshots) change(stored_.snapshots, at, true);
+    for (const Time at : key_lists) change(stored_.key_lists, at, true);
+    return true;
+  }
+
+  bool correct_again(const KeyWrite& write) {
+    const auto [period, changes] = write.correction;
+    const std::optional<Vector<Version>> parts = corrected_parts(write.correction);
+    if (!parts) return false;
+    const std::span<const Version> tail = tail_from(period.start);
+    const Plan plan = plan_correction(tail, period, *parts, write.clock, *this, values_);
+    for (Run& run : plan.runs) {
+      if (changes != kAbsent && run.period.overlaps(period)) run.value = values_.corrected(run.value, changes, true);
+    }
+    store(tail, plan, superseded_by(period, write.clock));
+    return true;
+  }
+
+  void forget_again(const KeyWrite& write) {
+    const Time at = write.at;
+    const bool rolls_back = write.kind == KeyWrite::Kind::kRollBack;
+    if (rolls_back && at == kNever) return;
+    const std::span<const Version> tail = tail_from(at);
+    const auto is_bounded = [&](const Version& version) {
+      return version.period.start == at || version.period.end == at;
+    };
+    if (rolls_back) {
+      replace(tail, roll_back(tail, at));
+    } else if (std::ranges::any_of(tail, is_bounded)) {
+      const Observation retraction{at, kRetracted, false};
+      store(tail, plan_observations(tail, {&retraction, 1}, {}, write.clock, *this, values_));
+    }
+    const Time first = rolls_back ? at + 1 : at;
+    const Time last = rolls_back ? kNever : at;
+    const auto is_gone = [&](Time time) { return time >= first && time <= last; };
+    if (std::ranges::any_of(stored_.ranks, is_gone, &RankStep::at)) forget_ranks(first, last);
+    stored_.sightings.erase_if(is_gone);
+    if (write.kind == KeyWrite::Kind::kRetractKey) return;
+    stored_.snapshots.erase_if(is_gone);
+    stored_.key_lists.erase_if(is_gone);
+  }
+
+  void forget_ranks(Time first, Time last) {
+    stored_.ranks = steps_after_forgetting(stored_.ranks, first, last, *this);
+    for (Version& version : stored_.versions)
+      version.value = with_rank(version.value, rank_within(stored_.ranks, version.period));
+  }
+
+  // An edit that no input asked for can be repeated only where it finds what it found.
   bool repeat(const Trace& trace) {
+    if (trace.kind == Trace::Kind::kRank) return false;
     if (trace.kind == Trace::Kind::kVersion) {
       const auto [period, value] = trace.version;
-      const Version* next = first_ending_after(stored_, period.start);
-      const bool overlaps = next != stored_.versions.end() && next->period.overlaps(period);
-      if (trace.added ? overlaps : !overlaps || !identical(next->value, value)) return false;
+      const Version next = stretch_at(period.start);
+      const bool overlaps = next.value != kAbsent || next.period.end < period.end;
+      if (trace.added ? overlaps : !identical(next.value, value)) return false;
     }
     return take_back(stored_, {trace.kind, !trace.added, trace.version});
   }
 
+  // The versions that a write at `time` may change. An overwritten value reaches all of them.
   std::span<const Version> tail_from(Time time) const {
     const auto end_of = [](const Version& version) { return version.period.end; };
-    return {std::ranges::lower_bound(stored_.versions, time, {}, end_of), stored_.versions.end()};
+    return {std::ranges::lower_bound(stored_.versions, values_.has_uncompared() ? kDawn : time, {}, end_of),
+            stored_.versions.end()};
   }
 
-  void take_in(std::span<const Observation> observations, std::span<const Time> snapshots) {
-    const std::span<const Version> tail = tail_from(values_.has_uncompared() ? kDawn : observations.front().at);
-    Plan plan = observe(tail, observations, snapshots, *this);
-    if (values_.has_uncompared() && !plan.runs.empty()) keep_newest_values(plan, tail, observations, *this, values_);
-    replace(tail, plan.runs);
+  ValueId with_rank(ValueId value, RankId rank) {
+    return rank == kNoRank ? value : values_.take(value, Uncompared::kSequence, value_of(rank));
+  }
+
+  void store(std::span<const Version> tail, const Plan& plan, std::span<const Period> superseded = {}) {
+    if (ranking_) {
+      Vector<RankedVersion> ranked;
+      add_ranked(tail, ranked);
+      ranking_->plan(ranked, plan.runs);
+      for (Run& run : plan.runs) run.value = with_rank(run.value, ranking_->rank_of(run.period));
+      for (const RankStep& step : ranking_->new_steps()) put_rank(stored_, step);
+    }
+    drop_sightings(stored_.sightings, superseded);
     for (const Time at : plan.sightings) change(stored_.sightings, at, true);
+    for (const Time at : ranking_ ? ranking_->sightings() : std::span<const Time>())
+      change(stored_.sightings, at, true);
+    replace(tail, plan.runs);
   }
 
   void replace(std::span<const Version> tail, std::span<const Run> runs) {
+    assert(tail.data() + tail.size() == stored_.versions.end());
     stored_.versions.truncate(stored_.versions.size() - tail.size());
     for (const Run& run : runs) stored_.versions.push_back({run.period, run.value});
-  }
-
-  template <typename IsGone>
-  void forget(const IsGone& is_gone) {
-    for (Vector<Time>* times : {&stored_.sightings, &stored_.snapshots, &stored_.roll_calls}) {
-      times->truncate(std::remove_if(times->begin(), times->end(), is_gone) - times->begin());
-    }
+    ranked_versions_.clear();
   }
 
   Stored stored_;
   UndoValues& values_;
+  // The ranks of the write that is being played, and its view of the versions once it has asked for that.
+  std::optional<Ranking> ranking_;
+  Vector<RankedVersion> ranked_versions_;
 };
 
 }  // namespace
 
 std::int64_t Undos::take(std::int64_t load, std::int64_t undoes) {
   std::int64_t undone_by = 0;
-  std::size_t kept = 0;
   for (const Awaited& awaited : awaited_) {
-    if (awaited.load != load)
-      awaited_[kept++] = awaited;
-    else if (awaited.counts)
-      undone_by = awaited.undo;
+    if (awaited.load == load && awaited.counts) undone_by = awaited.undo;
   }
-  awaited_.truncate(kept);
+  awaited_.erase_if([&](const Awaited& awaited) { return awaited.load == load; });
   if (undoes != 0) awaited_.push_back({undoes, load, undone_by == 0});
   return undone_by;
 }
 
 Vector<Time>& evidence_of(Stored& stored, Trace::Kind kind) {
-  if (kind == Trace::Kind::kRollCall) return stored.roll_calls;
+  assert(kind != Trace::Kind::kVersion && kind != Trace::Kind::kRank);
+  if (kind == Trace::Kind::kKeyList) return stored.key_lists;
   return kind == Trace::Kind::kSighting ? stored.sightings : stored.snapshots;
 }
 
 bool take_back(Stored& stored, const Trace& trace) {
+  const Time at = trace.version.period.start;
   if (trace.kind == Trace::Kind::kVersion) return change(stored.versions, trace.version, !trace.added);
-  return change(evidence_of(stored, trace.kind), trace.version.period.start, !trace.added);
+  if (trace.kind != Trace::Kind::kRank) return change(evidence_of(stored, trace.kind), at, !trace.added);
+  put_rank(stored, {at, rank_in(trace.version.value)});
+  return true;
 }
 
-Replayed replay(const Stored& now, std::span<const Step> steps, UndoValues& values) {
-  return Replayer(now, values).run(steps);
+Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values) {
+  return Replayer(now, values).run(writes);
 }
 
 }  // namespace zipper::core

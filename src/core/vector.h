@@ -1,6 +1,7 @@
 // A growable array that an error may jump over: it has no destructor, and its memory belongs to the host's arena.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <span>
@@ -22,6 +23,14 @@ class Vector {
   void push_back(T item) {
     if (size_ == capacity_) grow();
     items_[size_++] = item;
+  }
+  void insert(std::size_t index, T item) {
+    push_back(item);
+    std::rotate(begin() + index, end() - 1, end());
+  }
+  template <typename IsGone>
+  void erase_if(const IsGone& is_gone) {
+    size_ = std::remove_if(begin(), end(), is_gone) - begin();
   }
   void truncate(std::size_t size) { size_ = size; }
   void clear() { size_ = 0; }

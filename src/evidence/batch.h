@@ -11,7 +11,7 @@ namespace zipper {
 // Marks stand in place of a set of key columns. The first holds the time before which the table was pruned.
 inline constexpr KeyMask kPruneMark = ~KeyMask{0};
 // At its time a load listed every key that there was, but with values of other times.
-inline constexpr KeyMask kRollCallMark = kPruneMark - 1;
+inline constexpr KeyMask kKeyListMark = kPruneMark - 1;
 // These two hold no time, and stand after all times, where each write's look for later evidence finds them. The first
 // says that the table's records are there. The second says that they came from a dump, with no load since.
 inline constexpr KeyMask kWholeMark = kPruneMark - 2;

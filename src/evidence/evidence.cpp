@@ -84,7 +84,7 @@ void Evidence::take_in(const Vector<Batch>& batches) {
     if (batch.mask == kPruneMark) {
       pruned_before_ = std::max(pruned_before_, Time{batch.last});
     } else if (!names_keys(batch.mask)) {
-      Vector<Time>& times = batch.mask == kRollCallMark ? roll_calls_ : snapshots_;
+      Vector<Time>& times = batch.mask == kKeyListMark ? key_lists_ : snapshots_;
       read_evidence(table_, batch, [&](Time time, Row /*key*/) { times.push_back(time); });
     } else {
       unindexed_.push_back(batch);
@@ -93,7 +93,7 @@ void Evidence::take_in(const Vector<Batch>& batches) {
   if (known_.size() == known) return;
   std::ranges::sort(known_);
   std::ranges::sort(snapshots_);
-  std::ranges::sort(roll_calls_);
+  std::ranges::sort(key_lists_);
 }
 
 std::span<const Time> Evidence::snapshots_after(Time after) {
@@ -101,9 +101,9 @@ std::span<const Time> Evidence::snapshots_after(Time after) {
   return snapshots_;
 }
 
-Time Evidence::roll_call_after(Time after) {
+Time Evidence::key_list_after(Time after) {
   list_after(after);
-  return core::first_after(roll_calls_, after);
+  return core::first_after(key_lists_, after);
 }
 
 // The first of the key's times in the group that lie within `times`, or its end.

@@ -23,7 +23,7 @@ class Evidence {
   std::span<const Time> snapshots_after(Time after);
   // The key's first sighting or covering snapshot later than `after`, or kNever.
   Time first_after(Row key, Time after);
-  Time roll_call_after(Time after);
+  Time key_list_after(Time after);
   // For a write at `time`. Refuses (55000) to change what a pruned table held before, and warns if the table's
   // records were lost.
   void require_unpruned(Time time);
@@ -63,7 +63,7 @@ class Evidence {
   bool has_warned_ = false;
   Time pruned_before_ = kDawn;
   Vector<Time> snapshots_;
-  Vector<Time> roll_calls_;
+  Vector<Time> key_lists_;
 
   // Those on which a key can be looked up, and their batches once it has come to many look-ups.
   Vector<BatchGroup> groups_;

@@ -110,7 +110,7 @@ void close_versions(const Table& history) {
       if (!history.is_current(version.period)) return;
       KeyHistory key = bulk.history(history.clone(version.row));
       const Observation gone{key.stamp(), kAbsent, false};
-      key.observe({&gone, 1});
+      key.observe(gone);
       bulk.applier.apply(key);
       ++counts.deleted;
     });

@@ -69,7 +69,7 @@ class Follower {
     statement.evidence().refresh();
     KeyHistory history(statement.store(), statement.evidence(), key, SnapshotSelf);
     const Observation observation{history.stamp(), live ? history.add_row(live) : kAbsent, false};
-    history.observe({&observation, 1});
+    history.observe(observation);
     statement.applier().apply(history);
     lock.release();
   }

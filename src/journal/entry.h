@@ -9,19 +9,31 @@ namespace zipper {
 struct Entry {
   // The letters are stored.
   enum class Kind : char {
-    // With a time:
+    // An input has a time, and is followed by its details. Without any, it is what the versions show at that time just
+    // after its load: a row that leaves out what its source lacks, or else a deletion without a rank.
     kDated = 'o',
     kUndated = 'u',
+    kPeriod = 'b',  // a row that has its own end
+    // The details:
+    kUntil = 'e',      // the end of that row, or of a correction
+    kRow = 'v',        // with `after`: the values, which the versions do not show
+    kDeletion = 'g',   // with its rank as changes, if it has one
+    kSkipped = 'j',    // it was rejected
+    kUnranked = 'z',   // the row brings no rank
+    kLeftOut = 'l',    // the columns of the changes are all that the row left out
+    kDefaulted = 'f',  // the columns of the changes took their defaults
+    // What holds for a whole merge is in a step that names no key:
+    kLacking = 'a',  // the columns of the changes are those that its source lacked
+    kPartial = 'q',  // likewise, with the option partial
+    kPresent = 'w',  // the clock that it went by, with a horizon; a key's step may say so too
+    // What else was asked for, with a time:
+    kRetracted = 'n',  // for this key alone
+    kCorrected = 't',  // the start of a correction; without changes, it deletes
+    // What was stored, with a time:
     kEvidenceAdded = '+',
     kEvidenceRemoved = '-',
-    kPortion = 'b',    // the start of a row that has its own end
-    kUntil = 'e',      // the end of that, or of a correction
-    kPresent = 'w',    // the clock that either went by, with a horizon
-    kRetracted = 'n',  // for this key alone
-    // With a time and changes:
-    kCorrected = 't',  // the start of a correction; without changes, it deletes
-    kRank = 'r',       // the rank that was stored for the time before, if there was one
-    // With rows:
+    kRank = 'r',  // its changes are the rank that was stored for the time before, if there was one
+    // The edits, with rows:
     kInsert = 'i',
     kUpdate = 'c',
     kResize = 'p',  // an update of nothing but the period, which stores the row only once
@@ -43,11 +55,13 @@ struct Entry {
   bool is_after_lost = false;
   bool are_changes_lost = false;
 
-  bool is_observation() const { return kind == Kind::kDated || kind == Kind::kUndated; }
-  bool is_amendment() const {
-    return kind == Kind::kPortion || kind == Kind::kCorrected || kind == Kind::kUntil || kind == Kind::kPresent ||
-           kind == Kind::kRetracted;
+  bool is_one_of(std::initializer_list<Kind> kinds) const { return std::ranges::find(kinds, kind) != kinds.end(); }
+  bool is_input() const { return is_one_of({Kind::kDated, Kind::kUndated, Kind::kPeriod}); }
+  bool is_detail() const {
+    return is_one_of(
+        {Kind::kUntil, Kind::kRow, Kind::kDeletion, Kind::kSkipped, Kind::kUnranked, Kind::kLeftOut, Kind::kDefaulted});
   }
+  bool is_edit() const { return is_one_of({Kind::kInsert, Kind::kUpdate, Kind::kResize, Kind::kDelete}); }
   bool is_evidence() const { return kind == Kind::kEvidenceAdded || kind == Kind::kEvidenceRemoved; }
   bool is_lost() const { return is_before_lost || is_after_lost || are_changes_lost; }
 };

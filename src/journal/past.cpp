@@ -33,13 +33,14 @@ void Past::take_back(int64 load) {
   ++loads_;
   steps_.read(load, [&](const JournalStep& step) {
     for (const Entry& entry : step.entries) {
+      if (!entry.is_edit()) continue;
       if (!step.key) {
         lost_versions_ += (entry.before ? 1 : 0) - (entry.after ? 1 : 0);
         continue;
       }
       if (entry.before) add(entry.before, loads_, false, entry.is_before_lost);
       if (entry.after) add(entry.after, loads_, true, entry.is_after_lost);
-      if (entry.before || entry.after) touched_.add(table_.key.hash(entry.before ? entry.before : entry.after));
+      touched_.add(table_.key.hash(entry.before ? entry.before : entry.after));
     }
   });
 }

@@ -67,7 +67,7 @@ class Feed {
   }
 
   void add(int64 seq, NullableDatum load, Row key, const Entry& entry) {
-    if (!entry.before && !entry.after && entry.kind != Entry::Kind::kErase) return;
+    if (!entry.is_edit() && entry.kind != Entry::Kind::kErase) return;
     const char* change = entry.after ? "insert" : "erase";
     if (entry.before) change = entry.after ? "update" : "delete";
     // The load may have spelled it in another way than the table does.

@@ -8,15 +8,11 @@ namespace {
 
 using Kind = Entry::Kind;
 
-Entry entry_of(const core::Observation& observation) {
-  return {observation.dated ? Kind::kDated : Kind::kUndated, observation.at};
-}
-
 bool is_resized(const Table& table, Row before, Row after) {
   const Row resized = table.copy(before);
   table.set_period(resized, table.period(after));
   const bool same = std::ranges::all_of(table.columns, [&](const Column& column) {
-    return column.kind == ColumnKind::kDropped || column.same(resized, after);
+    return column.kind == ColumnKind::kDropped || column.identical(resized, after);
   });
   pfree(resized.values);
   return same;
@@ -24,7 +20,9 @@ bool is_resized(const Table& table, Row before, Row after) {
 
 // Nothing that ends before this time is needed to take the entry back.
 Time earliest(const Table& table, const Entry& entry) {
-  if (!entry.before && !entry.after) return entry.kind == Kind::kErase ? kNever : entry.at;
+  if (entry.is_input() || entry.is_evidence() || entry.is_one_of({Kind::kCorrected, Kind::kRetracted, Kind::kRank}))
+    return entry.at;
+  if (!entry.is_edit()) return kNever;
   const Period one = table.period(entry.before ? entry.before : entry.after);
   const Period other = table.period(entry.after ? entry.after : entry.before);
   const bool keeps_start = entry.before && entry.after && one.start == other.start;
@@ -82,7 +80,6 @@ void Recorder::begin(KeyMask mask, Row key) {
   mask_ = mask;
   key_ = key;
   is_open_ = false;
-  implied_.reset();
 }
 
 void Recorder::open_step() {
@@ -96,24 +93,19 @@ void Recorder::open_step() {
 }
 
 void Recorder::add(const Entry& entry) {
-  if (!is_open_) {
-    open_step();
-    // Edits without an observation would pass for versions that were stored as given.
-    if (implied_ && !entry.is_observation()) add(entry_of(*implied_));
-  }
+  if (!is_open_) open_step();
   buffer_->steps.add(entry);
   pending_->load.first_at = std::min(pending_->load.first_at, earliest(table_, entry));
 }
 
 void Recorder::begin_key(Row key) { begin(table_.key.all(), key); }
 
-void Recorder::observed(core::Observation observation, bool changed) {
-  // A history that follows a table cannot be undone, and so needs no more than its edits.
-  if (!changed && ((load_ != nullptr && load_->snapshot) || OidIsValid(table_.follows))) {
-    implied_ = observation;
-  } else {
-    add(entry_of(observation));
-  }
+void Recorder::source(std::span<const Column> lacking, bool partial) {
+  Correction set{{}, make_row(table_.width())};
+  begin(0, set.values);
+  for (const Column& column : lacking) set.columns.push_back(column);
+  if (!lacking.empty()) add({.kind = partial ? Kind::kPartial : Kind::kLacking, .changes = &set});
+  if (table_.has_horizon()) add({Kind::kPresent, table_.present()});
 }
 
 void Recorder::sighted(Time at) { add({Kind::kEvidenceAdded, at}); }
@@ -136,11 +128,7 @@ void Recorder::edited(Row before, Row after) {
 
 void Recorder::snapshot(KeyMask mask, Time at, Row scope) {
   begin(mask, scope);
-  if (mask == table_.key.all()) {
-    add({Kind::kDated, at});
-  } else {
-    pending_->load.reach = std::max(pending_->load.reach, at);
-  }
+  if (mask != table_.key.all()) pending_->load.reach = std::max(pending_->load.reach, at);
   add({Kind::kEvidenceAdded, at});
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "catalog/ledger.h"
-#include "core/timeline.h"
 
 namespace zipper {
 
@@ -18,9 +17,7 @@ class Recorder {
 
   // Begins one step for a key. The row must last until the step's last call.
   void begin_key(Row key);
-  // First what was observed, oldest first; the value is not read. A snapshot's unchanged rows need not be reported.
-  void observed(core::Observation observation, bool changed);
-  // In place of those, for an amendment.
+  // First come the inputs, oldest first, or what an amendment asked for.
   void add(const Entry& entry);
   // Then each sighting that is stored,
   void sighted(Time at);
@@ -29,6 +26,10 @@ class Recorder {
   // and each edit, in an order in which versions never overlap. An insert has no `before`, and a removal no `after`.
   void edited(Row before, Row after);
 
+  // Whether the load's snapshots stand for its unchanged rows, which then need no entry.
+  bool implies_unchanged_rows() const { return load_ != nullptr && load_->snapshot; }
+  // What holds for all rows of a merge.
+  void source(std::span<const Column> lacking, bool partial);
   // The load observed all keys that agree with `scope` in the columns of `mask`.
   void snapshot(KeyMask mask, Time at, Row scope);
   // A sighting or snapshot that is removed, or put back, without being observed.
@@ -56,8 +57,6 @@ class Recorder {
   KeyMask mask_ = 0;
   Row key_;
   bool is_open_ = false;
-  // An observation that the load's snapshot implies.
-  std::optional<core::Observation> implied_;
 };
 
 }  // namespace zipper

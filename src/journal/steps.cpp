@@ -140,7 +140,7 @@ void StepReader::read_record(const Placed& placed, Vector<Entry>& entries) const
     if (entry.are_changes_lost) changes->columns.clear();
     entry.changes = changes;
   }
-  if ((entry.is_before_lost || entry.is_after_lost) && !allows_lost_) refuse_lost_value(table_);
+  if ((entry.is_before_lost || entry.is_after_lost) && entry.is_edit() && !allows_lost_) refuse_lost_value(table_);
   if ((role & kSighted) != 0) entries.push_back({Entry::Kind::kEvidenceAdded, at});
 }
 

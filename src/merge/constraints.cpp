@@ -3,30 +3,54 @@
 #include "pg/compat_checks.h"
 
 namespace zipper {
+namespace {
+
+Node* is_not_null(Node* value) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = reinterpret_cast<Expr*>(value);
+  test->nulltesttype = IS_NOT_NULL;
+  test->location = -1;
+  return reinterpret_cast<Node*>(test);
+}
+
+Fault null_fault(const Table& table, const char* column, Row row) {
+  return {ERRCODE_NOT_NULL_VIOLATION, psprintf("null value in column \"%s\" of key %s violates not-null constraint",
+                                               column, table.key.describe(row))};
+}
+
+}  // namespace
 
 Constraints::OfLeaf Constraints::prepare(const Leaf& leaf) const {
   OfLeaf prepared{&leaf, {}, {}};
   TupleDesc descriptor = RelationGetDescr(leaf.relation());
   if (descriptor->constr == nullptr) return prepared;
   Bitmapset* set_later = nullptr;
+  struct Virtual {
+    const char* name;
+    Node* value;
+  };
+  Vector<Virtual> virtuals;
   for (int place = 0; place < descriptor->natts; ++place) {
     const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, place);
     if (attribute.attisdropped) continue;
     const Column& column = *table_.find_column(NameStr(attribute.attname));
-    const bool is_virtual = attribute.attgenerated != '\0' && attribute.attgenerated != ATTRIBUTE_GENERATED_STORED;
     if (column.kind == ColumnKind::kSurrogate || column.kind == ColumnKind::kAudit) {
       set_later = bms_add_member(set_later, attribute.attnum - FirstLowInvalidHeapAttributeNumber);
-    } else if (attribute.attnotnull && !is_virtual) {
-      prepared.not_null.push_back(column.index);
+    } else if (attribute.attnotnull) {
+      Node* computed = compat::virtual_expression(leaf.relation(), attribute);
+      computed != nullptr ? virtuals.push_back({column.name, computed}) : prepared.not_null.push_back(column.index);
     }
   }
-  for (const ConstrCheck& check : std::span(descriptor->constr->check, descriptor->constr->num_check)) {
-    Node* expression = compat::check_expression(check, leaf.relation());
+  const auto add_check = [&](const char* name, bool is_not_null, Node* expression) {
     Bitmapset* used = nullptr;
     pull_varattnos(expression, 1, &used);
-    if (expression == nullptr || bms_overlap(used, set_later)) continue;
+    if (expression == nullptr || bms_overlap(used, set_later)) return;
     prepared.checks.push_back(
-        {pstrdup(check.ccname), ExecPrepareExpr(reinterpret_cast<Expr*>(expression), store_.estate())});
+        {name, is_not_null, ExecPrepareExpr(reinterpret_cast<Expr*>(expression), store_.estate())});
+  };
+  for (const Virtual& column : virtuals) add_check(column.name, true, is_not_null(column.value));
+  for (const ConstrCheck& check : std::span(descriptor->constr->check, descriptor->constr->num_check)) {
+    add_check(pstrdup(check.ccname), false, compat::check_expression(check, leaf.relation()));
   }
   return prepared;
 }
@@ -41,17 +65,14 @@ const Constraints::OfLeaf& Constraints::of_leaf(const Leaf& leaf) {
   return leaves_.back();
 }
 
-std::optional<Fault> Constraints::judge(Row row, Time at) {
+std::optional<Fault> Constraints::judge(Row row, Period period) {
   row = table_.copy(row);
-  table_.set_period(row, {at, kNever});
+  table_.set_period(row, period);
   row = writer_.with_generated(row);
   Leaf& leaf = store_.route(row);
   const OfLeaf& constraints = of_leaf(leaf);
   for (const int column : constraints.not_null) {
-    if (!row.nulls[column]) continue;
-    return Fault{ERRCODE_NOT_NULL_VIOLATION,
-                 psprintf("null value in column \"%s\" of key %s violates not-null constraint",
-                          table_.columns[column].name, table_.key.describe(row))};
+    if (row.nulls[column]) return null_fault(table_, table_.columns[column].name, row);
   }
   if (constraints.checks.empty()) return std::nullopt;
   leaf.fill(leaf.write_slot(), row);
@@ -59,6 +80,7 @@ std::optional<Fault> Constraints::judge(Row row, Time at) {
   expressions_->ecxt_scantuple = leaf.write_slot();
   for (const Check& check : constraints.checks) {
     if (ExecCheck(check.expression, expressions_)) continue;
+    if (check.is_not_null) return null_fault(table_, check.name, row);
     return Fault{ERRCODE_CHECK_VIOLATION,
                  psprintf("the row of key %s violates check constraint \"%s\"", table_.key.describe(row), check.name)};
   }

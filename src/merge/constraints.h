@@ -11,12 +11,13 @@ class Constraints {
  public:
   Constraints(Store& store, Writer& writer) : store_(store), table_(store.table()), writer_(writer) {}
 
-  // As a version that opens at `at`.
-  std::optional<Fault> judge(Row row, Time at);
+  // The row is judged as a version of that period.
+  std::optional<Fault> judge(Row row, Period period);
 
  private:
   struct Check {
-    const char* name;
+    const char* name;  // of the constraint, or of a virtual column that must not be NULL
+    bool is_not_null;
     ExprState* expression;
   };
   struct OfLeaf {

@@ -18,8 +18,8 @@ Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(tab
     if (TIMESTAMP_NOT_FINITE(*options.missing_at)) {
       ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("missing_at must be finite"));
     }
-    roll_call_ = table.calendar.from_argument(*options.missing_at);
-    add_time(roll_call_);
+    key_list_ = table.calendar.from_argument(*options.missing_at);
+    add_time(key_list_);
   }
   for (const char* name : options.scope) {
     const std::span<const KeyColumn> key = table.key.columns();
@@ -99,14 +99,14 @@ std::span<const Time> Coverage::snapshots_of(Row key) {
 }
 
 std::span<const Time> Coverage::tally_times() const {
-  if (options_.missing_at) return {&roll_call_, 1};
+  if (options_.missing_at) return {&key_list_, 1};
   return options_.snapshot ? times() : std::span<const Time>();
 }
 
 void Coverage::record(Applier& applier) {
   if (options_.missing_at) {
-    applier.note_snapshot(kRollCallMark, roll_call_, {});
-    record_times(table_, kRollCallMark, tally_times());
+    applier.note_snapshot(kKeyListMark, key_list_, {});
+    record_times(table_, kKeyListMark, tally_times());
   }
   // A followed table's own writes are stamped by key, and would have to step past a snapshot of their own transaction.
   if (!options_.snapshot || options_.mirror) return;

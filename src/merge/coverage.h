@@ -29,15 +29,16 @@ class Coverage {
   Time first_time() const { return std::min(times_.empty() ? kNever : times_.front(), first_deletion_); }
   Time first_deletion() const { return first_deletion_; }
   // The time of missing_at, or kNever.
-  Time roll_call() const { return roll_call_; }
+  Time roll_call() const { return key_list_; }
   // The times at which the load closes the keys that it lacks.
   std::span<const Time> tally_times() const;
   std::span<const DateADT> days() const { return days_; }
   bool is_scoped() const { return scope_ != 0; }
+  bool is_scoped_by_whole_key() const { return scope_ == table_.key.all(); }
   // The times of the load's snapshots that cover the key.
   std::span<const Time> snapshots_of(Row key);
 
-  // Stores the snapshots, or the roll call, as evidence.
+  // Stores the snapshots, or the key list, as evidence.
   void record(Applier& applier);
   void close() { scopes_.close(); }
 
@@ -52,7 +53,7 @@ class Coverage {
   std::size_t compact_at_ = 0;
   std::optional<Time> last_added_;
   Time first_deletion_ = kNever;
-  Time roll_call_ = kNever;
+  Time key_list_ = kNever;
 
   KeyMask scope_ = 0;
   RowSorter* scope_rows_ = nullptr;

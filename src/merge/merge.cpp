@@ -35,8 +35,8 @@ class Merge {
         pending_(table, source_, options),
         keys_(bulk_, source_, coverage_, options, load_.counts),
         fires_triggers_(bulk_.applier.writer().has_before_insert_triggers()) {
-    load_.snapshot = options.snapshot;
-    load_.fills = options.partial || options.keeps_values() || !source_.mapping().lacking.empty();
+    // A snapshot whose scope is the whole key is stored as sightings, and so speaks of no key without a row.
+    load_.snapshot = options.snapshot && !coverage_.is_scoped_by_whole_key();
     for (const Leaf* leaf : bulk_.store.all_leaves()) {
       BlockNumber pages = 0;
       double versions = 0;
@@ -52,7 +52,7 @@ class Merge {
     const bool filtered = filter_pays();
     if (filtered) {
       read_through_filter();
-    } else if (was_empty_ && rows_stand_alone() && !options_.dry_run) {
+    } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !source_.is_volatile()) {
       read_ascending();
     } else {
       read([&](const SourceRow& row) { add_pending(row); });
@@ -61,7 +61,7 @@ class Merge {
     }
     if (!coverage_.tally_times().empty() && !filtered && !was_empty_) add_covered_keys();
     apply();
-    keys_.judge();
+    keys_.finish();
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
 
     MergeResult result{{}, load_.counts, keys_.tallies(), keys_.extract()};
@@ -103,7 +103,7 @@ class Merge {
                             source_.has_finer_dates() || options_.duplicates != Duplicates::kRefuse;
     const bool fills_rows = options_.partial || options_.keeps_values() || fires_triggers_;
     return has_one_time() && !ranks_rows && !fills_rows && !coverage_.is_scoped() && options_.max_rejected == 0 &&
-           !OidIsValid(source_.deleted_at_type());
+           !OidIsValid(source_.deleted_at_type()) && options_.end_column == nullptr;
   }
 
   bool filter_pays() {
@@ -134,10 +134,11 @@ class Merge {
     const int64 keyless_rows = source_.scan([&](const SourceRow& row) {
       ++load_.counts.source_rows;
       if (row.rejected) return add_pending(row);
-      const SourceRow& admitted = fires_triggers_ && !keys_.admits_later(row.kept) && !row.deleted ? admit(row) : row;
-      coverage_.add_row(admitted.row, admitted.at);
-      coverage_.add_deletion(row.ends_at);
-      visit(admitted);
+      const SourceRow& offered =
+          fires_triggers_ && !keys_.defers_triggers(row.kept) && !row.deleted ? after_triggers(row) : row;
+      coverage_.add_row(offered.row, offered.at);
+      if (options_.end_column == nullptr) coverage_.add_deletion(row.ends_at);
+      visit(offered);
     });
     load_.counts.source_rows += keyless_rows;
     guard_against_no_rows(table_, options_, load_.counts.source_rows);
@@ -145,13 +146,10 @@ class Merge {
     keys_.begin_tallies();
   }
 
-  const SourceRow& admit(const SourceRow& row) {
-    SourceRow* admitted = make<SourceRow>(row);
-    admitted->row = table_.copy(row.row);
-    table_.set_period(admitted->row, {row.at, kNever});
-    admitted->row = bulk_.applier.writer().admit(admitted->row);
-    table_.require_key(admitted->row);
-    return *admitted;
+  const SourceRow& after_triggers(const SourceRow& row) {
+    SourceRow* result = make<SourceRow>(row);
+    result->row = run_before_triggers(bulk_, row.row, {row.at, row.until});
+    return *result;
   }
 
   void add_pending(const SourceRow& row) {
@@ -196,19 +194,19 @@ class Merge {
     settle_evidence(nullptr);
     read([&](const SourceRow& row) {
       if (row.deleted || !sorted_insert_->is_ascending(row.row)) return add_pending(row);
-      Report report{at_, table_.copy(row.row)};
-      apply_key(report.row, {&report, 1});
+      KeyInput input{at_, table_.copy(row.row)};
+      apply_key(input.row, {&input, 1});
     });
     bulk_.applier.writer().flush();
   }
 
   // A key that was written while the keys ascended, and has further rows.
-  bool repeats_first_row(Row key, const Report& report) {
+  bool repeats_first_row(Row key, const KeyInput& input) {
     if (sorted_insert_ == nullptr || !sorted_insert_->may_have_passed(key)) return false;
     const Vector<StoredVersion> written = read_versions(bulk_.store, key, kDawn, bulk_.snapshot);
     if (written.empty()) return false;
-    if (!report.is_row() || !same_values(source_.mapping().supplied, report.row, written.front().row)) {
-      pending_.refuse_conflict(key, report.at);
+    if (!input.is_row() || !same_values(source_.mapping().supplied, input.row, written.front().row)) {
+      pending_.refuse_conflict(key, input.at);
     }
     return true;
   }
@@ -217,9 +215,9 @@ class Merge {
     const Time from = options_.is_dated() ? coverage_.tally_times().front() : table_.present();
     scan_versions_from(bulk_.store, bulk_.snapshot, from, [&](const StoredVersion& version) {
       if (!options_.is_dated() && !table_.is_current(version.period)) return;
-      if (version.period.contains(coverage_.roll_call())) ++keys_.tallies().front().in_force;
       const std::span<const Time> times =
           options_.missing_at ? coverage_.tally_times() : coverage_.snapshots_of(version.row);
+      keys_.count_stored(version.period, times);
       const auto first = options_.is_dated() ? std::ranges::lower_bound(times, version.period.start) : times.begin();
       if (first != times.end() && *first < version.period.end) add_pending_key(version.row);
     });
@@ -238,19 +236,18 @@ class Merge {
 
   void apply() {
     if (sorted_insert_ == nullptr) settle_evidence(&pending_keys_);
-    pending_.for_each_key([&](Row key, std::span<Report> reports) {
-      if (reports.empty() || !repeats_first_row(key, reports.front())) apply_key(key, reports);
+    pending_.for_each_key([&](Row key, std::span<KeyInput> inputs) {
+      if (inputs.empty() || !repeats_first_row(key, inputs.front())) apply_key(key, inputs);
     });
   }
 
-  void apply_key(Row key, std::span<Report> reports) {
+  void apply_key(Row key, std::span<KeyInput> inputs) {
     KeyHistory history(bulk_.store, bulk_.evidence, key, was_empty_ ? nullptr : bulk_.snapshot);
-    keys_.apply(history, reports);
+    keys_.apply(history, inputs);
   }
 
   int64 record() {
     load_.source = qualified_name(options_.source);
-    load_.fills = load_.fills || (options_.snapshot && keys_.has_held());
     load_.dated = options_.is_dated();
     load_.days = coverage_.days();
     if (!coverage_.times().empty()) load_.times = {coverage_.times().front(), coverage_.times().back()};

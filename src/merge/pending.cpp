@@ -6,7 +6,7 @@
 namespace zipper {
 namespace {
 
-using Kind = Report::Kind;
+using Kind = KeyInput::Kind;
 
 template <typename Item>
 std::span<Item> but_first(std::span<Item> items) {
@@ -23,7 +23,8 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
               {INT8OID, INT8OID, INT2OID, source.sequence_types().empty() ? BOOLOID : source.sequence_types().front(),
                RECORDOID},
               1),
-      needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0) {
+      needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0),
+      has_periods_(options.end_column != nullptr) {
   const std::span<const Oid> sequences = but_first(source.sequence_types());
   if (sequences.empty() && options.unchanged_marker == nullptr && options.kept_column == nullptr &&
       options.max_rejected == 0 && options.duplicates == Duplicates::kRefuse) {
@@ -49,7 +50,7 @@ NullableDatum PendingRows::pack_details(const SourceRow& row) const {
 }
 
 void PendingRows::add(const SourceRow& row, Kind kind, Time at, NullableDatum instant) {
-  const Row entry = kind == Kind::kHold ? sorter_.start_with_key(row.row) : sorter_.start(row.row);
+  const Row entry = kind == Kind::kSkipped ? sorter_.start_with_key(row.row) : sorter_.start(row.row);
   entry.set(table_.width() + kAt, bigint_value(ticks(at)));
   entry.set(table_.width() + kInstant, instant);
   entry.set(table_.width() + kKind, {Int16GetDatum(static_cast<int16>(kind)), kind == Kind::kRow});
@@ -67,16 +68,25 @@ void PendingRows::add_ending(const SourceRow& row) {
     instant = bigint_value(row.ends_at == row.at ? std::max(deleted_at, DatumGetInt64(row.instant.value)) : deleted_at);
   }
   add(row, Kind::kDeletion, row.ends_at, instant);
-  if (row.ends_at != row.at) add(row, row.deleted ? Kind::kEcho : Kind::kRow, row.at, row.instant);
+  if (row.ends_at != row.at) add(row, row.deleted ? Kind::kRepeatedDeletion : Kind::kRow, row.at, row.instant);
+}
+
+// A time of deletion cuts the row short, and makes a gap of the rest of its period.
+void PendingRows::add_period(const SourceRow& row) {
+  if (row.rejected) return add(row, Kind::kSkipped, kNever, bigint_value(ticks(kNever)));
+  const Time gap = row.deleted ? row.at : std::min(row.ends_at, row.until);
+  if (gap > row.at) add(row, Kind::kRow, row.at, bigint_value(ticks(gap)));
+  if (gap < row.until) add(row, Kind::kDeletion, gap, bigint_value(ticks(row.until)));
 }
 
 void PendingRows::add(const SourceRow& row) {
-  if (row.rejected) return add(row, Kind::kHold, row.at, kNull);
+  if (has_periods_) return add_period(row);
+  if (row.rejected) return add(row, Kind::kSkipped, row.at, kNull);
   if (row.ends_at != kNever) return add_ending(row);
   add(row, row.deleted ? Kind::kDeletion : Kind::kRow, row.at, row.instant);
 }
 
-// Without a time, it sorts after the key's rows.
+// Without a time, the key sorts after the key's rows.
 void PendingRows::add_key(Row key) {
   sorter_.start_with_key(key);
   sorter_.add();
@@ -86,32 +96,32 @@ Kind PendingRows::kind_of(Row row) const {
   return extra(row, kKind).isnull ? Kind::kRow : static_cast<Kind>(DatumGetInt16(extra(row, kKind).value));
 }
 
-PendingRows::Entry PendingRows::entry_of(Row row) const {
+PendingRows::SortedRow PendingRows::unpack(Row row) const {
   if (details_ == nullptr) return {row, {}};
   const NullableDatum packed = extra(row, kDetails);
   return {row, packed.isnull ? make_row(details_->natts) : row_of_record(packed.value, details_)};
 }
 
-Report PendingRows::report_of(const Entry& entry) const {
-  Report report{time_of(entry.row), entry.row, kind_of(entry.row)};
+KeyInput PendingRows::input_of(const SortedRow& entry) const {
+  KeyInput input{time_of(entry.row), entry.row, kind_of(entry.row), end_of(entry.row)};
   if (entry.details) {
-    report.kept = entry.details.get(kKept);
-    report.raw = entry.details.get(kRaw);
+    input.kept = entry.details.get(kKept);
+    input.raw = entry.details.get(kRaw);
   }
-  return report;
+  return input;
 }
 
 // The table's sequence comes first, as it alone also ranks the rows of other loads. Then the later instant of a day
 // wins, then the higher sequence_column.
-int PendingRows::compare_rank(const Entry& left, const Entry& right) const {
+int PendingRows::compare_rank(const SortedRow& left, const SortedRow& right) const {
   if (const int order = compare_ranks(table_, left.row, right.row); order != 0) return order;
-  const auto instant = [&](const Entry& entry) {
+  const auto instant = [&](const SortedRow& entry) {
     return extra(entry.row, kInstant).isnull ? 0 : DatumGetInt64(extra(entry.row, kInstant).value);
   };
-  if (instant(left) != instant(right)) return instant(left) < instant(right) ? -1 : 1;
+  if (!has_periods_ && instant(left) != instant(right)) return instant(left) < instant(right) ? -1 : 1;
   const std::span<const Oid> types = source_.sequence_types();
   for (int index = 0; index < std::ssize(types); ++index) {
-    const auto value = [&](const Entry& entry) {
+    const auto value = [&](const SortedRow& entry) {
       return index == 0 ? extra(entry.row, kSequence) : entry.details.get(kSequences + index - 1);
     };
     if (const int order = compare_sequence_values(types[index], value(left), value(right)); order != 0) return order;
@@ -119,103 +129,177 @@ int PendingRows::compare_rank(const Entry& left, const Entry& right) const {
   return 0;
 }
 
-bool PendingRows::say_the_same(const Entry& left, const Entry& right) const {
-  const Report a = report_of(left);
-  const Report b = report_of(right);
+bool PendingRows::say_the_same(const SortedRow& left, const SortedRow& right) const {
+  const KeyInput a = input_of(left);
+  const KeyInput b = input_of(right);
+  if (a.at != b.at || a.until != b.until) return false;
   if (!a.is_row() || !b.is_row()) return a.is_row() == b.is_row();
   return same_values(source_.mapping().supplied, a.row, b.row) && a.kept.isnull == b.kept.isnull &&
          (a.kept.isnull || datum_image_eq(a.kept.value, b.kept.value, false, -1));
 }
 
-bool PendingRows::leaves_values_open(const Entry& entry) const {
-  const Report report = report_of(entry);
-  return report.is_row() && (options_.ignore_nulls || !report.kept.isnull);
+bool PendingRows::leaves_values_open(const SortedRow& entry) const {
+  const KeyInput input = input_of(entry);
+  return input.is_row() && (options_.ignore_nulls || !input.kept.isnull);
 }
 
 // nullptr if the rows differ and nothing says which counts.
-const PendingRows::Entry* PendingRows::settle_tie(std::span<const Entry> tied) const {
-  const auto position = [](const Entry& entry) { return DatumGetInt64(entry.details.values[kPosition]); };
+const PendingRows::SortedRow* PendingRows::settle_tie(std::span<const SortedRow> tied) const {
+  const auto position = [](const SortedRow& entry) { return DatumGetInt64(entry.details.values[kPosition]); };
   if (options_.duplicates == Duplicates::kFirst) return &*std::ranges::min_element(tied, {}, position);
   if (options_.duplicates == Duplicates::kLast) return &*std::ranges::max_element(tied, {}, position);
   const bool agree =
-      std::ranges::all_of(tied.subspan(1), [&](const Entry& entry) { return say_the_same(entry, tied.front()); });
+      std::ranges::all_of(tied.subspan(1), [&](const SortedRow& entry) { return say_the_same(entry, tied.front()); });
   return agree ? &tied.front() : nullptr;
 }
 
-void PendingRows::reject_tie(std::span<const Entry> tied) {
+void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
   const Row key = tied.front().row;
-  if (!source_.rejects().are_allowed()) refuse_conflict(key, time_of(key));
-  const Fault fault{ERRCODE_CARDINALITY_VIOLATION,
-                    psprintf("source \"%s\" has different rows for key %s", source_.name(), table_.key.describe(key))};
-  for (const Entry& entry : tied) source_.rejects().add(fault, entry.details.values[kRaw], key, time_of(key));
+  if (!source_.rejects().are_allowed()) refuse_conflict(key, at);
+  const Fault fault = conflict(key);
+  for (const SortedRow& entry : tied) {
+    source_.rejects().add(fault, entry.details.values[kRaw], key, time_of(entry.row));
+    entry.row.set(table_.width() + kKind, not_null(Int16GetDatum(static_cast<int16>(Kind::kSkipped))));
+  }
 }
 
 // A tie matters in the highest rank, and in those that it takes values from. Below that, it only ends the list of
-// rows that could stand in for a rejected one.
-void PendingRows::report_ranked(std::span<Entry> entries, Vector<Report>& reports) {
-  std::ranges::sort(entries, [&](const Entry& left, const Entry& right) {
-    CHECK_FOR_INTERRUPTS();
-    return compare_rank(left, right) > 0;
-  });
-  const std::size_t first = reports.size();
+// rows that could stand in for a rejected one. The rows come highest first. False if a tie has been rejected.
+bool PendingRows::choose_ranked(std::span<const SortedRow> entries, Time at, Vector<KeyInput>& inputs) {
+  bool is_settled = true;
+  const std::size_t first = inputs.size();
   for (bool matters = true; !entries.empty() && (matters || source_.rejects().are_allowed());) {
     std::size_t count = 1;
     while (count < entries.size() && compare_rank(entries.front(), entries[count]) == 0) ++count;
-    const Entry* chosen = settle_tie(entries.first(count));
+    const SortedRow* chosen = settle_tie(entries.first(count));
     if (chosen == nullptr) {
-      if (matters) reject_tie(entries.first(count));
+      if (matters) reject_tie(entries.first(count), at);
+      is_settled = !matters;
       break;
     }
-    reports.push_back(report_of(*chosen));
-    if (!reports.back().is_row()) break;
+    inputs.push_back(input_of(*chosen));
+    if (!inputs.back().is_row()) break;
     matters = matters && leaves_values_open(*chosen);
     entries = entries.subspan(count);
   }
-  std::reverse(reports.begin() + first, reports.end());
+  std::reverse(inputs.begin() + first, inputs.end());
+  return is_settled;
 }
 
 // Takes all rows of the time of `first`, and returns the key's next row.
-Row PendingRows::take_time(Row first, Vector<Report>& reports) {
+Row PendingRows::take_time(Row first, Vector<KeyInput>& inputs) {
   const Time at = time_of(first);
   Row next = sorter_.next();
   if (!has_time(next) || time_of(next) != at) {
-    reports.push_back(report_of(entry_of(first)));
+    inputs.push_back(input_of(unpack(first)));
     return next;
   }
-  Vector<Entry> entries;
-  if (kind_of(first) != Kind::kHold) entries.push_back(entry_of(first));
+  Vector<SortedRow> entries;
+  if (kind_of(first) != Kind::kSkipped) entries.push_back(unpack(first));
   for (; has_time(next) && time_of(next) == at; next = sorter_.next()) {
-    if (kind_of(next) == Kind::kHold) continue;
+    if (kind_of(next) == Kind::kSkipped) continue;
     if (!needs_lower_ranks_ && !entries.empty()) {
-      const Entry entry = entry_of(next);
+      const SortedRow entry = unpack(next);
       const int order = compare_rank(entry, entries.front());
       const bool is_repeat =
           order == 0 && options_.duplicates == Duplicates::kRefuse && say_the_same(entry, entries.front());
       if (order < 0 || is_repeat) continue;
       if (order > 0) entries.clear();
     }
-    entries.push_back(entry_of(sorter_.keep()));
+    entries.push_back(unpack(sorter_.keep()));
   }
-  const std::size_t before = reports.size();
-  report_ranked(entries, reports);
-  if (reports.size() == before) reports.push_back({at, first, Kind::kHold});
+  const std::size_t before = inputs.size();
+  std::ranges::sort(entries, [&](const SortedRow& left, const SortedRow& right) {
+    CHECK_FOR_INTERRUPTS();
+    return compare_rank(left, right) > 0;
+  });
+  choose_ranked(entries, at, inputs);
+  if (inputs.size() == before) inputs.push_back({at, first, Kind::kSkipped});
   return next;
 }
 
-void PendingRows::for_each_key(Callback<Row, std::span<Report>> visit) {
-  sorter_.for_each_key([&](Row key) {
-    Vector<Report> reports;
-    for (Row first = key; has_time(first); first = has_time(first) ? sorter_.keep() : Row{}) {
-      first = take_time(first, reports);
+// Sweeps through time, with the rows that cover each stretch in the order of their ranks:
+//
+//   rank 1   |------------ a ------------|
+//   rank 2            |--- b ---|
+//   inputs   |-- a ---|--- b ---|-- a ---|
+//
+// False if rows were rejected on the way. What they covered before must then be cut again.
+bool PendingRows::cut_periods(std::span<const SortedRow> rows, Vector<KeyInput>& inputs) {
+  const auto is_higher = [&](const SortedRow& left, const SortedRow& right) { return compare_rank(left, right) > 0; };
+  const auto is_same_row = [](const KeyInput& left, const KeyInput& right) {
+    return left.row.values == right.row.values;
+  };
+  bool is_settled = true;
+  Vector<SortedRow> covering;
+  std::size_t previous = 0;
+  for (Time at = kDawn; !rows.empty() || !covering.empty();) {
+    CHECK_FOR_INTERRUPTS();
+    if (covering.empty()) at = time_of(rows.front().row);
+    for (; !rows.empty() && time_of(rows.front().row) == at; rows = rows.subspan(1)) {
+      if (kind_of(rows.front().row) == Kind::kSkipped) continue;
+      covering.insert(std::ranges::upper_bound(covering, rows.front(), is_higher) - covering.begin(), rows.front());
     }
-    visit(key, reports);
+    Time end = rows.empty() ? kNever : time_of(rows.front().row);
+    for (const SortedRow& entry : covering) end = std::min(end, end_of(entry.row));
+
+    const std::size_t first = inputs.size();
+    is_settled = choose_ranked(covering, at, inputs) && is_settled;
+    const std::span<KeyInput> before(inputs.begin() + previous, first - previous);
+    const std::span<KeyInput> chosen(inputs.begin() + first, inputs.end());
+    const bool continues = std::ranges::equal(before, chosen, is_same_row);
+    for (KeyInput& input : chosen) input.at = at;
+    for (KeyInput& input : continues ? before : chosen) input.until = end;
+    if (continues) inputs.truncate(first);
+    if (!continues) previous = first;
+
+    covering.erase_if(
+        [&](const SortedRow& entry) { return end_of(entry.row) <= end || kind_of(entry.row) == Kind::kSkipped; });
+    at = end;
+  }
+  return is_settled;
+}
+
+void PendingRows::take_periods(Row first, Vector<KeyInput>& inputs) {
+  Vector<SortedRow> rows;
+  for (Row row = first; has_time(row); row = sorter_.next() ? sorter_.keep() : Row{}) rows.push_back(unpack(row));
+  while (!cut_periods(rows, inputs)) inputs.clear();
+  if (std::ranges::any_of(rows, [&](const SortedRow& entry) { return kind_of(entry.row) == Kind::kSkipped; })) {
+    inputs.push_back({kNever, first, Kind::kSkipped, kNever});
+  }
+}
+
+void PendingRows::for_each_key(Callback<Row, std::span<KeyInput>> visit) {
+  sorter_.for_each_key([&](Row key) {
+    Vector<KeyInput> inputs;
+    if (has_periods_) take_periods(key, inputs);
+    for (Row first = key; !has_periods_ && has_time(first); first = has_time(first) ? sorter_.keep() : Row{}) {
+      first = take_time(first, inputs);
+    }
+    visit(key, inputs);
   });
   sorter_.close();
 }
 
+Fault PendingRows::conflict(Row key) const {
+  const char* described = table_.key.describe(key);
+  if (has_periods_) {
+    return {ERRCODE_EXCLUSION_VIOLATION,
+            psprintf("source \"%s\" has rows that overlap for key %s", source_.name(), described)};
+  }
+  return {ERRCODE_CARDINALITY_VIOLATION,
+          psprintf("source \"%s\" has different rows for key %s", source_.name(), described)};
+}
+
 void PendingRows::refuse_conflict(Row key, Time at) const {
-  ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-          errmsg("source \"%s\" has different rows for key %s", source_.name(), table_.key.describe(key)),
+  const Fault fault = conflict(key);
+  if (has_periods_) {
+    ereport(
+        ERROR, errcode(fault.sqlstate), errmsg("%s", fault.reason),
+        errdetail("Both cover %s.", table_.calendar.text(at)),
+        table_.calendar.inclusive() ? errhint("The table's bounds are '[]', so an end is the last day in force.") : 0);
+  }
+  ereport(ERROR, errcode(fault.sqlstate), errmsg("%s", fault.reason),
           options_.is_dated() ? errdetail("Both are dated %s.", table_.calendar.text(at)) : 0,
           errhint("Remove one, or pass sequence_column to say which wins."));
 }

@@ -1,7 +1,7 @@
 // The source rows that need their key's history, sorted by key and time, and their order within one time.
 #pragma once
 
-#include "merge/report.h"
+#include "merge/key_input.h"
 #include "merge/source.h"
 #include "store/row_sorter.h"
 
@@ -14,41 +14,48 @@ class PendingRows {
   void add(const SourceRow& row);
   // A key that the load may close, and that need have no row.
   void add_key(Row key);
-  // Visits each key once, and frees the rows. A time has only its highest report, unless that may be rejected or
-  // leave values open: lower ones then come before it.
-  void for_each_key(Callback<Row, std::span<Report>> visit);
+  // Visits each key once, and frees the rows. A time has only its highest input, unless that may be rejected or
+  // leave values open: lower ones then come before it. Rows whose periods overlap are cut, so that the same holds for
+  // each stretch of time.
+  void for_each_key(Callback<Row, std::span<KeyInput>> visit);
 
-  // Refuses (21000) the load because of two rows that differ.
+  // Refuses the load because of two rows that differ (21000), or whose periods overlap (23P01).
   [[noreturn]] void refuse_conflict(Row key, Time at) const;
 
  private:
-  enum Extra : std::uint8_t { kAt, kInstant, kKind, kSequence, kDetails };
+  // A row with an end has no use for an instant, and keeps the end in its place.
+  enum Extra : std::uint8_t { kAt, kInstant, kUntil = kInstant, kKind, kSequence, kDetails };
   // What few loads need is packed into one record, which ends with the sequence_column values but the first.
   enum Detail : std::uint8_t { kPosition, kKept, kRaw, kSequences };
 
-  struct Entry {
+  struct SortedRow {
     Row row;
     Row details;
   };
 
-  void add(const SourceRow& row, Report::Kind kind, Time at, NullableDatum instant);
+  void add(const SourceRow& row, KeyInput::Kind kind, Time at, NullableDatum instant);
   void add_ending(const SourceRow& row);
+  void add_period(const SourceRow& row);
   NullableDatum pack_details(const SourceRow& row) const;
 
   NullableDatum extra(Row row, Extra which) const { return row.get(table_.width() + which); }
   bool has_time(Row row) const { return row && !extra(row, kAt).isnull; }
   Time time_of(Row row) const { return Time{DatumGetInt64(extra(row, kAt).value)}; }
-  Report::Kind kind_of(Row row) const;
-  Entry entry_of(Row row) const;
-  Report report_of(const Entry& entry) const;
+  Time end_of(Row row) const { return has_periods_ ? Time{DatumGetInt64(extra(row, kUntil).value)} : kDawn; }
+  KeyInput::Kind kind_of(Row row) const;
+  SortedRow unpack(Row row) const;
+  KeyInput input_of(const SortedRow& entry) const;
 
-  int compare_rank(const Entry& left, const Entry& right) const;
-  bool say_the_same(const Entry& left, const Entry& right) const;
-  bool leaves_values_open(const Entry& entry) const;
-  const Entry* settle_tie(std::span<const Entry> tied) const;
-  void reject_tie(std::span<const Entry> tied);
-  Row take_time(Row first, Vector<Report>& reports);
-  void report_ranked(std::span<Entry> entries, Vector<Report>& reports);
+  int compare_rank(const SortedRow& left, const SortedRow& right) const;
+  bool say_the_same(const SortedRow& left, const SortedRow& right) const;
+  bool leaves_values_open(const SortedRow& entry) const;
+  const SortedRow* settle_tie(std::span<const SortedRow> tied) const;
+  Fault conflict(Row key) const;
+  void reject_tie(std::span<const SortedRow> tied, Time at);
+  Row take_time(Row first, Vector<KeyInput>& inputs);
+  bool choose_ranked(std::span<const SortedRow> entries, Time at, Vector<KeyInput>& inputs);
+  void take_periods(Row first, Vector<KeyInput>& inputs);
+  bool cut_periods(std::span<const SortedRow> rows, Vector<KeyInput>& inputs);
 
   const Table& table_;
   Source& source_;
@@ -56,6 +63,7 @@ class PendingRows {
   RowSorter sorter_;
   TupleDesc details_ = nullptr;
   bool needs_lower_ranks_;
+  bool has_periods_;
 };
 
 }  // namespace zipper

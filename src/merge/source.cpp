@@ -65,6 +65,7 @@ void Source::plan_query() {
   const std::array types{type, type};
   List* queries = pg_analyze_and_rewrite_fixedparams(linitial_node(RawStmt, pg_parse_query(query_)), query_,
                                                      types.data(), parameters_ != nullptr ? 2 : 0, nullptr);
+  is_volatile_ = contain_volatile_functions(static_cast<Node*>(linitial(queries)));
   plan_ = pg_plan_query(linitial_node(Query, queries), query_, 0, parameters_);
 }
 

@@ -15,6 +15,8 @@ class Source {
   const Mapping& mapping() const { return converter_.mapping(); }
   const char* name() const { return name_; }
   double estimated_rows() const { return plan_->planTree->plan_rows; }
+  // Whether reading it calls a function that may write to the table.
+  bool is_volatile() const { return is_volatile_; }
   bool has_finer_dates() const { return converter_.has_finer_dates(); }
   std::span<const Oid> sequence_types() const { return converter_.sequence_types(); }
   Oid deleted_at_type() const { return converter_.deleted_at_type(); }
@@ -52,6 +54,7 @@ class Source {
   const char* query_ = nullptr;
   ParamListInfo parameters_ = nullptr;
   PlannedStmt* plan_ = nullptr;
+  bool is_volatile_ = false;
   Snapshot snapshot_ = nullptr;
   PlainSource plain_{};
   const RowMarks* only_rows_ = nullptr;

@@ -37,11 +37,10 @@ void restore_key(Bulk& bulk, Row key, Time at, bool dry_run, Counts& counts) {
   }
   if (dry_run) return;
   const Time now = history.stamp();
-  // Like a plain DELETE it brings no rank, and so cannot lose.
-  history.admits(now, {}, false);
   const Row latest = current ? current : history.versions_from(at, at).back().row;
   const Observation observation{now, past ? history.add_row(row_to_write(bulk, past, latest, now)) : kAbsent, false};
-  history.observe({&observation, 1});
+  // Like a plain DELETE it brings no rank, and so cannot lose.
+  history.observe(observation);
   bulk.applier.apply(history);
 }
 

@@ -51,31 +51,6 @@ std::span<const RankedVersion> KeyRanks::versions() {
   return versions_;
 }
 
-const RankedVersion* KeyRanks::in_force(Time at, std::span<const StoredVersion> stored) {
-  const auto found = std::ranges::upper_bound(stored, at, {}, [](const StoredVersion& v) { return v.period.end; });
-  if (found == stored.end() || !found->period.contains(at)) return nullptr;
-  return make<RankedVersion>(RankedVersion{found->period, add(found->row)});
-}
-
-bool KeyRanks::loses(Time at, Row ranked, bool dated, std::span<const StoredVersion> stored) {
-  for (const Column& column : table_.sequence) {
-    if (!ranked.nulls[column.index]) continue;
-    ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
-            errmsg("null value in sequence column \"%s\" of table \"%s\"", column.name, table_.name));
-  }
-  return ranking().loses({at, add(ranked)}, dated, in_force(at, stored));
-}
-
-bool KeyRanks::admits(Time at, Row ranked, bool dated, std::span<const StoredVersion> stored) {
-  if (!ranked) return true;
-  if (loses(at, ranked, dated, stored)) return false;
-  // The executor's row may be gone by the time that the ranks are written.
-  const Row kept = make_row(table_.width());
-  for (const Column& column : table_.sequence) kept.set(column.index, column.clone(ranked));
-  ranking().observe({at, add(kept)}, dated, in_force(at, stored));
-  return true;
-}
-
 void KeyRanks::plan(std::span<const StoredVersion> stored, std::span<const core::Run> runs) {
   Vector<RankedVersion> versions;
   for (const StoredVersion& version : stored) versions.push_back({version.period, add(version.row)});

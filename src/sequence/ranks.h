@@ -16,16 +16,14 @@ class KeyRanks final : core::RankFacts {
   // `snapshot` is as for KeyHistory.
   KeyRanks(Store& store, Evidence& evidence, Row key, Snapshot snapshot);
 
-  // Whether an observation at `at` is outranked, by the sequence columns of `ranked`. Refuses (23502) a NULL there.
-  // `stored` holds at least the version in force then.
-  bool loses(Time at, Row ranked, bool dated, std::span<const StoredVersion> stored);
-  // Takes the observation in unless it loses. One without a row has no rank, and always counts. Asked in time order.
-  bool admits(Time at, Row ranked, bool dated, std::span<const StoredVersion> stored);
+  core::Ranking& ranking();
+  // The rank in the row's sequence columns. The row must last as long as this object.
+  core::RankId add(Row row);
   // Once the new timeline is known.
   void plan(std::span<const StoredVersion> stored, std::span<const core::Run> runs);
   // A row with the sequence columns that a version of this period is to have, or no row to leave them as they are.
   Row values_for(Period period) { return row_of(ranking().rank_of(period)); }
-  // Stores what was admitted.
+  // Stores the new steps.
   void write();
   // Tells the journal what write() or forget() has stored.
   void report(Recorder& journal) const;
@@ -41,13 +39,11 @@ class KeyRanks final : core::RankFacts {
   int compare(core::RankId left, core::RankId right) override;
   core::RankStep step_until(Time time) override;
   std::span<const core::RankedVersion> versions() override;
+  core::RankId lowest() override { return add(make_row(table_.width())); }
   Time evidence_after(Time time) override { return evidence_.first_after(key_, time); }
 
-  core::Ranking& ranking();
-  core::RankId add(Row row);
   Row row_of(core::RankId rank) const;
   core::RankStep read(RankStore::Step step);
-  const core::RankedVersion* in_force(Time at, std::span<const StoredVersion> stored);
   void put(core::RankStep step, bool may_replace);
   Vector<core::RankStep> all_steps();
   void replace_steps(std::span<const core::RankStep> old_steps, std::span<const core::RankStep> steps);

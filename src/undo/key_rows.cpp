@@ -3,6 +3,7 @@
 #include "apply/audit.h"
 #include "catalog/actor.h"
 #include "pg/call.h"
+#include "sequence/order.h"
 
 namespace zipper {
 namespace {
@@ -15,27 +16,38 @@ Row row_with(std::span<const StoredVersion> stored, Time Period::*side, Time tim
 
 }  // namespace
 
-core::Version KeyRows::add(Row row) {
-  rows_.push_back(row);
-  return {table_.period(row), static_cast<core::ValueId>(rows_.size() - 1)};
-}
-
-core::ValueId KeyRows::add_changes(const Correction& changes) {
+ValueId KeyRows::add_changes(const Correction& changes) {
   corrections_.push_back(std::ranges::all_of(changes.columns, is_correctable) ? changes : Correction{});
-  return static_cast<core::ValueId>(corrections_.size() - 1);
+  return static_cast<ValueId>(corrections_.size() - 1);
 }
 
-core::ValueId KeyRows::corrected(core::ValueId value, core::ValueId changes) {
+ValueId KeyRows::corrected(ValueId value, ValueId changes, bool only_ignored) {
   const Correction& correction = corrections_[static_cast<std::size_t>(changes)];
-  return correction.columns.empty() ? core::kAbsent : add(correction.applied_to(table_, row(value))).value;
+  if (correction.columns.empty()) return kAbsent;
+  Vector<Column> columns;
+  for (const Column& column : correction.columns) {
+    if (!only_ignored || column.kind == ColumnKind::kIgnored) columns.push_back(column);
+  }
+  return values_.with(value, columns, correction.values);
 }
 
-core::ValueId KeyRows::take(core::ValueId value, core::Uncompared columns, core::ValueId from) {
-  const std::span<const Column> taken = columns == core::Uncompared::kIgnored ? table_.ignored : table_.overwritten;
-  if (same_values(taken, row(value), row(from))) return value;
-  const Row changed = table_.copy(row(value));
-  copy_values(taken, row(from), changed);
-  return add(changed).value;
+int KeyRows::compare_ranks(ValueId left, ValueId right) { return zipper::compare_ranks(table_, row(left), row(right)); }
+
+ValueId KeyRows::with_gaps(ValueId value, ValueId gaps) {
+  CHECK_FOR_INTERRUPTS();
+  if (gaps == kAbsent) return value;
+  KeyValues::Value open = values_.value(gaps);
+  open.row = row(value);
+  return values_.add(open);
+}
+
+ValueId KeyRows::complete(ValueId value, ValueId before, ValueId last) {
+  CHECK_FOR_INTERRUPTS();
+  const ValueId filled = values_.fill(value, before, [&](Row& found) { found = last != kAbsent ? row(last) : Row{}; });
+  for (const Column& column : filled != value && before == kAbsent ? table_.columns : std::span<const Column>()) {
+    if (values_.value(value).gap(column) == Gap::kKept) check_null(table_, column.index);
+  }
+  return filled;
 }
 
 Vector<Row> KeyRows::rows_of(std::span<const core::Version> versions) const {
@@ -66,7 +78,9 @@ void KeyRows::give_ids(std::span<const Row> rows, std::span<const StoredVersion>
   }
   for (const Row row : others) {
     CHECK_FOR_INTERRUPTS();
-    if (std::ranges::any_of(settled, [&](Row other) { return same_values(table_.surrogates, row, other); })) {
+    // A row that has never been stored has no id yet.
+    if (row.nulls[table_.surrogates.front().index] ||
+        std::ranges::any_of(settled, [&](Row other) { return same_values(table_.surrogates, row, other); })) {
       for (const Column& column : table_.surrogates) row.set(column.index, store_.default_value(column.index));
     }
     settled.push_back(row);

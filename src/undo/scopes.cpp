@@ -5,24 +5,15 @@
 namespace zipper {
 namespace {
 
-// A scope is replayed like a key that never had a version.
-struct NoValues final : core::UndoValues {
-  bool same(core::ValueId /*left*/, core::ValueId /*right*/) override { return false; }
-  bool has_uncompared() const override { return false; }
-  core::ValueId take(core::ValueId value, core::Uncompared /*columns*/, core::ValueId /*from*/) override {
-    return value;
-  }
-};
-
 template <typename Scoped>
 std::pair<KeyMask, uint64> place_of(const Scoped& scoped) {
   return {scoped.mask, scoped.hash};
 }
 
 template <typename Scoped, typename Fits>
-void add_items(KeySteps& steps, std::span<Scoped> all, const Fits& fits) {
+void add_entries(KeyWrites& writes, std::span<Scoped> all, const Fits& fits) {
   for (const Scoped& scoped : all) {
-    if (fits(scoped)) steps.add(scoped.item);
+    if (fits(scoped)) writes.add(scoped.entry);
   }
 }
 
@@ -40,13 +31,13 @@ bool mark_surplus(std::span<Scoped> all, int64 count, const Fits& fits) {
 
 }  // namespace
 
-void Scopes::add(KeyMask mask, Row scope, const Item& item) {
+void Scopes::add(KeyMask mask, Row scope, const KeyEntry& entry) {
   const Row kept = in_context(context_, [&] {
     const Row row = make_row(table_.width());
     table_.key.for_each(columns_of(mask), [&](const KeyColumn& column) { row.set(column.index, column.clone(scope)); });
     return row;
   });
-  all_.push_back({mask, table_.key.hash(kept, columns_of(mask)), kept, item, false});
+  all_.push_back({mask, table_.key.hash(kept, columns_of(mask)), kept, entry, false});
   if (std::ranges::find(masks_, mask) == masks_.end()) masks_.push_back(mask);
 }
 
@@ -58,15 +49,15 @@ std::span<Scopes::Scoped> Scopes::candidates(KeyMask mask, Row row) const {
           std::ranges::upper_bound(all_, place, {}, place_of<Scoped>)};
 }
 
-void Scopes::cover(Row key, KeySteps& steps) const {
+void Scopes::cover(Row key, KeyWrites& writes) const {
   for (const KeyMask mask : masks_) {
     for (const Scoped& scoped : candidates(mask, key)) {
-      if (holds(scoped, key)) steps.add(scoped.item);
+      if (holds(scoped, key)) writes.add(scoped.entry);
     }
   }
 }
 
-void Scopes::replay(const Course& course, Recorder& journal) {
+void Scopes::replay(Store& store, const UndoPlan& plan, Recorder& journal) {
   MemoryContext scratch = make_context();
   for (const KeyMask mask : masks_) {
     BatchWriter returning(table_, mask);
@@ -76,24 +67,24 @@ void Scopes::replay(const Course& course, Recorder& journal) {
       const auto is_same = [&](const Scoped& other) { return holds(other, first.scope); };
       if (&*std::ranges::find_if(same_hash, is_same) != &first) continue;
       in_scratch(scratch, [&] {
-        KeySteps steps(course);
-        add_items(steps, same_hash, is_same);
+        // A scope is replayed like a key that never had a version.
+        KeyRows rows(store);
+        KeyWrites writes(table_, plan, rows);
+        add_entries(writes, same_hash, is_same);
         core::Stored now;
-        NoValues values;
-        core::Replayed replayed = steps.replay(now, values);
+        core::Replayed replayed = writes.replay(now);
         if (replayed.verdict != core::Replayed::Verdict::kDone) refuse_damaged_journal(table_);
-        const core::Trace::Kind about = first.item.about;
-        for_each_difference(evidence_of(now, about), evidence_of(replayed.stored, about),
-                            [&](Time at, int64 had, int64 has) {
-                              for (int64 count = std::abs(has - had); count > 0; --count)
-                                journal.evidence(mask, at, first.scope, has > had);
-                              for (int64 count = has - had; count > 0; --count) returning.add(at, first.scope);
-                              const auto is_stored_then = [&](const Scoped& scoped) {
-                                return scoped.item.load >= std::ssize(course.loads) &&
-                                       scoped.item.version.period.start == at && is_same(scoped);
-                              };
-                              has_surplus_ |= mark_surplus(same_hash, had - has, is_stored_then);
-                            });
+        const core::Trace::Kind about = first.entry.about;
+        for_each_difference(
+            evidence_of(now, about), evidence_of(replayed.stored, about), [&](Time at, int64 had, int64 has) {
+              for (int64 count = std::abs(has - had); count > 0; --count)
+                journal.evidence(mask, at, first.scope, has > had);
+              for (int64 count = has - had; count > 0; --count) returning.add(at, first.scope);
+              const auto is_stored_then = [&](const Scoped& scoped) {
+                return scoped.entry.load >= std::ssize(plan.loads) && scoped.entry.at == at && is_same(scoped);
+              };
+              has_surplus_ |= mark_surplus(same_hash, had - has, is_stored_then);
+            });
       });
     }
     returning.flush();
@@ -103,7 +94,7 @@ void Scopes::replay(const Course& course, Recorder& journal) {
 
 bool Scopes::take_surplus(KeyMask mask, Row scope, Time at) {
   return std::ranges::any_of(candidates(mask, scope), [&](Scoped& scoped) {
-    return scoped.item.version.period.start == at && holds(scoped, scope) && std::exchange(scoped.is_surplus, false);
+    return scoped.entry.at == at && holds(scoped, scope) && std::exchange(scoped.is_surplus, false);
   });
 }
 

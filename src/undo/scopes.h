@@ -2,7 +2,7 @@
 #pragma once
 
 #include "journal/recorder.h"
-#include "undo/key_steps.h"
+#include "undo/key_writes.h"
 
 namespace zipper {
 
@@ -10,14 +10,14 @@ class Scopes {
  public:
   explicit Scopes(const Table& table) : table_(table) {}
 
-  void add(KeyMask mask, Row scope, const Item& item);
+  void add(KeyMask mask, Row scope, const KeyEntry& entry);
   // After the last.
   void seal();
 
-  // Adds the items of each scope that holds the key.
-  void cover(Row key, KeySteps& steps) const;
+  // Adds the entries of each scope that holds the key.
+  void cover(Row key, KeyWrites& writes) const;
   // Stores the snapshots that come back, and notes those that must go.
-  void replay(const Course& course, Recorder& journal);
+  void replay(Store& store, const UndoPlan& plan, Recorder& journal);
   bool has_surplus() const { return has_surplus_; }
   // Whether this stored snapshot is one of those that must go.
   bool take_surplus(KeyMask mask, Row scope, Time at);
@@ -27,7 +27,7 @@ class Scopes {
     KeyMask mask;
     uint64 hash;
     Row scope;
-    Item item;
+    KeyEntry entry;
     bool is_surplus;
   };
 

@@ -1,4 +1,4 @@
-// What the course's loads did to the keys in question is sorted by key, together with those keys' sightings. Each key
+// What the plan's loads did to the keys in question is sorted by key, together with those keys' sightings. Each key
 // then goes through the core once, and the difference is written, and journaled like that of any other load.
 #include "undo/undo.h"
 
@@ -16,7 +16,7 @@ using core::Trace;
 using Kind = Entry::Kind;
 using Verdict = core::Replayed::Verdict;
 
-enum Extra : std::uint8_t { kLoad, kStep, kPlace, kKind, kAt, kMayChange };
+enum Extra : std::uint8_t { kLoad, kStep, kPlace, kKind, kAt, kMayChange, kColumns };
 
 class Undo {
  public:
@@ -25,8 +25,8 @@ class Undo {
         target_(target),
         dry_run_(dry_run),
         bulk_(table, load_, dry_run),
-        course_(plan_course(table, bulk_.snapshot, target, load_.id)),
-        items_(table, table.key.all(), {INT8OID, INT8OID, INT8OID, CHAROID, INT8OID, BOOLOID}, 0),
+        plan_(plan_undo(table, bulk_.snapshot, target, load_.id)),
+        entries_(table, table.key.all(), {INT8OID, INT8OID, INT8OID, CHAROID, INT8OID, BOOLOID, BYTEAOID}, 0),
         scopes_(table),
         thinned_(table),
         kept_(table) {}
@@ -35,8 +35,8 @@ class Undo {
     read_journal();
     read_evidence();
     scopes_.seal();
-    items_.for_each_key([&](Row key) { undo_key(key); });
-    items_.close();
+    entries_.for_each_key([&](Row key) { undo_key(key); });
+    entries_.close();
     if (!dry_run_) {
       load_.undoes = target_;
       write_evidence();
@@ -54,31 +54,31 @@ class Undo {
 
   // A snapshot has no step for an unchanged key. It matters to such a key only if another load wrote before it or at
   // its time, or is no longer played.
-  bool may_change(const CourseLoad& load, const JournalStep& step) const {
-    const CourseLoad& root = *course_.root;
+  bool may_change(const PlannedLoad& load, const JournalStep& step) const {
+    const PlannedLoad& root = *plan_.root;
     if (&load == &root) return true;
     if (!root.is_wide()) return false;
-    if (!load.counts || root.kind != core::Step::Kind::kObserve || step.entries.empty()) return true;
-    return !step.entries.front().is_observation() || step.entries.front().at <= root.load.reach;
+    if (!load.counts || root.kind != core::KeyWrite::Kind::kInputs || step.entries.empty()) return true;
+    return !step.entries.front().is_input() || step.entries.front().at <= root.load.reach;
   }
 
   void read_journal() {
     StepReader steps(table_, bulk_.snapshot);
-    const CourseLoad* root = course_.root;
+    PlannedLoad* root = plan_.root;
     steps.read(root->load.id, [&](const JournalStep& step) {
       if (is_key(step.mask)) wanted_.add(table_.key.hash(step.key));
       add_step(*root, step);
     });
-    for (const CourseLoad& load : root->is_wide() ? course_.loads : std::span<const CourseLoad>()) {
+    for (const PlannedLoad& load : root->is_wide() ? plan_.loads : std::span<const PlannedLoad>()) {
       if (&load == root ||
-          (load.counts && root->kind == core::Step::Kind::kObserve && load.load.first_at > root->load.reach)) {
+          (load.counts && root->kind == core::KeyWrite::Kind::kInputs && load.load.first_at > root->load.reach)) {
         continue;
       }
       steps.read(load.load.id, [&](const JournalStep& step) {
         if (is_key(step.mask) && may_change(load, step)) wanted_.add(table_.key.hash(step.key));
       });
     }
-    for (const CourseLoad& load : course_.loads) {
+    for (PlannedLoad& load : plan_.loads) {
       if (&load == root) continue;
       steps.read(
           load.load.id, [&](KeyMask mask, Row key, bool& skipped) { skipped = is_key(mask) && !is_wanted(key); },
@@ -90,113 +90,152 @@ class Undo {
   bool is_key(KeyMask mask) const { return mask == table_.key.all(); }
   bool is_wanted(Row key) const { return wanted_.may_hold(table_.key.hash(key)); }
 
-  void add_step(const CourseLoad& load, const JournalStep& step) {
+  void add_step(PlannedLoad& load, const JournalStep& step) {
     ++steps_;
-    const int64 place = &load - course_.loads.data();
+    const int64 place = &load - plan_.loads.data();
     const bool changes = may_change(load, step);
     for (const Entry& entry : step.entries) {
-      if (entry.before) add(items_.start(entry.before), place, Kind::kDelete, {}, changes);
-      if (entry.after) add(items_.start(entry.after), place, Kind::kInsert, {}, changes);
-      if (entry.kind == Kind::kCorrected && entry.changes != nullptr) {
-        changes_[place] = in_context(context_, [&] { return make<Correction>(entry.changes->clone(table_)); });
+      if (entry.is_edit()) {
+        if (entry.before) add(entries_.start(entry.before), place, {Kind::kDelete}, changes);
+        if (entry.after) add(entries_.start(entry.after), place, {Kind::kInsert}, changes);
+      } else if (entry.is_evidence()) {
+        add_evidence(step.mask, step.key, place, entry, changes);
+      } else if (!is_key(step.mask)) {
+        note_source(load, entry);
+      } else if (is_needed(load, entry)) {
+        // A correction whose changes are lost is refused only if its key is replayed.
+        if (entry.is_lost() && entry.kind != Kind::kCorrected) refuse_lost_value(table_);
+        add(entry.after ? entries_.start(entry.after) : entries_.start_with_key(step.key), place, entry, changes);
       }
-      if (entry.is_amendment() || (entry.kind == Kind::kRank && !table_.sequence.empty())) {
-        const Row row = items_.start_with_key(step.key);
-        if (entry.kind == Kind::kRank && entry.are_changes_lost) refuse_lost_value(table_);
-        if (entry.kind == Kind::kRank && entry.changes != nullptr)
-          copy_values(entry.changes->columns, entry.changes->values, row);
-        add(row, place, entry.kind, entry.at, changes);
-      }
-      if (entry.is_observation() || entry.is_evidence()) add_time(step.mask, step.key, place, entry, changes);
     }
   }
 
-  void add_time(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes) {
-    if (is_key(mask)) return add(items_.start_with_key(key), load, entry.kind, entry.at, changes);
-    const Trace::Kind about = mask == kRollCallMark ? Trace::Kind::kRollCall : Trace::Kind::kSnapshot;
-    scopes_.add(mask, key, {load, steps_, ++places_, entry.kind, about, {{entry.at, kNever}, kAbsent}});
+  // A load that does not count is only wound back, which takes none of its inputs' values.
+  bool is_needed(const PlannedLoad& load, const Entry& entry) const {
+    if (entry.kind == Kind::kRank) return !table_.sequence.empty();
+    return entry.kind != Kind::kErase && (load.counts || !entry.is_detail());
   }
 
-  void add(Row row, int64 load, Kind kind, Time at, bool changes) {
+  void note_source(PlannedLoad& load, const Entry& entry) const {
+    if (entry.kind == Kind::kPresent) load.present = entry.at;
+    if (entry.changes == nullptr) return;
+    if (entry.is_lost() && load.counts) refuse_lost_value(table_);
+    load.source_gaps = in_context(
+        context_, [&] { return gaps_of_source(table_, entry.changes->columns, entry.kind == Kind::kPartial); });
+  }
+
+  void add_evidence(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes) {
+    if (is_key(mask)) return add(entries_.start_with_key(key), load, entry, changes);
+    const Trace::Kind about = mask == kKeyListMark ? Trace::Kind::kKeyList : Trace::Kind::kSnapshot;
+    scopes_.add(mask, key, {load, steps_, ++places_, entry.kind, entry.at, about});
+  }
+
+  // An entry's changes travel through the sort in the row, with a byte for each column that says whether it has one.
+  void add(Row row, int64 load, const Entry& entry, bool changes) {
     int extra = table_.width();
-    for (const Datum value : {Int64GetDatum(load), Int64GetDatum(steps_), Int64GetDatum(++places_),
-                              CharGetDatum(static_cast<char>(kind)), Int64GetDatum(ticks(at)), BoolGetDatum(changes)}) {
+    for (const Datum value :
+         {Int64GetDatum(load), Int64GetDatum(steps_), Int64GetDatum(++places_),
+          CharGetDatum(static_cast<char>(entry.kind)), Int64GetDatum(ticks(entry.at)), BoolGetDatum(changes)}) {
       row.set(extra++, {value, false});
     }
-    items_.add();
+    if (entry.changes != nullptr) {
+      char* columns = make_array<char>(table_.width());
+      for (const Column& column : entry.changes->columns) columns[column.index] = 1;
+      copy_values(entry.changes->columns, entry.changes->values, row);
+      row.set(extra, not_null(PointerGetDatum(cstring_to_text_with_len(columns, table_.width()))));
+    }
+    entries_.add();
+  }
+
+  const Correction* changes_in(Row row) const {
+    const NullableDatum packed = row.get(table_.width() + kColumns);
+    if (packed.isnull) return nullptr;
+    const char* columns = VARDATA_ANY(DatumGetByteaPP(packed.value));
+    auto* changes = make<Correction>(Correction{{}, row});
+    for (const Column& column : table_.columns) {
+      if (columns[column.index] != 0) changes->columns.push_back(column);
+    }
+    return changes;
   }
 
   void read_evidence() {
-    sift_evidence(table_, course_.from, kNever, [&](KeyMask mask, Time at, Row key, bool& /*removed*/) {
+    sift_evidence(table_, plan_.from, kNever, [&](KeyMask mask, Time at, Row key, bool& /*removed*/) {
       if (is_key(mask) && !is_wanted(key)) return;
-      add_time(mask, key, std::ssize(course_.loads), {Kind::kEvidenceAdded, at}, false);
+      add_evidence(mask, key, std::ssize(plan_.loads), {Kind::kEvidenceAdded, at}, false);
     });
   }
 
   // False for a key that only passed the filter, or that left with its partition.
-  bool gather(Row key, KeySteps& steps, KeyRows& rows, Vector<Row>& ranks) {
+  bool gather(Row key, KeyWrites& writes) {
     bool changes = false;
     int64 last = 0;
-    for (Row row = key; row; row = items_.next() ? items_.keep() : Row{}) {
+    for (Row row = key; row; row = entries_.next() ? entries_.keep() : Row{}) {
       const Datum* extras = row.values + table_.width();
-      const auto kind = static_cast<Kind>(DatumGetChar(extras[kKind]));
+      const KeyEntry entry{.load = DatumGetInt64(extras[kLoad]),
+                           .step = DatumGetInt64(extras[kStep]),
+                           .place = DatumGetInt64(extras[kPlace]),
+                           .kind = static_cast<Kind>(DatumGetChar(extras[kKind])),
+                           .at = Time{DatumGetInt64(extras[kAt])},
+                           .row = row,
+                           .changes = changes_in(row)};
       changes = changes || DatumGetBool(extras[kMayChange]);
-      if (kind == Kind::kRank) {
-        ranks.push_back(row);
-        continue;
-      }
-      if (kind == Kind::kInsert || kind == Kind::kDelete) last = std::max(last, DatumGetInt64(extras[kLoad]));
-      const bool is_version = kind == Kind::kInsert || kind == Kind::kDelete;
-      const Correction* corrected = kind == Kind::kCorrected ? changes_[DatumGetInt64(extras[kLoad])] : nullptr;
-      const ValueId correction = corrected != nullptr ? rows.add_changes(*corrected) : kAbsent;
-      steps.add({DatumGetInt64(extras[kLoad]), DatumGetInt64(extras[kStep]), DatumGetInt64(extras[kPlace]), kind,
-                 is_version ? Trace::Kind::kVersion : Trace::Kind::kSighting,
-                 is_version ? rows.add(row) : core::Version{{Time{DatumGetInt64(extras[kAt])}, kNever}, correction}});
+      if (Entry{entry.kind}.is_edit()) last = std::max(last, entry.load);
+      writes.add(entry);
     }
-    return changes && (!course_.loads[last].load.is("detach") || bulk_.store.is_partitioned_by_end());
+    return changes && (!plan_.loads[last].load.is("detach") || bulk_.store.is_partitioned_by_end());
   }
 
-  // They are of one load.
-  void restore_ranks(Row key, std::span<Row> ranks) {
-    const int extras = table_.width();
-    std::ranges::sort(ranks, {}, [&](Row row) { return -DatumGetInt64(row.values[extras + kPlace]); });
-    for (const Row row : ranks) {
-      const Time at{DatumGetInt64(row.values[extras + kAt])};
+  void write_ranks(Row key, std::span<const core::RankStep> had, std::span<const core::RankStep> has, KeyRows& rows) {
+    const auto row_at = [&](std::span<const core::RankStep> steps, Time at) {
+      const auto found = std::ranges::lower_bound(steps, at, {}, &core::RankStep::at);
+      return found != steps.end() && found->at == at ? rows.values().row(core::value_of(found->rank)) : Row{};
+    };
+    const auto write = [&](Time at) {
+      const Row before = row_at(had, at);
+      const Row after = row_at(has, at);
+      if (before && after && identical_values(table_.sequence, before, after)) return;
+      CHECK_FOR_INTERRUPTS();
       RankStore store(table_, key);
-      const Row replaced = store.remove(at);
-      if (!row.nulls[table_.sequence.front().index]) store.add({at, row});
+      if (before) store.remove(at);
+      if (after) store.add({at, after});
       journal().begin_key(key);
-      journal().ranked(at, replaced);
+      journal().ranked(at, before);
+    };
+    for (const core::RankStep& step : had) write(step.at);
+    for (const core::RankStep& step : has) {
+      if (!row_at(had, step.at)) write(step.at);
     }
   }
 
   void undo_key(Row key) {
-    KeySteps steps(course_);
     KeyRows rows(bulk_.store);
-    Vector<Row> ranks;
-    if (!gather(key, steps, rows, ranks)) return;
-    scopes_.cover(key, steps);
+    KeyWrites writes(table_, plan_, rows);
+    if (!gather(key, writes)) return;
+    scopes_.cover(key, writes);
     KeyHistory history = bulk_.history(key);
-    // An overwritten column's value reaches all versions.
-    const Time from = table_.overwritten.empty() ? course_.from : kDawn;
+    // An overwritten column's value reaches all versions, and any version may hold the key's highest rank.
+    const Time from = table_.overwritten.empty() && table_.sequence.empty() ? plan_.from : kDawn;
     const std::span<StoredVersion> stored = history.versions_from(from);
     core::Stored now;
     for (const StoredVersion& version : stored) {
-      if (version.period.end >= from) now.versions.push_back(rows.add(version.row));
+      if (version.period.end >= from) now.versions.push_back(rows.add_version(version.row));
+    }
+    for (const auto [at, rank] : table_.sequence.empty() ? Vector<RankStore::Step>() : RankStore(table_, key).all()) {
+      now.ranks.push_back({at, core::rank_in(rows.values().add_row(rank))});
     }
 
-    const auto [verdict, step, replayed] = steps.replay(now, rows);
+    const auto [verdict, write, replayed] = writes.replay(now);
     if (verdict == Verdict::kUntraced) refuse_untraced(table_, key);
     if (verdict == Verdict::kDepends) {
-      refuse_for_later(table_, target_, steps.load_of(step),
+      refuse_for_later(table_, target_, writes.load_of(write),
                        psprintf("What it did to key %s depends on the loads before it.", table_.key.describe(key)));
     }
-    history.replace(
-        course_.loads.size() == 1 ? rows.rows_of(replayed.versions) : rows.rows_of(replayed.versions, stored), from);
+    history.replace(plan_.loads.size() == 1 ? rows.rows_of(replayed.versions) : rows.rows_of(replayed.versions, stored),
+                    from);
     if (!history.edits().empty()) ++load_.counts.updated;
     if (dry_run_) return;
     bulk_.applier.apply(history);
-    restore_ranks(key, ranks);
+    write_ranks(key, now.ranks, replayed.ranks, rows);
     for_each_difference(now.sightings, replayed.sightings,
                         [&](Time at, int64 had, int64 has) { change_sightings(key, at, had, has); });
   }
@@ -213,8 +252,8 @@ class Undo {
   }
 
   void write_evidence() {
-    scopes_.replay(course_, journal());
-    const Period times = scopes_.has_surplus() ? Period{course_.from, kNever} : thinned_times_;
+    scopes_.replay(bulk_.store, plan_, journal());
+    const Period times = scopes_.has_surplus() ? Period{plan_.from, kNever} : thinned_times_;
     if (times.start <= times.end) {
       sift_evidence(table_, times.start, times.end, [&](KeyMask mask, Time at, Row key, bool& removed) {
         Vector<Time> thinned;
@@ -230,13 +269,11 @@ class Undo {
   bool dry_run_;
   Load load_{"undo"};
   Bulk bulk_;
-  Course course_;
+  UndoPlan plan_;
   MemoryContext context_ = CurrentMemoryContext;
-  // For each load of the course that is a correction.
-  const Correction** changes_ = make_array<const Correction*>(course_.loads.size());
 
   KeyFilter wanted_;
-  RowSorter items_;
+  RowSorter entries_;
   int64 steps_ = 0;
   int64 places_ = 0;
   Scopes scopes_;

@@ -127,7 +127,7 @@ class Converter {
     const std::span<const int64> times = record.numbers("times");
     if (columns > 0) return add_sightings(static_cast<KeyMask>(columns), first, times, record);
     if (columns < kOldKeyListMark) return;
-    const KeyMask mark = columns == kOldPruneMark ? kPruneMark : (columns == kOldKeyListMark ? kRollCallMark : 0);
+    const KeyMask mark = columns == kOldPruneMark ? kPruneMark : (columns == kOldKeyListMark ? kKeyListMark : 0);
     for (const int64 at : times.empty() ? std::span(&first, 1) : times) {
       // An adoption was a snapshot like any other, which a second record named.
       if (mark == 0 && !take_held(OldKind::kAdoption, at).empty()) {

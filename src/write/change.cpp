@@ -34,11 +34,9 @@ void pass_over(Statement& statement) {
 Handover replace_current(Statement& statement, const Leaf& leaf, Row old_row, Row new_row) {
   const Table& table = statement.table();
   KeyHistory& history = history_of(statement, old_row, SnapshotSelf);
-  const auto* observation =
-      make<Observation>(Observation{history.stamp(), new_row ? history.add_row(new_row) : kAbsent, false});
+  const Observation observation{history.stamp(), new_row ? history.add_row(new_row) : kAbsent, false};
   const bool sets_rank = new_row && !same_values(table.sequence, old_row, new_row);
-  if (!history.admits(observation->at, sets_rank ? new_row : Row{}, false)) return {};
-  history.observe({observation, 1});
+  if (!history.observe(observation, sets_rank)) return pass_over_outranked(statement, history, new_row);
   const std::span<StoredVersion> versions = history.stored();
   const auto current =
       std::ranges::find(versions, table.period(old_row).end, [](const StoredVersion& v) { return v.period.end; });
@@ -50,7 +48,7 @@ Handover replace_current(Statement& statement, const Leaf& leaf, Row old_row, Ro
 
   Applier::Prepared plan = statement.applier().prepare(history);
   const auto displaced = static_cast<std::int32_t>(current - versions.begin());
-  core::Run* heir = run_at(history, observation->at);
+  core::Run* heir = run_at(history, observation.at);
   history.reuse_row(displaced, heir);
   Handover handover{new_row ? history.row_for(*heir) : old_row};
   if (new_row && statement.store().is_partitioned_by_end() && &statement.store().route(handover.row) != &leaf) {
@@ -66,7 +64,7 @@ Handover replace_current(Statement& statement, const Leaf& leaf, Row old_row, Ro
   for (const Edit& edit : edits) {
     remainder.depends_on_row = true;
     if (edit.kind == Edit::Kind::kInsert) {
-      (edit.run.period.start > observation->at ? remainder.resumed_copy : remainder.closed_copy) = edit;
+      (edit.run.period.start > observation.at ? remainder.resumed_copy : remainder.closed_copy) = edit;
     } else if (edit.run.version != displaced) {
       statement.applier().perform(plan, edit);
     }

@@ -32,6 +32,15 @@ inline const StoredVersion* find_overlap(KeyHistory& history, Period period) {
   return nullptr;
 }
 
+// A row that has lost by its rank changes nothing. But the journal keeps it, and an undo may yet make it a version.
+inline Handover pass_over_outranked(Statement& statement, KeyHistory& history, Row row) {
+  if (statement.applier().journal() == nullptr) return {};
+  if (const Policies* policies = statement.policies())
+    policies->require_allowed(statement.writer().with_generated(row), true);
+  statement.applier().apply(history);
+  return {};
+}
+
 // nullptr if the plan leaves no version in force then.
 inline core::Run* run_at(const KeyHistory& history, Time at) {
   const auto found =

@@ -122,9 +122,9 @@ Handover observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, Row 
   }
   require_access_from(statement, history, at);
   if (dated && !may_rewrite_past(table, leaf) && history.is_observed_after(at)) refuse_rewriting_past(table);
-  const auto* observation = make<Observation>(Observation{at, history.add_row(row, true), dated});
-  if (!history.admits(at, row, dated)) return {};
-  const bool changes = history.observe({observation, 1}).outcomes.front().change != core::Change::kUnchanged;
+  if (!history.observe({at, history.add_row(row, true), dated}, true))
+    return pass_over_outranked(statement, history, row);
+  const bool changes = history.plan().outcomes.front().change != core::Change::kUnchanged;
   for (const StoredVersion& version : changes ? std::span<StoredVersion>() : history.stored()) {
     if (version.period.contains(at) && table.is_current(version.period)) statement.note_unchanged(version);
   }

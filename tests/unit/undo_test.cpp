@@ -1,188 +1,166 @@
-// The rule of undo, against a model that plays the list of loads anew.
+// The rule of undo, against the list of loads played anew without the undone ones.
 #include "core/undo.h"
 
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <memory_resource>
 
+#include "support/journaled_key.h"
 #include "support/undo_model.h"
 
-namespace zipper::core {
+namespace zipper::core::test {
 namespace {
 
+using zipper::test::Dice;
 using zipper::test::ModelLoad;
 using zipper::test::UndoModel;
 using Kind = ModelLoad::Kind;
 
-// One key with its journal, kept as the server keeps it. A value's id is its letter.
-class JournaledKey final : KeyFacts, UndoValues {
- public:
-  // False if it is refused.
-  bool take(const ModelLoad& load) {
-    Logged& logged = journal_.emplace_back();
-    Stored next = copy();
-    if (load.kind == Kind::kUndo) {
-      logged.undoes = static_cast<std::int64_t>(load.undoes) + 1;
-      const Replayed replayed = undo();
-      if (replayed.verdict != Replayed::Verdict::kDone) return false;
-      next = replayed.stored;
-    } else if (load.kind == Kind::kRollback || load.kind == Kind::kRetract) {
-      forget(load, logged, next);
-    } else {
-      take_in(load, logged, next);
-    }
-    trace_versions(next, logged.traces);
-    for (const Trace::Kind kind : {Trace::Kind::kSighting, Trace::Kind::kSnapshot}) {
-      trace_times(kind, next, logged.traces);
-    }
-    stored_ = next;
-    return true;
+void free_arena() { static_cast<std::pmr::monotonic_buffer_resource*>(current_arena())->release(); }
+
+TestLoad load_of(const ModelLoad& model) {
+  if (model.kind == Kind::kRollback || model.kind == Kind::kRetract) {
+    return {.kind = model.kind == Kind::kRollback ? KeyWrite::Kind::kRollBack : KeyWrite::Kind::kRetract,
+            .at = Time{*model.days.begin()}};
   }
-
-  // As the model gives it. Equal neighbours that should have joined show as "!".
-  [[nodiscard]] std::string history() const {
-    std::string days(UndoModel::kToday + 1, UndoModel::kGone);
-    for (const auto [period, value] : stored_.versions) {
-      const auto start = static_cast<std::size_t>(ticks(period.start));
-      const bool repeats = start > 0 && days[start - 1] == static_cast<char>(value);
-      for (std::size_t day = start; day < days.size() && period.contains(Time(day)); ++day) {
-        days[day] = repeats ? '!' : static_cast<char>(value);
-      }
-    }
-    return days;
+  TestLoad load{.dated = model.is_dated()};
+  for (const auto [key, day, value] : model.rows) {
+    const bool deletes = value == UndoModel::kGone;
+    load.inputs.push_back({Time{day}, deletes ? kAbsent : Packed{value}.id(),
+                           deletes ? Input::Kind::kDeletion : Input::Kind::kRow, load.dated, false});
   }
+  for (const int day : model.days) load.snapshots.push_back(Time{day});
+  return load;
+}
 
- private:
-  struct Logged {
-    Step step{Step::Kind::kObserve, true, {}};
-    std::vector<Trace> traces;
-    std::vector<Observation> observations;
-    std::int64_t undoes = 0;
-  };
-
-  bool same(ValueId left, ValueId right) override { return left == right; }
-  [[nodiscard]] bool has_uncompared() const override { return false; }
-  ValueId take(ValueId value, Uncompared /*columns*/, ValueId /*from*/) override { return value; }
-  Time evidence_after(Time time) override {
-    return std::min(first_after(stored_.sightings, time), first_after(stored_.snapshots, time));
-  }
-
-  [[nodiscard]] Stored copy() const {
-    Stored copy;
-    for (const Time time : stored_.sightings) copy.sightings.push_back(time);
-    for (const Time time : stored_.snapshots) copy.snapshots.push_back(time);
-    return copy;
-  }
-
-  static void store(std::span<const Run> runs, std::span<const Time> sightings, Stored& next) {
-    for (const Run& run : runs) next.versions.push_back({run.period, run.value});
-    for (const Time time : sightings) next.sightings.push_back(time);
-  }
-
-  void take_in(const ModelLoad& load, Logged& logged, Stored& next) {
-    std::vector<Observation> rows;
-    for (const auto [key, day, value] : load.rows) {
-      rows.push_back({Time{day}, value == UndoModel::kGone ? kAbsent : ValueId{value}, load.is_dated()});
-    }
-    std::vector<Time> snapshots;
-    for (const int day : load.days) snapshots.push_back(Time{day});
-    const Plan plan = observe(stored_.versions, rows, load.is_dated() ? snapshots : std::vector<Time>(), *this);
-    store(plan.runs, plan.sightings, next);
-    for (const Time time : snapshots) next.snapshots.push_back(time);
-    logged.step.dated_snapshots = load.is_dated();
-    // The journal keeps no value, and nothing of a snapshot's unchanged rows.
-    for (const auto [at, change] : plan.outcomes) {
-      if (snapshots.empty() || is_change(change)) logged.observations.push_back({at, kRetracted, load.is_dated()});
+// As the model gives it. Equal neighbours that should have joined show as "!".
+std::string history_of(const JournaledKey& key) {
+  std::string days(UndoModel::kToday + 1, UndoModel::kGone);
+  for (const auto [period, value] : key.versions()) {
+    const auto start = static_cast<std::size_t>(ticks(period.start));
+    const bool repeats = start > 0 && days[start - 1] == static_cast<char>(value);
+    for (std::size_t day = start; day < days.size() && period.contains(Time(day)); ++day) {
+      days[day] = repeats ? '!' : static_cast<char>(value);
     }
   }
-
-  void forget(const ModelLoad& load, Logged& logged, Stored& next) {
-    const Time at{*load.days.begin()};
-    logged.step = {.kind = load.kind == Kind::kRollback ? Step::Kind::kRollBack : Step::Kind::kRetract,
-                   .counts = true,
-                   .traces = {},
-                   .at = at};
-    const Observation retraction{at, kRetracted, false};
-    const Plan plan = load.kind == Kind::kRollback ? Plan{roll_back(stored_.versions, at), {}, {}}
-                                                   : observe(stored_.versions, {&retraction, 1}, {}, *this);
-    store(plan.runs, plan.sightings, next);
-    for (Vector<Time>* times : {&next.sightings, &next.snapshots}) {
-      const auto is_gone = [&](Time time) { return load.kind == Kind::kRollback ? time > at : time == at; };
-      times->truncate(std::remove_if(times->begin(), times->end(), is_gone) - times->begin());
-    }
-  }
-
-  // The undo is the journal's last load.
-  Replayed undo() {
-    Undos undos;
-    std::vector<Step> steps;
-    auto id = std::ssize(journal_);
-    const bool is_of_latest = journal_.back().undoes == id - 1;
-    do {
-      const Logged& logged = journal_[static_cast<std::size_t>(id - 1)];
-      Step& step = steps.emplace_back(logged.step);
-      step.counts = undos.take(id--, logged.undoes) == 0 && logged.undoes == 0;
-      step.traces = logged.traces;
-      step.observations = logged.observations;
-    } while (undos.unmatched() != 0 && !(is_of_latest && steps.size() == 2));
-    std::ranges::reverse(steps);
-    return replay(stored_, steps, *this);
-  }
-
-  void trace_versions(const Stored& next, std::vector<Trace>& traces) const {
-    for (const bool added : {false, true}) {
-      for (const Version& version : added ? next.versions : stored_.versions) {
-        const auto is_same = [&](Version other) {
-          return other.period == version.period && other.value == version.value;
-        };
-        if (std::ranges::none_of(added ? stored_.versions : next.versions, is_same)) {
-          traces.push_back({Trace::Kind::kVersion, added, version});
-        }
-      }
-    }
-  }
-
-  void trace_times(Trace::Kind kind, Stored& next, std::vector<Trace>& traces) {
-    const Vector<Time>& before = evidence_of(stored_, kind);
-    const Vector<Time>& after = evidence_of(next, kind);
-    std::sort(after.begin(), after.end());
-    for (const bool added : {false, true}) {
-      std::vector<Time> times;
-      const Vector<Time>& has = added ? after : before;
-      const Vector<Time>& lacks = added ? before : after;
-      std::set_difference(has.begin(), has.end(), lacks.begin(), lacks.end(), std::back_inserter(times));
-      for (const Time time : times) traces.push_back({kind, added, {{time, kNever}, kAbsent}});
-    }
-  }
-
-  Stored stored_;
-  std::deque<Logged> journal_;
-};
+  return days;
+}
 
 TEST(Undo, GivesWhatTheOtherLoadsWouldHaveGiven) {
   int undos = 0;
-  int refusals = 0;
-  for (unsigned seed = 0; seed < 100000; ++seed) {
-    static_cast<std::pmr::monotonic_buffer_resource*>(current_arena())->release();
+  for (unsigned seed = 0; seed < 30000; ++seed) {
+    free_arena();
     UndoModel model(seed, 1);
-    JournaledKey key;
+    JournaledKey key({});
+    // Whole rows without ranks need no more than release 0.2.0 kept.
+    if (seed % 2 == 0) key.keep_no_inputs();
     const unsigned loads = 6 + seed % 8;
     for (unsigned count = 0; count < loads; ++count) {
       const ModelLoad& load = model.add_load();
       undos += load.kind == Kind::kUndo ? 1 : 0;
-      if (!key.take(load)) {
-        ++refusals;
-        break;
-      }
+      if (load.kind != Kind::kUndo) key.take(load_of(load));
+      ASSERT_TRUE(load.kind != Kind::kUndo || key.undo(load.undoes)) << "seed " << seed;
       // The loads that follow an undo test the evidence that it left.
       if (load.kind == Kind::kUndo || count + 1 == loads) {
-        ASSERT_EQ(key.history(), model.history().front()) << "seed " << seed << ", load " << count;
+        ASSERT_EQ(history_of(key), model.history().front()) << "seed " << seed << ", load " << count;
       }
     }
   }
-  EXPECT_GT(undos, 200000);
-  EXPECT_EQ(refusals, 0);
+  EXPECT_GT(undos, 60000);
+}
+
+// Gives the model's loads what the versions do not show: ranks, kept and ignored values, rejected rows, key lists and
+// periods.
+TestLoad with_hidden_inputs(TestLoad load, JournaledKey::Columns columns, Dice& dice) {
+  const bool has_periods = load.dated && dice.one_in(5);
+  std::vector<Input> inputs;
+  for (std::size_t index = 0; index < load.inputs.size(); ++index) {
+    Input input = load.inputs[index];
+    const Time next = index + 1 < load.inputs.size() ? load.inputs[index + 1].at : kNever;
+    if (has_periods)
+      input.until = dice.one_in(4) ? next : std::min({next, input.at + (1 + dice.below(3)), Time{UndoModel::kToday}});
+    input.ranked = columns.has_sequence && (input.is_row() || has_periods || dice.one_in(2));
+    Packed row{input.is_row() ? Packed::of(input.value).first : 0, dice.pick<int>({1, 1, 2, Packed::kKept}),
+               columns.has_ignored ? dice.below(3) : 0, columns.has_sequence ? 2 + dice.below(4) : 0};
+    if (input.is_row() && dice.one_in(6)) {
+      inputs.push_back(input);
+      inputs.back().value = Packed{'c', 2, row.seen, std::max(row.rank - 1, 0)}.id();
+    } else if (dice.one_in(10)) {
+      input.kind = Input::Kind::kSkipped;
+    }
+    input.value = input.is_row() || input.ranked ? row.id() : kAbsent;
+    inputs.push_back(input);
+  }
+  load.inputs = inputs;
+  if (load.dated && load.snapshots.empty() && !inputs.empty() && dice.one_in(3)) {
+    load.key_list = Time{dice.below(UndoModel::kToday)};
+    if (dice.one_in(3)) load.inputs.clear();
+  }
+  return load;
+}
+
+std::string spelled(const JournaledKey& key) {
+  std::string text;
+  for (const auto [period, value] : key.versions()) {
+    const auto [first, second, seen, rank] = Packed::of(value);
+    for (const std::int64_t number :
+         std::initializer_list<std::int64_t>{first, second, seen, rank, ticks(period.start), ticks(period.end)}) {
+      text += std::to_string(number) + " ";
+    }
+    text += "; ";
+  }
+  return text;
+}
+
+void play_hidden_inputs(unsigned seed, JournaledKey::Columns columns, int& undos) {
+  free_arena();
+  UndoModel model(seed, 1);
+  Dice dice(seed);
+  JournaledKey key(columns);
+  std::vector<std::optional<TestLoad>> loads;
+  for (unsigned count = 0; count < 6 + seed % 6; ++count) {
+    const ModelLoad& load = model.add_load();
+    if (load.kind != Kind::kUndo) {
+      loads.emplace_back(with_hidden_inputs(load_of(load), columns, dice));
+      key.take(*loads.back());
+      continue;
+    }
+    loads.emplace_back();
+    ++undos;
+    ASSERT_TRUE(key.undo(load.undoes)) << "seed " << seed;
+    JournaledKey twin(columns);
+    const std::vector<bool> counts = model.counting();
+    for (std::size_t index = 0; index < loads.size(); ++index) {
+      if (loads[index] && counts[index]) twin.take(*loads[index]);
+    }
+    ASSERT_EQ(spelled(key), spelled(twin)) << "seed " << seed << ", load " << count;
+  }
+}
+
+TEST(Undo, PlaysAgainWhatTheVersionsDoNotShow) {
+  int undos = 0;
+  for (unsigned seed = 0; seed < 20000; ++seed) {
+    ASSERT_NO_FATAL_FAILURE(play_hidden_inputs(seed, {seed % 2 == 0, seed % 4 < 2}, undos));
+  }
+  EXPECT_GT(undos, 30000);
+}
+
+// The second load has a row on day 2 that keeps a value, or is late and has an ignored one, or comes with a key list.
+TEST(Undo, RefusesToGuessTheInputsThatAnOldJournalLacks) {
+  const auto row = [](int day, Packed values) { return std::vector<Input>{{Time{day}, values.id()}}; };
+  const auto can_undo = [&](int first_day, const TestLoad& second, bool lacks_inputs) {
+    JournaledKey key({.has_ignored = true});
+    if (lacks_inputs) key.keep_no_inputs();
+    key.take({.inputs = row(first_day, {'a', 1})});
+    key.take(second);
+    return key.undo(0);
+  };
+  for (const bool lacks_inputs : {false, true}) {
+    EXPECT_TRUE(can_undo(1, {.inputs = row(2, {'b', 1})}, lacks_inputs));
+    EXPECT_NE(can_undo(1, {.inputs = row(2, {'b', Packed::kKept})}, lacks_inputs), lacks_inputs);
+    EXPECT_NE(can_undo(3, {.inputs = row(2, {'a', 1, 2})}, lacks_inputs), lacks_inputs);
+    EXPECT_NE(can_undo(1, {.inputs = row(2, {'b', 1}), .key_list = Time{4}}, lacks_inputs), lacks_inputs);
+  }
 }
 
 TEST(Undo, AnUndoCountsUnlessItIsUndone) {
@@ -197,4 +175,4 @@ TEST(Undo, AnUndoCountsUnlessItIsUndone) {
 }
 
 }  // namespace
-}  // namespace zipper::core
+}  // namespace zipper::core::test

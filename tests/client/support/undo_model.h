@@ -83,6 +83,15 @@ class UndoModel {
     return history;
   }
 
+  // For each load, whether it is not undone.
+  [[nodiscard]] std::vector<bool> counting() const {
+    std::vector<bool> counts(loads_.size(), true);
+    for (std::size_t index = loads_.size(); index-- > 0;) {
+      if (counts[index] && loads_[index].kind == ModelLoad::Kind::kUndo) counts[loads_[index].undoes] = false;
+    }
+    return counts;
+  }
+
  private:
   static char value_on(const std::map<int, char>& seen, int day) {
     const auto later = seen.upper_bound(day);
@@ -103,14 +112,6 @@ class UndoModel {
       // An undated row that changes nothing is not remembered.
       if (row.key == key && (load.is_dated() || value_on(seen, row.day) != row.value)) seen[row.day] = row.value;
     }
-  }
-
-  [[nodiscard]] std::vector<bool> counting() const {
-    std::vector<bool> counts(loads_.size(), true);
-    for (std::size_t index = loads_.size(); index-- > 0;) {
-      if (counts[index] && loads_[index].kind == ModelLoad::Kind::kUndo) counts[loads_[index].undoes] = false;
-    }
-    return counts;
   }
 
   void add_rows(ModelLoad& load) {

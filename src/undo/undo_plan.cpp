@@ -1,4 +1,4 @@
-#include "undo/course.h"
+#include "undo/undo_plan.h"
 
 #include "catalog/ledger.h"
 #include "journal/pending.h"
@@ -6,17 +6,17 @@
 namespace zipper {
 namespace {
 
-using Kind = core::Step::Kind;
+using Kind = core::KeyWrite::Kind;
 
 // Stands for the new undo.
 constexpr int64 kThisUndo = -1;
 
-CourseLoad course_load(JournalLoad load, bool is_undone) {
+PlannedLoad planned_load(JournalLoad load, bool is_undone) {
   for (const char** words : {&load.action, &load.ranked_by, &load.uncompared}) {
     if (*words != nullptr) *words = pstrdup(*words);
   }
   load.role = load.actor = load.note = nullptr;
-  Kind kind = Kind::kObserve;
+  Kind kind = Kind::kInputs;
   if (load.is("rollback")) kind = Kind::kRollBack;
   if (load.is("retract") && load.reach != kDawn) kind = Kind::kRetract;
   return {load, kind, !is_undone && load.undoes == 0};
@@ -36,9 +36,10 @@ void require_undoable(const Table& table, const JournalLoad& load, int64 undone_
   }
 }
 
-void require_unpruned(const Table& table, int64 target, std::span<const CourseLoad> loads) {
+void require_unpruned(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
   Time from = kNever;
-  for (const auto& [load, kind, counts] : loads) {
+  for (const PlannedLoad& each : loads) {
+    const JournalLoad& load = each.load;
     if (load.is("prune") && from <= load.reach)
       refuse_for_later(table, target, load, "It removed versions of that time.");
     from = std::min(from, load.is("prune") ? kNever : load.first_at);
@@ -49,37 +50,44 @@ bool same_words(const char* left, const char* right) {
   return left == nullptr || right == nullptr ? left == right : strcmp(left, right) == 0;
 }
 
-void require_same_comparison(const Table& table, int64 target, std::span<const CourseLoad> loads) {
+// Refuses the loads that would be played again, but would not do what they did.
+void require_replayable(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
   const char* uncompared = uncompared_of(table);
-  for (const auto& [load, kind, counts] : loads) {
-    if (!counts || same_words(load.uncompared, uncompared)) continue;
-    refuse_for_later(table, target, load, "It ran with other ignore or overwrite columns than the table has now.");
+  const char* ranking = ranking_of(table);
+  for (const PlannedLoad& each : loads) {
+    const JournalLoad& load = each.load;
+    if (!each.counts) continue;
+    if (!same_words(load.uncompared, uncompared)) {
+      refuse_for_later(table, target, load, "It ran with other ignore or overwrite columns than the table has now.");
+    }
+    if (!same_words(load.ranked_by, ranking)) {
+      refuse_for_later(table, target, load, "It ran with another sequence than the table has now.");
+    }
+    if (load.lacks_inputs && ranking != nullptr) {
+      refuse_for_later(table, target, load,
+                       "It was journaled by release 0.2.0, which kept no row that lost by its rank.");
+    }
   }
 }
 
-// A row that loses by its rank leaves no step, so a ranked load can be wound back, but not played again.
-void require_unranked(const Table& table, int64 target, std::span<const CourseLoad> loads) {
-  const JournalLoad& last = loads.back().load;
+// The ranks that a load replaced mean nothing under another sequence.
+void require_same_ranks(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
   const char* ranking = ranking_of(table);
-  if (last.id != target) {
-    if (ranking == nullptr &&
-        std::ranges::none_of(loads, [](const CourseLoad& each) { return each.load.ranked_by != nullptr; }))
-      return;
-    refuse_for_later(table, target, last, "Where a table has a sequence, only the latest load can be undone.");
+  for (const PlannedLoad& each : loads) {
+    if (ranking == nullptr || each.load.ranked_by == nullptr || same_words(ranking, each.load.ranked_by)) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("cannot undo load " INT64_FORMAT " of table \"%s\", whose sequence has changed since", target,
+                   table.name));
   }
-  if (ranking == nullptr || same_words(ranking, last.ranked_by)) return;
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("cannot undo load " INT64_FORMAT " of table \"%s\", whose sequence has changed since", target,
-                 table.name));
 }
 
 }  // namespace
 
-Course plan_course(const Table& table, Snapshot snapshot, int64 target, int64 undo) {
+UndoPlan plan_undo(const Table& table, Snapshot snapshot, int64 target, int64 undo) {
   core::Undos before;
   core::Undos after;
   after.take(kThisUndo, target);
-  Vector<CourseLoad> loads;
+  Vector<PlannedLoad> loads;
   int64 root = target;
   bool has_target = false;
   LoadsBackward journal(table, snapshot);
@@ -92,28 +100,31 @@ Course plan_course(const Table& table, Snapshot snapshot, int64 target, int64 un
     if (load.id == target) require_undoable(table, load, undone_by);
     has_target = has_target || load.id == target;
     if (load.id == root && load.undoes != 0) root = load.undoes;
-    loads.push_back(course_load(load, after.take(load.id, load.undoes) != 0));
+    loads.push_back(planned_load(load, after.take(load.id, load.undoes) != 0));
   }
   journal.close();
   std::ranges::reverse(loads);
   const auto find = [&](int64 id) {
-    return std::ranges::find(loads, id, [](const CourseLoad& each) { return each.load.id; });
+    return std::ranges::find(loads, id, [](const PlannedLoad& each) { return each.load.id; });
   };
 
-  require_unranked(table, target, loads);
   // The latest load needs only to be wound back.
-  if (loads.back().load.id == target) return {{&loads.back(), 1}, &loads.back(), loads.back().load.first_at};
+  if (loads.back().load.id == target) {
+    require_same_ranks(table, target, {&loads.back(), 1});
+    return {{&loads.back(), 1}, &loads.back(), loads.back().load.first_at};
+  }
   if (after.unmatched() != 0) {
     refuse_for_later(table, target, find(after.unmatched())->load,
                      "The load that it undid is no longer in the journal.");
   }
   require_unpruned(table, target, loads);
-  require_same_comparison(table, target, loads);
+  require_replayable(table, target, loads);
+  require_same_ranks(table, target, loads);
   Time from = kNever;
   Vector<int64> forgetting;
-  for (const CourseLoad& each : loads) {
+  for (const PlannedLoad& each : loads) {
     from = std::min(from, each.load.first_at);
-    if (each.counts && each.kind != Kind::kObserve) forgetting.push_back(&each - loads.begin());
+    if (each.counts && each.kind != Kind::kInputs) forgetting.push_back(&each - loads.begin());
   }
   return {loads, find(root), from, forgetting};
 }

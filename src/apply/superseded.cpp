@@ -1,14 +1,12 @@
-#include "apply/overruled.h"
-
-#include "core/scheduled.h"
+#include "apply/superseded.h"
 
 namespace zipper {
 
-void Overruled::note(KeyHistory& history) {
+void SupersededSightings::note(KeyHistory& history) {
   if (!table_.has_horizon()) return;
-  const Time present = table_.present();
-  for (const Period period : history.portions().empty() ? core::overruled_by(history.corrected(), present)
-                                                        : core::overruled_by(history.portions(), present)) {
+  const core::Clock clock = clock_of(table_);
+  for (const Period period : history.corrected().is_empty() ? core::superseded_by(history.resolution().periods, clock)
+                                                            : core::superseded_by(history.corrected(), clock)) {
     for (Time at = history.evidence_after(period.start + -1); at < period.end; at = history.evidence_after(at)) {
       CHECK_FOR_INTERRUPTS();
       sightings_.add(table_.key.all(), history.key(), at);
@@ -18,7 +16,7 @@ void Overruled::note(KeyHistory& history) {
   }
 }
 
-void Overruled::close() {
+void SupersededSightings::close() {
   if (first_ <= last_) {
     sift_evidence(table_, first_, last_, [&](KeyMask mask, Time at, Row key, bool& removed) {
       Vector<Time> times;

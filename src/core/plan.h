@@ -1,0 +1,35 @@
+// A key's new timeline with all its rules applied: those of the compared columns, those of the columns that open no
+// version, and those of a table with a horizon. Writes and the replay of an undo both plan through these functions.
+#pragma once
+
+#include "core/uncompared.h"
+
+namespace zipper::core {
+
+// The clock that a write goes by.
+struct Clock {
+  // What starts later is scheduled.
+  Time present = kLastTime;
+  bool has_horizon = false;
+};
+
+// As observe(). An overwritten value reaches only the versions given.
+Plan plan_observations(std::span<const Version> versions, std::span<const Observation> observations,
+                       std::span<const Time> snapshots, Clock clock, KeyFacts& facts, Values& values);
+
+// As replace_periods(), for rows that have their own ends.
+Plan plan_periods(std::span<const Version> versions, std::span<const Version> periods, Clock clock, KeyFacts& facts,
+                  Values& values);
+
+// Likewise for a correction. `parts` are those of parts_within(versions, corrected), with their new values.
+Plan plan_correction(std::span<const Version> versions, Period corrected, std::span<const Version> parts, Clock clock,
+                     KeyFacts& facts, Values& values);
+
+// In a table with a horizon, explicit periods and corrections replace what was scheduled. These functions give the
+// times at which no sighting may stay, as it would end a later undated write where nothing is scheduled any more. An
+// explicit period's own start is scheduled, but a correction's ends are not.
+Vector<Period> superseded_by(std::span<const Version> periods, Clock clock);
+Vector<Period> superseded_by(Period corrected, Clock clock);
+void drop_sightings(Vector<Time>& sightings, std::span<const Period> superseded);
+
+}  // namespace zipper::core

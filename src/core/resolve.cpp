@@ -1,0 +1,304 @@
+#include "core/resolve.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace zipper::core {
+namespace {
+
+using Kind = Input::Kind;
+// The inputs of one time, from the lowest rank to the highest.
+using Rivals = std::span<const Input>;
+
+Rivals take_rivals(std::span<const Input>& inputs) {
+  std::size_t count = 1;
+  for (; count < inputs.size() && inputs[count].at == inputs.front().at; ++count) {
+    assert(inputs[count].until == inputs.front().until);
+  }
+  const Rivals rivals = inputs.first(count);
+  inputs = inputs.subspan(count);
+  assert(inputs.empty() || (inputs.front().at > rivals.front().at && inputs.front().at >= rivals.front().until));
+  return rivals;
+}
+
+Rivals without_highest(Rivals rivals) { return rivals.first(rivals.size() - 1); }
+
+// What a row does in its whole period, given what it does in two parts of it.
+Change combined(Change left, Change right) {
+  if (left == right) return left;
+  return left == Change::kDeleted || right == Change::kDeleted ? Change::kDeleted : Change::kUpdated;
+}
+
+class Resolver {
+ public:
+  Resolver(const KeyLoad& load, KeyState& state, Filler* filler)
+      : load_(load), state_(state), filler_(filler), ranking_(state.ranking()) {}
+
+  Resolution run() {
+    if (!load_.inputs.empty() && load_.inputs.front().has_period()) {
+      resolve_periods();
+    } else {
+      resolve_times();
+    }
+    return result_;
+  }
+
+ private:
+  bool is_ranked(const Input& input) const { return ranking_ != nullptr && input.ranked; }
+
+  // The highest of the rivals, made whole. It keeps values from the lower ones that `counts`, back to a deletion, and
+  // then from `before`. There is no result if it is rejected.
+  template <typename Counts>
+  std::optional<ValueId> complete(Rivals rivals, ValueId before, Period period, const Counts& counts) {
+    const Input& highest = rivals.back();
+    if (!highest.is_row()) return kAbsent;
+    if (filler_ == nullptr) return highest.value;
+    ValueId value = highest.value;
+    for (Rivals lower = without_highest(rivals); !lower.empty(); lower = without_highest(lower)) {
+      if (!counts(lower.back())) continue;
+      if (!lower.back().is_row()) {
+        before = kAbsent;
+        break;
+      }
+      value = filler_->fold(value, lower.back().value);
+    }
+    value = filler_->complete(highest, value, before, period);
+    if (value != highest.value) result_.completed.push_back({&highest, value});
+    return value == kAbsent ? std::nullopt : std::optional(value);
+  }
+
+  bool rejects_outranked(const Input& input, Period period) {
+    if (filler_ == nullptr || !input.is_row()) return false;
+    if (!filler_->rejects_outranked(input, {period, state_.stretch_at(period.start).value})) return false;
+    result_.completed.push_back({&input, kAbsent});
+    return true;
+  }
+
+  // Inputs without periods.
+
+  void resolve_times() {
+    bool owes_key_list = load_.key_list != kNever;
+    for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
+      const Rivals rivals = take_rivals(rest);
+      if (owes_key_list && rivals.front().at > load_.key_list) {
+        owes_key_list = false;
+        answer_key_list();
+      }
+      if (!observe_highest(rivals) && is_snapshot(rivals.front().at)) silent_.push_back(rivals.front().at);
+    }
+    if (owes_key_list) answer_key_list();
+    choose_snapshots();
+  }
+
+  bool is_snapshot(Time at) const { return std::ranges::binary_search(load_.snapshots, at); }
+  bool is_skipped_throughout() const { return !load_.inputs.empty() && load_.inputs.back().at == kNever; }
+
+  // Whether an earlier load saw the key later than `after`, and no later than `until`.
+  bool was_observed(Time after, Time until) {
+    return state_.stretch_at(after).period.end <= until || state_.evidence_after(after) <= until;
+  }
+
+  template <typename Use>
+  auto with_version_at(Time at, const Use& use) {
+    const Version stored = state_.stretch_at(at);
+    if (stored.value == kAbsent) return use(nullptr);
+    const RankedVersion in_force{stored.period, state_.rank_of(stored.value)};
+    return use(&in_force);
+  }
+
+  bool loses(const Input& input) {
+    return is_ranked(input) && with_version_at(input.at, [&](const RankedVersion* in_force) {
+             return ranking_->loses({input.at, state_.rank_of(input.value)}, input.dated, in_force);
+           });
+  }
+
+  void observe(const Input& input, ValueId value) {
+    if (is_ranked(input)) {
+      with_version_at(input.at, [&](const RankedVersion* in_force) {
+        ranking_->observe({input.at, state_.rank_of(input.value)}, input.dated, in_force);
+      });
+    }
+    result_.observations.push_back({input.at, value, input.dated});
+  }
+
+  // A lower row stands in for a rejected one. False if none of the rivals counts.
+  bool observe_highest(Rivals rivals) {
+    const Time at = rivals.front().at;
+    const auto counts = [&](const Input& input) { return input.kind != Kind::kSkipped && !loses(input); };
+    for (const Input* highest = &rivals.back(); !rivals.empty(); rivals = without_highest(rivals)) {
+      const Input& input = rivals.back();
+      if (!counts(input)) {
+        if (rejects_outranked(input, {at, kNever})) continue;
+        if (&input == highest && (input.is_row() || input.kind == Kind::kDeletion)) result_.outranked.push_back(at);
+        continue;
+      }
+      const ValueId before = filler_ != nullptr && input.is_row() ? held_before(at) : kAbsent;
+      if (const std::optional<ValueId> value = complete(rivals, before, {at, kNever}, counts)) {
+        observe(input, *value);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // What the key holds when the rows of `at` come: the last word before them, of this load or of an earlier one.
+  ValueId held_before(Time at) {
+    std::optional<Observation> last;
+    if (!result_.observations.empty()) last = result_.observations.back();
+    auto own = is_skipped_throughout() ? load_.snapshots.begin() : std::ranges::lower_bound(load_.snapshots, at);
+    while (own != load_.snapshots.begin() && (!last || *(own - 1) > last->at)) {
+      if (!std::ranges::binary_search(silent_, *--own)) last = {*own, kAbsent, true};
+    }
+    return last && !was_observed(last->at, at) ? last->value : state_.stretch_at(at).value;
+  }
+
+  // A key that the list lacks is closed at its time. One that it has is present then, even if it was seen to be gone
+  // since its row's date.
+  void answer_key_list() {
+    const Time at = load_.key_list;
+    if (load_.inputs.empty()) {
+      if (state_.stretch_at(at).value != kAbsent) result_.observations.push_back({at, kAbsent, true});
+      return;
+    }
+    if (result_.observations.empty()) return;
+    const Observation last = result_.observations.back();
+    if (last.value == kAbsent || last.at == at || state_.stretch_at(at).value != kAbsent) return;
+    const Input listed{at, last.value};
+    if ((was_observed(last.at, at) || state_.key_list_after(last.at) <= at) && !loses(listed)) {
+      observe(listed, last.value);
+    }
+  }
+
+  void choose_snapshots() {
+    result_.snapshots = load_.snapshots;
+    if (silent_.empty() && !is_skipped_throughout()) return;
+    Vector<Time> speaking;
+    for (const Time at : load_.snapshots) {
+      const bool speaks = is_skipped_throughout()
+                              ? std::ranges::binary_search(result_.observations, at, {}, &Observation::at)
+                              : !std::ranges::binary_search(silent_, at);
+      if (speaks) speaking.push_back(at);
+      if (!speaks && state_.stretch_at(at).value != kAbsent) result_.spared.push_back(at);
+    }
+    result_.snapshots = speaking;
+  }
+
+  // Inputs with periods.
+
+  // A stretch within which neither the stored version nor the stored rank changes.
+  struct Part {
+    Version stored;
+    RankId stored_rank;
+    // What the input makes of it, unless it loses there.
+    std::optional<ValueId> value{};
+  };
+
+  void resolve_periods() {
+    bool has_rejects = false;
+    for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
+      Rivals rivals = take_rivals(rest);
+      for (; !rivals.empty() && !replace_by_highest(rivals); rivals = without_highest(rivals)) continue;
+      has_rejects = has_rejects || rivals.empty();
+    }
+    // A rejected row's period may not have been read, so any snapshot may have been meant to list the key.
+    if (!has_rejects && !load_.snapshots.empty()) close_between_periods();
+  }
+
+  Vector<Part> parts_of(const Input& input) {
+    const Period whole{input.at, input.until};
+    Vector<Part> parts;
+    const auto cut = [&](Period period, RankId rank) {
+      for (Time at = period.start; at < period.end; at = parts.back().stored.period.end) {
+        const Version stored = state_.stretch_at(at);
+        parts.push_back({{stored.period.intersection({at, period.end}), stored.value}, rank});
+      }
+    };
+    if (!is_ranked(input)) cut(whole, kNoRank);
+    for (const RankedVersion& ranked : is_ranked(input) ? ranking_->stored_within(whole) : Vector<RankedVersion>()) {
+      cut(ranked.period, ranked.own);
+    }
+    return parts;
+  }
+
+  // False if the highest rival is rejected, which it is for its whole period or not at all.
+  bool replace_by_highest(Rivals rivals) {
+    const Input& input = rivals.back();
+    if (input.kind == Kind::kSkipped) return false;
+    const Vector<Part> parts = parts_of(input);
+    for (Part& part : parts) {
+      const auto counts = [&](const Input& rival) {
+        return rival.kind != Kind::kSkipped &&
+               (!is_ranked(rival) || !ranking_->is_below(state_.rank_of(rival.value), part.stored_rank));
+      };
+      if (!counts(input)) {
+        if (rejects_outranked(input, part.stored.period)) return false;
+        continue;
+      }
+      part.value = complete(rivals, part.stored.value, part.stored.period, counts);
+      if (!part.value) return false;
+    }
+    replace_parts(input, parts);
+    return true;
+  }
+
+  void replace_parts(const Input& input, std::span<const Part> parts) {
+    const std::size_t first = result_.periods.size();
+    std::optional<Change> change;
+    for (const auto& [stored, stored_rank, value] : parts) {
+      if (!value) continue;
+      if (is_ranked(input)) ranking_->observe_period(stored.period, state_.rank_of(input.value), *value == kAbsent);
+      const Change here = classify(stored.value, *value, !same(stored.value, *value));
+      change = combined(change.value_or(here), here);
+      Version* last = result_.periods.size() > first ? &result_.periods.back() : nullptr;
+      if (last != nullptr && last->period.end == stored.period.start && same(last->value, *value)) {
+        last->period.end = stored.period.end;
+      } else {
+        result_.periods.push_back({stored.period, *value});
+      }
+    }
+    if (change) result_.period_outcomes.push_back({input.at, *change});
+    if (!change) result_.outranked.push_back(input.at);
+  }
+
+  bool same(ValueId left, ValueId right) {
+    return left == right || (left != kAbsent && right != kAbsent && state_.same(left, right));
+  }
+
+  // A snapshot that falls in none of the key's periods closes it, until an earlier load saw it again. Its later periods
+  // in this load only interrupt that gap, as they would if they came in loads of their own.
+  void close_between_periods() {
+    const std::span<const Input> inputs = load_.inputs;
+    Time closed_until = kDawn;
+    for (Time at = load_.snapshots.front(); at != kNever;) {
+      const auto next = std::ranges::upper_bound(inputs, at, {}, &Input::until);
+      const Version stored = state_.stretch_at(at);
+      Time end = std::min(stored.period.end, next != inputs.end() ? next->at : kNever);
+      if (end <= at) {
+        end = next->until;
+      } else if (stored.value != kAbsent) {
+        if (at >= closed_until) {
+          closed_until = std::min({stored.period.end, state_.evidence_after(at), state_.key_list_after(at)});
+          result_.closings.push_back(at);
+        }
+        end = std::min(end, closed_until);
+        result_.periods.push_back({{at, end}, kAbsent});
+      }
+      at = end < closed_until ? end : first_after(load_.snapshots, end + -1);
+    }
+    std::ranges::sort(result_.periods, {}, [](const Version& each) { return each.period.start; });
+  }
+
+  const KeyLoad& load_;
+  KeyState& state_;
+  Filler* filler_;
+  Ranking* ranking_;
+  Resolution result_;
+  // The snapshots at whose time no input of the key counts.
+  Vector<Time> silent_;
+};
+
+}  // namespace
+
+Resolution resolve(const KeyLoad& load, KeyState& state, Filler* filler) { return Resolver(load, state, filler).run(); }
+
+}  // namespace zipper::core
