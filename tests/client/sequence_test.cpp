@@ -7,6 +7,7 @@
 
 #include "support/dice.h"
 #include "support/server_test.h"
+#include "support/spelling.h"
 
 namespace zipper::test {
 namespace {
@@ -28,6 +29,10 @@ struct Event {
   std::string value;  // empty for a deletion
 };
 
+Lines spelt(const Event& event, const Spelling& spelling) {
+  return {spelling.key(event.key), spelling.value(event.value), spelling.tens(event.rank / 10), cat(event.rank % 10)};
+}
+
 // The highest event of each key and day, and nothing else, makes the history.
 class Model {
  public:
@@ -38,6 +43,9 @@ class Model {
   void forget(int first, int last) {
     std::erase_if(winners_, [&](const auto& entry) { return entry.second.day >= first && entry.second.day <= last; });
   }
+  void erase(int key) {
+    std::erase_if(winners_, [&](const auto& entry) { return entry.second.key == key; });
+  }
   [[nodiscard]] int highest(int key) const {
     int rank = kUnranked;
     for (const auto& [place, event] : winners_) rank = std::max(rank, event.key == key ? event.rank : kUnranked);
@@ -45,7 +53,7 @@ class Model {
   }
 
   // A version has the rank of its last observation.
-  [[nodiscard]] Lines versions() const {
+  [[nodiscard]] Lines versions(const Spelling* spelling = nullptr) const {
     Lines lines;
     for (auto first = winners_.begin(); first != winners_.end();) {
       const Event& opener = first->second;
@@ -56,8 +64,10 @@ class Model {
       }
       const bool is_closed = first != winners_.end() && first->second.key == opener.key;
       if (opener.value.empty()) continue;
-      lines.push_back(cat(opener.key, "|", opener.value, "|", rank, "|", opener.day, "|",
-                          is_closed ? cat(first->second.day) : "NULL"));
+      const std::string fields = spelling == nullptr
+                                     ? cat(opener.key, "|", opener.value, "|", rank)
+                                     : join(spelt({opener.key, opener.day, rank, opener.value}, *spelling), "|");
+      lines.push_back(cat(fields, "|", opener.day, "|", is_closed ? cat(first->second.day) : "NULL"));
     }
     return lines;
   }
@@ -219,6 +229,88 @@ INSTANTIATE_TEST_SUITE_P(
                             "CREATE TABLE t1 PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 1)",
                             "date", ", unchanged_marker => '?'"}),
     testing::PrintToStringParamName());
+
+// The same streams, while the spelling of keys, values and ranks changes, with savepoints, restores and erases.
+class DisturbedSequence : public testing::TestWithParam<bool> {
+ protected:
+  struct State {
+    Model model;
+    Spelling spelling;
+  };
+
+  void send(const std::string& sql) {
+    script += sql + ";\n";
+    db.run(sql);
+  }
+
+  void write(const std::vector<Event>& events, State& state, bool inserts) {
+    inserts = inserts && std::ranges::none_of(events, [](const Event& event) { return event.value.empty(); });
+    Lines rows;
+    for (const Event& event : events) {
+      state.model.observe(event);
+      rows.push_back(cat("('", join(spelt(event, state.spelling), "', '"), "', date '2019-12-31' + ", event.day,
+                         inserts ? "" : cat(", ", event.value.empty(), " = 1"), ")"));
+    }
+    send(inserts
+             ? cat("INSERT INTO t (k, v, tens, ones, start_date) VALUES ", join(rows))
+             : cat("INSERT INTO s VALUES ", join(rows),
+                   "; SELECT zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone'); DELETE FROM s"));
+  }
+
+  void check(const State& state) {
+    Lines found =
+        db.rows("SELECT k, v, tens, ones, start_date - date '2019-12-31', end_date - date '2019-12-31' FROM t");
+    Lines expected = state.model.versions(&state.spelling);
+    std::ranges::sort(found);
+    std::ranges::sort(expected);
+    ASSERT_TRUE(found == expected) << abridged(
+        cat("found\n", join(found, "\n"), "\ninstead of\n", join(expected, "\n"), "\nafter\n", script));
+  }
+
+  void erase(State& state, int key) {
+    send(cat("SELECT zipper_erase('t', '{\"k\": \"", state.spelling.key(key), "\"}')"));
+    state.model.erase(key);
+    EXPECT_EQ(state.spelling.holders_of(key, db), Lines()) << abridged(script);
+  }
+
+  Session db{own_database()};
+  std::string script;
+};
+
+TEST_P(DisturbedSequence, RanksFollowTheirTable) {
+  for (unsigned seed = first_seed(201); seed <= first_seed(200 + seeds(4)); ++seed) {
+    SCOPED_TRACE(cat("seed ", seed));
+    Dice dice(seed);
+    State state{{}, Spelling(kKeys, seed % 4 < 2 ? Values::Long : Values::Labels, seed % 2 == 0)};
+    script.clear();
+    start_afresh(db);
+    send(cat(state.spelling.create_types(), "CREATE TABLE t (k text, v ", state.spelling.value_type(),
+             ", tens tens, ones int); CREATE TABLE s (k text, v text, tens text, ones text, dt date, gone boolean);",
+             "SELECT zipper_track('t', 'k', bounds => '[)', open_end => 'null', sequence => 'tens, ones', journal => ",
+             GetParam(), " = 1)"));
+    const std::vector<Event> events = make_stream(dice);
+    constexpr int kWrites = 24;
+    for (int count = 0; count < kWrites; ++count) {
+      const bool has_savepoint = dice.one_in(3);
+      const State saved = state;
+      if (has_savepoint) send("BEGIN; SAVEPOINT s");
+      std::vector<Event> batch;
+      for (int rows = dice.pick<int>({2, 6, 20}); rows > 0; --rows) batch.push_back(dice.pick(events));
+      write(batch, state, dice.one_in(2));
+      if (dice.one_in(2)) send(state.spelling.change("t", dice));
+      if (dice.one_in(8)) erase(state, dice.below(kKeys));
+      if (has_savepoint && dice.one_in(2)) {
+        send("ROLLBACK TO s");
+        state = saved;
+      }
+      if (has_savepoint) send("COMMIT");
+      if (count == kWrites / 2) dump_and_restore();
+      ASSERT_NO_FATAL_FAILURE(check(state));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Journal, DisturbedSequence, testing::Bool());
 
 }  // namespace
 }  // namespace zipper::test

@@ -20,12 +20,14 @@ class Driver {
   // A difference comes with the fewest statements that still show it.
   std::string check_mixes(unsigned first_seed, unsigned count);
 
+  // `commit` tells that no transaction is open.
+  std::string play_step(const Step& step, Replay& replay, bool commit);
+
   // Compares the rows of a relation, which may be followed by a WHERE clause, with the versions.
   std::string check_versions(const std::string& relation, const std::vector<Version>& versions);
 
  private:
   std::string play(const Mix& mix, bool commit);
-  std::string play_step(const Step& step, Replay& replay, bool commit);
   std::string check_refusal(const Step& step, const std::string& state, bool commit);
   std::string check_tags(const Replay& replay);
   std::string check_ids(const Step& step);

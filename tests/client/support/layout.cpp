@@ -39,6 +39,10 @@ Lines fields(const Layout& layout, int key, int value) {
     all.front() = cat(key % 2);
     all.insert(all.begin(), cat("tenant ", key / 2));
   }
+  if (layout.spelling != nullptr) {
+    all.end()[-3] = layout.spelling->key(key);
+    if (values.v != "NULL") all.end()[-2] = layout.spelling->value(values.v);
+  }
   return all;
 }
 
@@ -53,6 +57,10 @@ Lines literals(const Layout& layout, const Row& row) {
 
 std::string column_definitions(const Layout& layout, bool all_text) {
   const auto type = [&](const char* name) { return all_text ? "text" : name; };
+  if (layout.spelling != nullptr && !all_text) {
+    return cat(layout.key == Key::Compound ? "tenant text, " : "", "k text, v ", layout.spelling->value_type(),
+               ", n int");
+  }
   const std::string key = layout.key == Key::Compound ? cat("tenant text, k ", type("bigint"))
                                                       : cat("k ", type(layout.key == Key::Text ? "text" : "int"));
   return cat(key, ", v text, n ", type("int"), layout.tag == Tag::None ? "" : cat(", tag ", type("int")));
@@ -66,6 +74,19 @@ bool ranks_by_hour(const Layout& layout, const Step& step) {
 std::string staging_table(const Layout& layout, const Step& step) {
   return cat("stage", step.date_column ? "_dt" : "", step.deleted_column ? "_gone" : "",
              step.sequence_column && !ranks_by_hour(layout, step) ? "_seq" : "");
+}
+
+std::vector<Step> step_for_each_source(const Layout& layout) {
+  std::vector<Step> steps;
+  for (const bool date : {false, true}) {
+    for (const bool deleted : {false, true}) {
+      for (const bool sequence : {false, true}) {
+        const Step step{.date_column = date, .deleted_column = deleted, .sequence_column = sequence};
+        if (!sequence || !ranks_by_hour(layout, step)) steps.push_back(step);
+      }
+    }
+  }
+  return steps;
 }
 
 std::string create_source(const Layout& layout, const Step& step) {
@@ -87,23 +108,6 @@ std::string create_source(const Layout& layout, const Step& step) {
              layout.source == Source::View ? view("_view", "n, ") : "", view("_partial", ""));
 }
 
-std::string fill_source(const Layout& layout, const Step& step) {
-  const bool hourly = ranks_by_hour(layout, step);
-  Lines tuples;
-  for (const Row& row : step.rows) {
-    Lines tuple = literals(layout, row);
-    if (step.date_column) {
-      tuple.push_back(cat("'", time_text(layout, row.time), hourly ? cat(" ", row.rank * 11, ":59") : "", "'"));
-    }
-    if (step.deleted_column) tuple.emplace_back(row.value == kAbsent ? "'true'" : "'false'");
-    if (step.sequence_column && !hourly) tuple.push_back(cat("'", row.rank, "'"));
-    tuples.push_back(cat("(", join(tuple), ")"));
-  }
-  const std::string table = staging_table(layout, step);
-  return cat("DELETE FROM ", table, "; ",
-             tuples.empty() ? "" : cat("INSERT INTO ", table, " VALUES ", join(tuples), ";\n"));
-}
-
 std::string merge(const Layout& layout, const Step& step) {
   Lines arguments{cat("'", layout.table, "'"), cat("'", layout.source_of(step), "'")};
   if (step.at) arguments.push_back(layout.time_literal(*step.at));
@@ -118,7 +122,7 @@ std::string merge(const Layout& layout, const Step& step) {
   const bool empty = std::ranges::none_of(step.rows, [&](const Row& row) { return step.loads(row); });
   const bool may_close_too_many = step.snapshot && layout.keys > 10;
   if (empty || may_close_too_many) arguments.emplace_back("force => true");
-  return cat(fill_source(layout, step), "SELECT source_rows, inserted, updated, deleted, unchanged FROM zipper_merge(",
+  return cat(layout.fill_source(step), "SELECT source_rows, inserted, updated, deleted, unchanged FROM zipper_merge(",
              join(arguments), ")");
 }
 
@@ -158,7 +162,7 @@ std::string track(const Layout& layout) {
   const char* tag = layout.tag == Tag::Ignored ? ", ignore => 'tag'" : ", overwrite => 'tag'";
   return cat("SELECT zipper_track('", layout.table, "', '", layout.key_columns(), "', grain => '", layout.grain,
              "', bounds => '", layout.bounds, "', open_end => '", layout.open_end, "', time_zone => 'UTC'",
-             layout.tag == Tag::None ? "" : tag, ");\n");
+             layout.tag == Tag::None ? "" : tag, layout.journal ? ", journal => true" : "", ");\n");
 }
 
 std::string open_literal(const Layout& layout) {
@@ -210,15 +214,31 @@ std::string Layout::empty_table() const {
 
 std::string Layout::create_sources() const {
   std::string sql = cat("CREATE TABLE clock (at ", grain, " PRIMARY KEY, number int);\n");
-  for (const bool date : {false, true}) {
-    for (const bool deleted : {false, true}) {
-      for (const bool sequence : {false, true}) {
-        const Step step{.date_column = date, .deleted_column = deleted, .sequence_column = sequence};
-        if (!sequence || !ranks_by_hour(*this, step)) sql += create_source(*this, step);
-      }
-    }
-  }
+  for (const Step& step : step_for_each_source(*this)) sql += create_source(*this, step);
   return sql;
+}
+
+std::string Layout::empty_sources() const {
+  std::string sql;
+  for (const Step& step : step_for_each_source(*this)) sql += cat("DELETE FROM ", staging_table(*this, step), "; ");
+  return sql;
+}
+
+std::string Layout::fill_source(const Step& step) const {
+  const bool hourly = ranks_by_hour(*this, step);
+  Lines tuples;
+  for (const Row& row : step.rows) {
+    Lines tuple = literals(*this, row);
+    if (step.date_column) {
+      tuple.push_back(cat("'", time_text(*this, row.time), hourly ? cat(" ", row.rank * 11, ":59") : "", "'"));
+    }
+    if (step.deleted_column) tuple.emplace_back(row.value == kAbsent ? "'true'" : "'false'");
+    if (step.sequence_column && !hourly) tuple.push_back(cat("'", row.rank, "'"));
+    tuples.push_back(cat("(", join(tuple), ")"));
+  }
+  const std::string table = staging_table(*this, step);
+  return cat("DELETE FROM ", table, "; ",
+             tuples.empty() ? "" : cat("INSERT INTO ", table, " VALUES ", join(tuples), ";\n"));
 }
 
 std::string Layout::source_of(const Step& step) const {

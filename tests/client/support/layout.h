@@ -5,6 +5,7 @@
 
 #include "support/mix.h"
 #include "support/replay.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 namespace zipper::test {
@@ -36,6 +37,9 @@ struct Layout {
   int keys = 5;
   Tag tag = Tag::None;
   Repertoire repertoire = Repertoire::OrderFree;
+  bool journal = false;
+  // For k and v, where they change in the course of a mix. The sources must be all text.
+  const Spelling* spelling = nullptr;
 
   [[nodiscard]] int keys_per_scope() const { return key == Key::Compound ? 2 : 1; }
   [[nodiscard]] std::string key_columns() const { return key == Key::Compound ? "tenant, k" : "k"; }
@@ -43,6 +47,8 @@ struct Layout {
   [[nodiscard]] std::string create_table() const;
   [[nodiscard]] std::string empty_table() const;
   [[nodiscard]] std::string create_sources() const;
+  [[nodiscard]] std::string empty_sources() const;
+  [[nodiscard]] std::string fill_source(const Step& step) const;
   [[nodiscard]] std::string source_of(const Step& step) const;
   [[nodiscard]] std::string statements(const Step& step) const;
   [[nodiscard]] std::string time_literal(int time) const;

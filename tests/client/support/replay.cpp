@@ -62,6 +62,12 @@ std::string Replay::apply(const Step& step, int now) {
   return "";
 }
 
+void Replay::erase(int key) {
+  Timeline& timeline = timelines_.at(key);
+  std::erase_if(timeline, [](const auto& each) { return !each.second.is_covered; });
+  for (auto& [time, observation] : timeline) observation.value = kAbsent;
+}
+
 std::vector<Version> Replay::versions() const {
   std::vector<Version> all;
   for (const auto& [key, timeline] : timelines_) {
@@ -108,7 +114,8 @@ Replay::Change Replay::observe(int key, int time, int value, int tag) {
   Timeline& timeline = timelines_.at(key);
   const int before = held(key, time);
   if (timeline.lower_bound(time) != timeline.end()) disturbed_keys_.insert(key);
-  timeline[time] = {value, tag, timeline.upper_bound(time) == timeline.end(), write_};
+  Observation& observation = timeline[time];
+  observation = {value, tag, timeline.upper_bound(time) == timeline.end(), write_, observation.is_covered};
   if (value == before) return Unchanged;
   if (before == kAbsent) return Inserted;
   return value == kAbsent ? Deleted : Updated;
@@ -148,9 +155,10 @@ void Replay::load(const Step& step, int time, const std::map<int, Row>& rows, st
     scopes.insert(key / keys_per_scope_);
   }
   if (!step.snapshot) return;
-  for (const auto& [key, timeline] : timelines_) {
+  for (auto& [key, timeline] : timelines_) {
     const bool covered = !step.scoped || scopes.contains(key / keys_per_scope_);
     if (covered && !rows.contains(key) && observe(key, time, kAbsent, 0) == Deleted) ++counts[Deleted];
+    if (covered && (!step.scoped || keys_per_scope_ > 1)) timeline.at(time).is_covered = true;
   }
 }
 

@@ -33,6 +33,9 @@ class Replay {
   // Returns the counts that the server must report for the step, with "|" between them. An undated step happens `now`.
   std::string apply(const Step& step, int now = kLastTime + 1);
 
+  // Only the snapshots that do not name the key are left of it.
+  void erase(int key);
+
   [[nodiscard]] std::vector<Version> versions() const;
 
   // Nothing where the manual leaves it to the order of arrival.
@@ -45,6 +48,7 @@ class Replay {
     int tag = 0;
     bool tag_is_stored = false;  // in the version that holds it, unless that has a later observation
     int write = 0;               // which write made it
+    bool is_covered = false;     // by a snapshot of its time whose scope is not just the key
   };
   using Timeline = std::map<int, Observation>;
 
