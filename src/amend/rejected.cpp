@@ -40,7 +40,8 @@ void run_definition(Oid relation, const char* statement) {
 }
 
 void restrict_to(Oid table, Oid rejected) {
-  limit_grants(rejected, table);
+  // A restore gives each of the two its grants, in any order.
+  if (!may_be_restore(table)) limit_grants(rejected, table);
   const RowSecurity wanted = row_security_of(table);
   const RowSecurity present = row_security_of(rejected);
   if (wanted.enabled && !present.enabled) alter_table(rejected, "ENABLE ROW LEVEL SECURITY");
@@ -276,10 +277,7 @@ const char* move_column_aside(Oid rejected, const char* column) {
 }
 
 void restrict_all_rejected() {
-  for (const Link& link : list_links()) {
-    // A restore gives each of the two its rights, in any order.
-    if (!may_be_restore(link.table)) restrict_to(link.table, link.rejected);
-  }
+  for (const Link& link : list_links()) restrict_to(link.table, link.rejected);
 }
 
 }  // namespace zipper

@@ -20,13 +20,13 @@ bool may_be_restore(Oid relation) {
          (!row_security || client_min_messages == WARNING) && compat::owns_relation(relation, GetUserId());
 }
 
-bool may_await_rows(Oid relation) {
-  return get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE &&
-         std::ranges::any_of(cells(find_all_inheritors(relation, NoLock, nullptr)),
+// Locks no partition, as the restore's other workers are building their indexes.
+bool may_await_rows(Oid table) {
+  return get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE &&
+         std::ranges::any_of(cells(find_all_inheritors(table, NoLock, nullptr)),
                              [](const ListCell& cell) { return is_bare_heap(cell.oid_value); });
 }
 
-// Locks no other partition, as the restore's other workers are building their indexes.
 bool fills_unfinished_table(const TriggerData& call) {
   const Oid relation = RelationGetRelid(call.tg_relation);
   const FormData_pg_class& form = *call.tg_relation->rd_rel;
@@ -34,8 +34,7 @@ bool fills_unfinished_table(const TriggerData& call) {
   if (!TRIGGER_FIRED_BY_INSERT(call.tg_event) || !may_be_restore(relation)) return false;
   if (is_bare_heap(relation)) return true;
   // With --load-via-partition-root, one partition's rows may land in another that is finished.
-  const Oid root = form.relispartition ? llast_oid(get_partition_ancestors(relation)) : relation;
-  return may_await_rows(root);
+  return may_await_rows(form.relispartition ? llast_oid(get_partition_ancestors(relation)) : relation);
 }
 
 }  // namespace zipper

@@ -9,14 +9,13 @@ namespace zipper {
 // no write: see write/restored_row.h.
 bool may_be_restore(Oid relation);
 
-// Whether the trigger fires for an INSERT that fills a partitioned table which a restore has only half made. All of
-// zipper's triggers then let the rows pass.
+// Whether a restore may yet bring rows to a table that has some of its triggers.
 //
 // pg_restore makes a table's triggers and indexes after its rows. But a partitioned table has no rows of its own, so
 // with --jobs its triggers may come first, any of them without the others. The indexes of a partition still wait for
 // the partition's rows. So while any rows are to come, some partition has no index.
+bool may_await_rows(Oid table);
+// Whether the trigger fires for such rows. All of zipper's triggers then let them pass.
 bool fills_unfinished_table(const TriggerData& call);
-// Whether it is a partitioned table, and some partition has no index.
-bool may_await_rows(Oid relation);
 
 }  // namespace zipper

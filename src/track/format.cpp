@@ -1,6 +1,7 @@
 #include "track/format.h"
 
 #include "catalog/citus.h"
+#include "catalog/restoring.h"
 #include "evidence/batch.h"
 #include "evidence/survival.h"
 #include "store/reader.h"
@@ -91,7 +92,7 @@ void keep_format(const Table& table, bool has_new_rows) {
 void take_restored(const Table& table) {
   add_statistics(table);
   // A dump of the definitions alone has left nothing behind.
-  if (is_empty(table)) set_mark(table.oid, kWholeMark);
+  if (!may_await_rows(table.oid) && is_empty(table)) set_mark(table.oid, kWholeMark);
 }
 
 }  // namespace zipper

@@ -41,10 +41,14 @@ original=$(report)
 restore_in_order() {
   awk -v first="$2" -v second="$3" -v seed="$4" -f "$LIFECYCLE_LIB/legal_order.awk" >"$SERVER_TMP/order" \
     <(pg_restore --list --section=data --section=post-data "$1") <(pg_restore --list --verbose "$1")
+  dropdb --if-exists restored 2>/dev/null
   createdb --template=bare restored
   pg_restore --exit-on-error --use-list="$SERVER_TMP/order" --dbname=restored "$1"
+}
+
+expect_whole() {
+  restore_in_order "$@"
   expect "${1##*/}, with \"$2\" first and seed $4" "$original" report -d restored
-  dropdb restored
 }
 
 pg_dump --format=custom --file="$SERVER_TMP/direct"
@@ -53,9 +57,14 @@ createdb bare
 pg_restore --exit-on-error --section=pre-data --dbname=bare "$SERVER_TMP/direct"
 for dump in "$SERVER_TMP"/{direct,via_root}; do
   for first in ' TRIGGER ' '~zipper_version|zipper_follow ' 'zipper_settings|zipper_follow_begin' 'zipper_internal'; do
-    restore_in_order "$dump" "$first" ' TABLE DATA ' 1
+    expect_whole "$dump" "$first" ' TABLE DATA ' 1
   done
   # Each partition is finished before the next gets its rows.
-  restore_in_order "$dump" ' (TRIGGER|CONSTRAINT|INDEX) ' ' TABLE DATA ' 2
-  for seed in 3 4; do restore_in_order "$dump" . . "$seed"; done
+  expect_whole "$dump" ' (TRIGGER|CONSTRAINT|INDEX) ' ' TABLE DATA ' 2
+  for seed in 3 4; do expect_whole "$dump" . . "$seed"; done
 done
+
+pg_dump --format=custom --exclude-table-data=zipper_internal.records --file="$SERVER_TMP/rows_alone"
+restore_in_order "$SERVER_TMP/rows_alone" ' TRIGGER ' ' TABLE DATA ' 1
+expect "rows that come after the triggers, and without their records, say so" 1 grep -c 'records .* are missing' \
+  <(sql -d restored -c "INSERT INTO sized VALUES ('m', 7, '2020-01-03')" 2>&1)
