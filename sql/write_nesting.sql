@@ -1,7 +1,7 @@
 -- Writes amid users' triggers, rules, foreign keys and savepoints.
 \i sql/include/loading.sql
 
--- A first merge meets the versions that its triggers write for other keys.
+-- A first merge meets the versions that its triggers, or the functions of its source, write for other keys.
 CREATE FUNCTION add_next(k int) RETURNS int LANGUAGE plpgsql AS $$
 BEGIN
   IF k = 1 THEN INSERT INTO t VALUES (2, 'open', d(1), DEFAULT), (3, 'closed', d(1), d(9)); END IF;
@@ -11,6 +11,20 @@ CREATE FUNCTION adding() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM add
 CALL fresh();
 CREATE TRIGGER adding BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION adding();
 SELECT load($$SELECT k, 'a' v FROM generate_series(1, 3) k$$, 5);
+SELECT story();
+CALL fresh();
+CREATE VIEW calling AS SELECT add_next(k) k, 'a' v FROM generate_series(0, 3) k;
+SELECT counts(m) FROM zipper_merge('t', 'calling', d(5)) m;
+SELECT story();
+
+-- A merge and a trigger that fires as it writes meet each other's sightings. A snapshot is stored too late for that.
+CREATE FUNCTION running() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN EXECUTE TG_ARGV[0]; RETURN NEW; END$$;
+CALL fresh();
+INSERT INTO t SELECT k, 'a', d(1) FROM generate_series(1, 3) k;
+CREATE TRIGGER running BEFORE UPDATE ON t FOR EACH ROW WHEN (OLD.k = 2)
+  EXECUTE FUNCTION running($$INSERT INTO t VALUES (1, 'late', d(3)), (3, 'a', d(9))$$);
+SELECT load($$SELECT k, CASE k WHEN 1 THEN 'a' ELSE 'b' END v FROM generate_series(1, 3) k$$, 5, $$'snapshot'$$);
+SELECT load($$SELECT k, CASE k WHEN 1 THEN 'a' ELSE 'b' END v FROM generate_series(1, 3) k$$, 5);
 SELECT story();
 
 -- A rule's OLD is the current version.

@@ -28,7 +28,7 @@ void record_and_close(Bulk& bulk, Load& load) {
 Row after_triggers(Bulk& bulk, Row corrected, Period period) {
   const Table& table = bulk.store.table();
   table.set_period(corrected, period);
-  const Row offered = bulk.applier.writer().admit(corrected);
+  const Row offered = bulk.applier.writer().run_before_triggers(corrected);
   for (const Column& column : table.columns) {
     if (is_correctable(column)) corrected.set(column.index, offered.get(column.index));
   }

@@ -19,7 +19,55 @@ Vector<Batch> list_group(Oid relation, BatchGroup group, Time after) {
   return BatchScan::of_group(relation, RecordKind::kEvidence, group).last_from(ticks(after) + 1).list();
 }
 
+// The bulk operations that are writing, innermost last. Their users' BEFORE triggers may write to the same table.
+class RunningLoads {
+ public:
+  static void add(Evidence* evidence, Oid relation) {
+    if (!std::exchange(is_registered, true)) {
+      RegisterXactCallback([](XactEvent /*event*/, void* /*unused*/) { innermost = nullptr; }, nullptr);
+      RegisterSubXactCallback(at_subtransaction_end, nullptr);
+    }
+    innermost = in_context(TopTransactionContext, [&] {
+      return make<Entry>(Entry{evidence, relation, GetCurrentSubTransactionId(), innermost});
+    });
+  }
+
+  static void remove(const Evidence* evidence) {
+    while (innermost != nullptr && innermost->evidence == evidence) pfree(std::exchange(innermost, innermost->outer));
+  }
+
+  static Evidence* find(Oid relation) {
+    const Entry* entry = innermost;
+    while (entry != nullptr && entry->relation != relation) entry = entry->outer;
+    return entry != nullptr ? entry->evidence : nullptr;
+  }
+
+ private:
+  struct Entry {
+    Evidence* evidence;
+    Oid relation;
+    SubTransactionId subtransaction;
+    Entry* outer;
+  };
+
+  static void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransactionId /*parent*/,
+                                    void* /*unused*/) {
+    while (event == SUBXACT_EVENT_ABORT_SUB && innermost != nullptr && innermost->subtransaction >= ended) {
+      pfree(std::exchange(innermost, innermost->outer));
+    }
+  }
+
+  static inline bool is_registered = false;
+  static inline Entry* innermost = nullptr;
+};
+
 }  // namespace
+
+Evidence::Evidence(const Table& table, Evidence* outer)
+    : table_(table),
+      outer_(outer != nullptr ? outer : RunningLoads::find(table.oid)),
+      new_sightings_(table, table.key.all()),
+      index_(table) {}
 
 void Evidence::refresh() {
   const uint64 commits = GetLatestSnapshot()->snapXactCompletionCount;
@@ -31,6 +79,7 @@ void Evidence::refresh() {
 
 void Evidence::settle(Time after, const KeyFilter* keys) {
   list_after(after);
+  RunningLoads::add(this, table_.oid);
   settled_ = true;
   wanted_ = keys;
   searches_ = kSearchesBeforeIndexing;
@@ -183,6 +232,12 @@ Time Evidence::first_after(Row key, Time after) {
 }
 
 void Evidence::require_unpruned(Time time) {
+  for (const Evidence* outer = outer_; outer != nullptr; outer = outer->outer_) {
+    if (time >= outer->last_expected_snapshot_) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+            errmsg("cannot write to table \"%s\" at a time before the snapshot that is being merged", table_.name),
+            errhint("Write from an AFTER trigger instead."));
+  }
   list_after(time);
   if (time < pruned_before_) {
     ereport(
@@ -224,6 +279,12 @@ void Evidence::await_records() {
 void Evidence::close() {
   new_sightings_.flush();
   index_.close();
+  RunningLoads::remove(this);
+  // A bulk operation that this statement ran within can no longer rely on what it has listed.
+  for (Evidence* outer = has_sighted_ ? outer_ : nullptr; outer != nullptr; outer = outer->outer_) {
+    outer->settled_ = false;
+    outer->listed_after_ = kNever;
+  }
 }
 
 }  // namespace zipper

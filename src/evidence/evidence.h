@@ -9,15 +9,17 @@ namespace zipper {
 
 class Evidence {
  public:
-  // `outer` belongs to a statement on the same table that this one runs within.
-  explicit Evidence(const Table& table, Evidence* outer = nullptr)
-      : table_(table), outer_(outer), new_sightings_(table, table.key.all()), index_(table) {}
+  // `outer` belongs to a statement on the same table that this one runs within. A bulk operation whose trigger has
+  // started this statement is found without it.
+  explicit Evidence(const Table& table, Evidence* outer = nullptr);
 
   // Call it on gaining a key: whoever held the key before may have left a sighting.
   void refresh();
   // For a bulk operation, which has the table to itself and takes each key once: nothing stored from now on, and
   // nothing up to `after`, will be asked for. With `keys`, neither will the sightings of other keys.
   void settle(Time after, const KeyFilter* keys);
+  // For a settled load that stores its snapshots only at its end. Until then, its triggers cannot write before `last`.
+  void expect_snapshots(Time last) { last_expected_snapshot_ = last; }
 
   // The full snapshots, sorted. It may hold earlier times too.
   std::span<const Time> snapshots_after(Time after);
@@ -34,7 +36,10 @@ class Evidence {
   void await_records();
 
   void forget_outer(const Evidence& closed) { outer_ = outer_ == &closed ? closed.outer_ : outer_; }
-  void add_sighting(Time time, Row key) { new_sightings_.add(time, key); }
+  void add_sighting(Time time, Row key) {
+    new_sightings_.add(time, key);
+    has_sighted_ = true;
+  }
   void close();
 
  private:
@@ -49,6 +54,8 @@ class Evidence {
   const Table& table_;
   Evidence* outer_;
   BatchWriter new_sightings_;
+  bool has_sighted_ = false;
+  Time last_expected_snapshot_ = kDawn;
 
   Time listed_after_ = kNever;
   bool settled_ = false;

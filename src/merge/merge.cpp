@@ -19,7 +19,7 @@ namespace {
 // Finding a key through the index costs about as much as scanning this many versions, and scanning is all loss for
 // a row that has changed.
 constexpr double kVersionsPerProbe = 16;
-constexpr double kRowsWorthCensus = 5000;
+constexpr double kRowsWorthSampling = 5000;
 // The current versions of a deep history lie far apart.
 constexpr double kIndexMargin = 2;
 
@@ -116,15 +116,15 @@ class Merge {
     if (filter_use() != FilterUse::kAuto) return filter_use() == FilterUse::kOn;
     const double worth = source_.estimated_rows() * kVersionsPerProbe;
     return options_.snapshot || worth >= estimated_versions_ ||
-           (source_.estimated_rows() >= kRowsWorthCensus && worth >= kIndexMargin * scan_cost());
+           (source_.estimated_rows() >= kRowsWorthSampling && worth >= kIndexMargin * scan_cost());
   }
 
   // In versions of a plain scan.
   double scan_cost() {
     double cost = 0;
     for (const Leaf* leaf : bulk_.store.all_leaves()) {
-      const Census census = take_census(table_, *leaf, bulk_.snapshot, at_ + 1);
-      cost += find_end_index(table_, *leaf) != nullptr ? census.cost_with_index() : census.versions;
+      const PageSample sample = sample_pages(table_, *leaf, bulk_.snapshot, at_ + 1);
+      cost += find_end_index(table_, *leaf) != nullptr ? sample.cost_with_index() : sample.versions;
     }
     return cost;
   }
@@ -229,6 +229,8 @@ class Merge {
         std::min(dated_from, options_.is_dated() ? kNever : table_.calendar.clock() + -table_.calendar.step());
     // Ranks also ask whether a key was observed at a row's own time.
     bulk_.evidence.settle(first + (table_.sequence.empty() || first == kDawn ? 0 : -1), keys);
+    if (options_.is_dated() && !coverage_.tally_times().empty())
+      bulk_.evidence.expect_snapshots(coverage_.tally_times().back());
     if (dated_from == kNever) return;
     bulk_.evidence.require_unpruned(dated_from);
     keys_.watch_later_snapshots(dated_from);

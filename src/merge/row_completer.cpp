@@ -6,7 +6,7 @@ Row run_before_triggers(Bulk& bulk, Row row, Period period) {
   const Table& table = bulk.store.table();
   const Row offered = table.copy(row);
   table.set_period(offered, period);
-  const Row result = bulk.applier.writer().admit(offered);
+  const Row result = bulk.applier.writer().run_before_triggers(offered);
   table.require_key(result);
   return result;
 }

@@ -13,9 +13,9 @@ Row row_to_write(Bulk& bulk, Row past, Row latest, Time now) {
   copy_values(table.overwritten, latest, row);
   copy_values(table.sequence, latest, row);
   table.set_period(row, {now, kNever});
-  const Row admitted = bulk.applier.writer().admit(row);
+  const Row offered = bulk.applier.writer().run_before_triggers(row);
   for (const Column& column : table.columns) {
-    if (column.is_data()) row.set(column.index, admitted.get(column.index));
+    if (column.is_data()) row.set(column.index, offered.get(column.index));
   }
   return row;
 }

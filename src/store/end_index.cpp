@@ -16,7 +16,7 @@ constexpr const char* kSuffix = "zipper_end";
 constexpr double kVersionsPerKey = 5;
 // A smaller leaf is scanned in about a millisecond.
 constexpr BlockNumber kFewestBlocks = 4 * 1024 * 1024 / BLCKSZ;
-// A load of fewer rows cannot have named every key, and is spared the census.
+// A load of fewer rows cannot have named every key, and is spared the sampling.
 constexpr int64 kMostBlocksPerRow = 4;
 
 bool setting = true;
@@ -45,9 +45,9 @@ Vector<Oid> deep_leaves(const Table& table, std::optional<int64> rows) {
   double keys = 0;
   Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
   for (const Leaf* leaf : candidates) {
-    const Census census = take_census(table, *leaf, snapshot, table.calendar.clock() + 1);
-    keys += census.lasting;
-    if (census.versions > kVersionsPerKey * census.lasting) deep.push_back(RelationGetRelid(leaf->relation()));
+    const PageSample sample = sample_pages(table, *leaf, snapshot, table.calendar.clock() + 1);
+    keys += sample.lasting;
+    if (sample.versions > kVersionsPerKey * sample.lasting) deep.push_back(RelationGetRelid(leaf->relation()));
   }
   UnregisterSnapshot(snapshot);
   store.close();

@@ -34,23 +34,23 @@ bool is_newer_than(Relation index, Snapshot snapshot) {
 }  // namespace
 
 // One page from each of some equal stretches, as current versions tend to lie together.
-Census take_census(const Table& table, const Leaf& leaf, Snapshot snapshot, Time from) {
+PageSample sample_pages(const Table& table, const Leaf& leaf, Snapshot snapshot, Time from) {
   const uint64 blocks = RelationGetNumberOfBlocks(leaf.relation());
   const uint64 samples = std::min<uint64>(blocks, kSampledPages);
   const Row row = make_row(table.width());
   PageReader pages(leaf.relation(), snapshot);
-  Census census;
-  for (uint32 sample = 0; sample < samples; ++sample) {
-    const uint64 first = sample * blocks / samples;
-    const uint64 stretch = (sample + 1) * blocks / samples - first;
-    for (const OffsetNumber offset : pages.read(static_cast<BlockNumber>(first + murmurhash32(sample) % stretch))) {
+  PageSample sample;
+  for (uint32 index = 0; index < samples; ++index) {
+    const uint64 first = index * blocks / samples;
+    const uint64 stretch = (index + 1) * blocks / samples - first;
+    for (const OffsetNumber offset : pages.read(static_cast<BlockNumber>(first + murmurhash32(index) % stretch))) {
       leaf.deform_period(pages.tuple(offset), row);
-      census.versions += static_cast<double>(stretch);
-      if (table.period(row).end >= from) census.lasting += static_cast<double>(stretch);
+      sample.versions += static_cast<double>(stretch);
+      if (table.period(row).end >= from) sample.lasting += static_cast<double>(stretch);
     }
   }
   pages.close();
-  return census;
+  return sample;
 }
 
 Relation find_end_index(const Table& table, const Leaf& leaf) {
@@ -74,8 +74,8 @@ Relation useful_end_index(const Table& table, const Leaf& leaf, Snapshot snapsho
   Relation index = find_end_index(table, leaf);
   if (index == nullptr || is_newer_than(index, snapshot)) return nullptr;
   if (RelationGetNumberOfBlocks(leaf.relation()) <= kSampledPages) return index;
-  const Census census = take_census(table, leaf, snapshot, from);
-  return census.cost_with_index() < census.versions ? index : nullptr;
+  const PageSample sample = sample_pages(table, leaf, snapshot, from);
+  return sample.cost_with_index() < sample.versions ? index : nullptr;
 }
 
 class LeafScan {

@@ -6,7 +6,7 @@
 namespace zipper {
 
 // Estimates, from some of a leaf's pages.
-struct Census {
+struct PageSample {
   double versions = 0;
   // Those that end at or after the time that was asked for.
   double lasting = 0;
@@ -14,7 +14,7 @@ struct Census {
   // A version costs about twice as much through the index as in a scan.
   double cost_with_index() const { return std::min(2 * lasting, versions); }
 };
-Census take_census(const Table& table, const Leaf& leaf, Snapshot snapshot, Time from);
+PageSample sample_pages(const Table& table, const Leaf& leaf, Snapshot snapshot, Time from);
 
 // A B-tree of the leaf that has the end column first and holds every row, or nullptr.
 Relation find_end_index(const Table& table, const Leaf& leaf);

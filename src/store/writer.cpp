@@ -126,7 +126,7 @@ bool Writer::is_watched() {
   return std::ranges::any_of(store_.all_leaves(), [&](const Leaf* leaf) { return is_watched(*leaf); });
 }
 
-Row Writer::admit(Row row) {
+Row Writer::run_before_triggers(Row row) {
   Leaf& leaf = store_.route(row);
   if (leaf.result()->ri_TrigDesc == nullptr || !leaf.result()->ri_TrigDesc->trig_insert_before_row) return row;
   begin(CMD_INSERT);

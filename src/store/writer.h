@@ -28,7 +28,7 @@ class Writer {
 
   // Passes a new row through the users' BEFORE INSERT triggers, which insert() does not fire: a row is compared as
   // they leave it, and a copy of a stored version must stay as it is.
-  Row admit(Row row);
+  Row run_before_triggers(Row row);
   bool has_before_insert_triggers();
   // Whether any trigger but zipper's own would fire.
   bool is_watched();

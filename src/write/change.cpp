@@ -1,4 +1,4 @@
-#include "write/handover.h"
+#include "write/executor_row.h"
 
 namespace zipper {
 namespace {
@@ -31,7 +31,7 @@ void pass_over(Statement& statement) {
 
 // The executor has locked the current version, and will overwrite or delete its row. What is left of that version is
 // inserted afterwards, so that a statement which waits for the row follows it to the new version.
-Handover replace_current(Statement& statement, const Leaf& leaf, Row old_row, Row new_row) {
+ExecutorRow replace_current(Statement& statement, const Leaf& leaf, Row old_row, Row new_row) {
   const Table& table = statement.table();
   KeyHistory& history = history_of(statement, old_row, SnapshotSelf);
   const Observation observation{history.stamp(), new_row ? history.add_row(new_row) : kAbsent, false};
@@ -50,32 +50,32 @@ Handover replace_current(Statement& statement, const Leaf& leaf, Row old_row, Ro
   const auto displaced = static_cast<std::int32_t>(current - versions.begin());
   core::Run* heir = run_at(history, observation.at);
   history.reuse_row(displaced, heir);
-  Handover handover{new_row ? history.row_for(*heir) : old_row};
-  if (new_row && statement.store().is_partitioned_by_end() && &statement.store().route(handover.row) != &leaf) {
+  ExecutorRow result{new_row ? history.row_for(*heir) : old_row};
+  if (new_row && statement.store().is_partitioned_by_end() && &statement.store().route(result.row) != &leaf) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("the new version in table \"%s\" would join a scheduled one in another partition", table.name),
             errhint("Use a plain INSERT."));
   }
-  Remainder& remainder = handover.remainder;
-  remainder.displaced = *current;
-  if (new_row) remainder.successor = handover.row;
+  AfterRowWork& after_row = result.after_row;
+  after_row.displaced = *current;
+  if (new_row) after_row.successor = result.row;
   const Vector<Edit> edits = history.edits();
   check_edits(statement, history, edits, displaced);
   for (const Edit& edit : edits) {
-    remainder.depends_on_row = true;
+    after_row.depends_on_row = true;
     if (edit.kind == Edit::Kind::kInsert) {
-      (edit.run.period.start > observation.at ? remainder.resumed_copy : remainder.closed_copy) = edit;
+      (edit.run.period.start > observation.at ? after_row.resumed_copy : after_row.closed_copy) = edit;
     } else if (edit.run.version != displaced) {
       statement.applier().perform(plan, edit);
     }
   }
-  remainder.plan = plan;
-  return handover;
+  after_row.plan = plan;
+  return result;
 }
 
 }  // namespace
 
-Handover change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row) {
+ExecutorRow change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row) {
   const Table& table = statement.table();
   const Period period = table.period(old_row);
   if (!table.is_current(period)) {

@@ -36,7 +36,7 @@ const StoredVersion* find_rival(Statement& statement, KeyHistory& history, Row r
 
 }  // namespace
 
-std::optional<Handover> meet_conflict(Statement& statement, const Leaf& leaf, KeyHistory& history, Row row) {
+std::optional<ExecutorRow> meet_conflict(Statement& statement, const Leaf& leaf, KeyHistory& history, Row row) {
   const Table& table = statement.table();
   const Caller& caller = statement.caller();
   if (caller.on_conflict == ONCONFLICT_NONE && caller.operation != CMD_MERGE) return std::nullopt;
@@ -44,7 +44,7 @@ std::optional<Handover> meet_conflict(Statement& statement, const Leaf& leaf, Ke
   if (rival == nullptr) return std::nullopt;
   if (caller.operation == CMD_MERGE) refuse_taken_key(statement, *rival);
   if (rival->leaf != &leaf) {
-    if (caller.on_conflict == ONCONFLICT_NOTHING) return Handover{};
+    if (caller.on_conflict == ONCONFLICT_NOTHING) return ExecutorRow{};
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("ON CONFLICT DO UPDATE cannot reach a version of table \"%s\" whose end is scheduled", table.name),
             errhint("Use UPDATE, or a plain INSERT."));
@@ -52,7 +52,7 @@ std::optional<Handover> meet_conflict(Statement& statement, const Leaf& leaf, Ke
   // With the version's own start, SET start_date = excluded.start_date changes nothing, as a mapper expects.
   table.set_period(row,
                    {row.nulls[table.start_column] ? rival->period.start : table.period(row).start, rival->period.end});
-  return Handover{row, {.must_conflict = true}};
+  return ExecutorRow{row, {.must_conflict = true}};
 }
 
 }  // namespace zipper

@@ -1,6 +1,6 @@
 #include "catalog/rights.h"
 #include "write/conflict.h"
-#include "write/handover.h"
+#include "write/executor_row.h"
 #include "write/restored_row.h"
 
 namespace zipper {
@@ -47,37 +47,38 @@ void check_view_options(const Caller& caller, Leaf& leaf, Row row) {
   ExecWithCheckOptions(WCO_VIEW_CHECK, caller.result, leaf.write_slot(), caller.estate);
 }
 
-// Makes the planned edits. With `hands_over`, the one that leaves a version in force at `at` is left to the executor.
-Handover write_around(Statement& statement, Leaf& leaf, KeyHistory& history, Time at, bool hands_over) {
+// Makes the planned edits. With `uses_executor`, the one that leaves a version in force at `at` is left to the
+// executor.
+ExecutorRow write_around(Statement& statement, Leaf& leaf, KeyHistory& history, Time at, bool uses_executor) {
   Applier& applier = statement.applier();
   Applier::Prepared plan = applier.prepare(history);
   const core::Run carrier = *run_at(history, at);
   const Vector<Edit> edits = history.edits();
-  Handover handover{history.row_for(carrier)};
+  ExecutorRow result{history.row_for(carrier)};
   check_edits(statement, history, edits);
-  require_allowed(statement, history, handover.row, at);
+  require_allowed(statement, history, result.row, at);
   // The executor has chosen the partition, and a BEFORE trigger cannot change that.
-  if (!hands_over || (statement.store().is_partitioned_by_end() && &statement.store().route(handover.row) != &leaf))
-    check_view_options(statement.caller(), leaf, statement.writer().with_generated(std::exchange(handover.row, {})));
+  if (!uses_executor || (statement.store().is_partitioned_by_end() && &statement.store().route(result.row) != &leaf))
+    check_view_options(statement.caller(), leaf, statement.writer().with_generated(std::exchange(result.row, {})));
   for (const Edit& edit : edits) {
-    if (!handover.row || edit.kind == Edit::Kind::kRemove || edit.run.period != carrier.period) {
+    if (!result.row || edit.kind == Edit::Kind::kRemove || edit.run.period != carrier.period) {
       applier.perform(plan, edit);
     } else if (edit.kind == Edit::Kind::kSet) {
       applier.lift(plan, edit);
     } else {
       continue;
     }
-    handover.remainder.depends_on_row = true;
+    result.after_row.depends_on_row = true;
   }
-  if (handover.row) {
-    handover.remainder.plan = plan;
+  if (result.row) {
+    result.after_row.plan = plan;
   } else {
     applier.record(plan);
   }
-  return handover;
+  return result;
 }
 
-Handover store_as_given(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, bool is_restored) {
+ExecutorRow store_as_given(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, bool is_restored) {
   const Table& table = statement.table();
   const Calendar& calendar = table.calendar;
   const Period period = table.period(row);
@@ -106,13 +107,13 @@ Handover store_as_given(Statement& statement, Leaf& leaf, KeyHistory& history, R
             errhint("Leave the end out, and zipper fits the row into the history."));
   }
   history.add_version(row);
-  Handover handover = write_around(statement, leaf, history, period.start, true);
+  ExecutorRow result = write_around(statement, leaf, history, period.start, true);
   // The dump has the journal too.
-  if (is_restored) handover.remainder.plan = {};
-  return handover;
+  if (is_restored) result.after_row.plan = {};
+  return result;
 }
 
-Handover observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, Row row) {
+ExecutorRow observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, Row row) {
   const Table& table = statement.table();
   const bool dated = !row.nulls[table.start_column];
   const Time at = dated ? table.period(row).start : history.stamp();
@@ -131,9 +132,9 @@ Handover observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, Row 
   return write_around(statement, leaf, history, at, changes);
 }
 
-Handover write(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, bool is_open) {
+ExecutorRow write(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, bool is_open) {
   const Table& table = statement.table();
-  if (std::optional<Handover> conflict = is_open ? meet_conflict(statement, leaf, history, row) : std::nullopt)
+  if (std::optional<ExecutorRow> conflict = is_open ? meet_conflict(statement, leaf, history, row) : std::nullopt)
     return *conflict;
   const bool is_restored = is_restored_row(statement, history, row);
   if (!is_restored) require_not_following(table);
@@ -143,7 +144,7 @@ Handover write(Statement& statement, Leaf& leaf, KeyHistory& history, Row row, b
 
 }  // namespace
 
-Handover insert_row(Statement& statement, Leaf& leaf, Row row) {
+ExecutorRow insert_row(Statement& statement, Leaf& leaf, Row row) {
   const Table& table = statement.table();
   table.require_key(row);
   const bool is_open = table.calendar.read_end(row.values[table.end_column], row.nulls[table.end_column]) == kNever;
@@ -153,10 +154,10 @@ Handover insert_row(Statement& statement, Leaf& leaf, Row row) {
   KeyHistory& history = history_of(statement, row, lock.is_new_key() ? nullptr : SnapshotSelf);
   if (lock.current()) history.know_current(*lock.current());
 
-  Handover handover = write(statement, leaf, history, row, is_open);
-  if (!handover.row || handover.remainder.must_conflict) lock.release();
-  handover.remainder.lock = lock;
-  return handover;
+  ExecutorRow result = write(statement, leaf, history, row, is_open);
+  if (!result.row || result.after_row.must_conflict) lock.release();
+  result.after_row.lock = lock;
+  return result;
 }
 
 }  // namespace zipper

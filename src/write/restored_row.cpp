@@ -1,7 +1,7 @@
 #include "write/restored_row.h"
 
 #include "catalog/restoring.h"
-#include "write/handover.h"
+#include "write/executor_row.h"
 
 namespace zipper {
 

@@ -1,7 +1,7 @@
 #include "write/row_write.h"
 
 #include "catalog/rights.h"
-#include "write/handover.h"
+#include "write/executor_row.h"
 
 namespace zipper {
 namespace {
@@ -65,17 +65,17 @@ HeapTuple write_row(TriggerData& call) {
     return row;
   };
   const bool deletes = TRIGGER_FIRED_BY_DELETE(call.tg_event);
-  const Handover handover = in_context(statement.row_context(), [&] {
+  const ExecutorRow result = in_context(statement.row_context(), [&] {
     if (TRIGGER_FIRED_BY_INSERT(call.tg_event)) return insert_row(statement, leaf, row_from(call.tg_trigtuple));
     require_no_cascade(call, statement.caller(), *table);
     return change_row(statement, leaf, row_from(call.tg_trigtuple), deletes ? Row{} : row_from(call.tg_newtuple));
   });
-  if (!handover.row) {
+  if (!result.row) {
     statement.end_row();
     return nullptr;
   }
-  statement.await_executor(handover.remainder);
-  return deletes ? call.tg_trigtuple : leaf.form(handover.row);
+  statement.await_executor(result.after_row);
+  return deletes ? call.tg_trigtuple : leaf.form(result.row);
 }
 
 }  // namespace zipper

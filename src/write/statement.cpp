@@ -136,11 +136,11 @@ void Statement::end_row() {
   if (is_for_one_row()) close();
 }
 
-void Statement::await_executor(const Remainder& remainder) {
+void Statement::await_executor(const AfterRowWork& after_row) {
   Assert(in_row_ && awaiting_ == 0 && setting_ == Writer::Setting::kTrigger);
   in_row_ = false;
   awaiting_ = ++rows_left_to_executor;
-  remainder_ = remainder;
+  after_row_ = after_row;
 }
 
 void Statement::executor_wrote() {
@@ -151,27 +151,27 @@ void Statement::executor_wrote() {
   if (last == nullptr || !last->is_reachable()) return;
   last->awaiting_ = 0;
   last->in_row_ = true;
-  Remainder& remainder = last->remainder_;
-  if (remainder.must_conflict) fail_to_serialize();
-  remainder.lock.release();
+  AfterRowWork& after_row = last->after_row_;
+  if (after_row.must_conflict) fail_to_serialize();
+  after_row.lock.release();
   in_context(last->row_context_, [&] {
-    if (remainder.displaced) protect_references(last->table_, *remainder.displaced, remainder.successor);
-    if (remainder.closed_copy) last->applier_->perform(remainder.plan, *remainder.closed_copy);
-    if (remainder.resumed_copy) last->applier_->perform(remainder.plan, *remainder.resumed_copy);
-    if (remainder.plan.history != nullptr) last->applier_->record(remainder.plan);
+    if (after_row.displaced) protect_references(last->table_, *after_row.displaced, after_row.successor);
+    if (after_row.closed_copy) last->applier_->perform(after_row.plan, *after_row.closed_copy);
+    if (after_row.resumed_copy) last->applier_->perform(after_row.plan, *after_row.resumed_copy);
+    if (after_row.plan.history != nullptr) last->applier_->record(after_row.plan);
   });
   last->end_row();
 }
 
 void Statement::drop_cancelled_row() {
   if (awaiting_ == 0) return;
-  if (remainder_.depends_on_row) {
+  if (after_row_.depends_on_row) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("a new version for tracked table \"%s\" was skipped after other versions had made room for it",
                    table_.name),
             errhint("It conflicts in another index than the key's. Leave ON CONFLICT out to see which."));
   }
-  remainder_.lock.release();
+  after_row_.lock.release();
   awaiting_ = 0;
   replaced_.clear();
   MemoryContextReset(row_context_);

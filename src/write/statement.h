@@ -11,7 +11,7 @@ namespace zipper {
 class Policies;
 
 // What is left to do once the executor has written the row that a BEFORE trigger returned.
-struct Remainder {
+struct AfterRowWork {
   KeyLock lock{};
   // Whether versions were changed to make room for that row, so that losing it would damage the history.
   bool depends_on_row = false;
@@ -42,7 +42,7 @@ class Statement {
   static Statement& begin_row(const Table& table, Writer::Setting setting);
   void set_caller(const Caller& caller);
   void end_row();
-  void await_executor(const Remainder& remainder);
+  void await_executor(const AfterRowWork& after_row);
   // The executor has written the row that was last left to it.
   static void executor_wrote();
 
@@ -95,7 +95,7 @@ class Statement {
   MemoryContext row_context_ = nullptr;
   bool in_row_ = false;
   uint64 awaiting_ = 0;  // counts up from row to row; 0 when the executor owes nothing
-  Remainder remainder_;
+  AfterRowWork after_row_;
   RowSet unchanged_;
   Vector<StoredVersion> replaced_;
   Caller caller_;

@@ -10,14 +10,14 @@
 namespace zipper {
 
 // What a BEFORE ROW trigger leaves to the executor. Without a row, the statement skips this one.
-struct Handover {
+struct ExecutorRow {
   Row row{};
-  Remainder remainder{};
+  AfterRowWork after_row{};
 };
 
-Handover insert_row(Statement& statement, Leaf& leaf, Row row);
+ExecutorRow insert_row(Statement& statement, Leaf& leaf, Row row);
 // Without `new_row`, a DELETE.
-Handover change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row);
+ExecutorRow change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row);
 
 // It lasts until the row has ended.
 inline KeyHistory& history_of(Statement& statement, Row key, Snapshot snapshot) {
@@ -33,7 +33,7 @@ inline const StoredVersion* find_overlap(KeyHistory& history, Period period) {
 }
 
 // A row that has lost by its rank changes nothing. But the journal keeps it, and an undo may yet make it a version.
-inline Handover pass_over_outranked(Statement& statement, KeyHistory& history, Row row) {
+inline ExecutorRow pass_over_outranked(Statement& statement, KeyHistory& history, Row row) {
   if (statement.applier().journal() == nullptr) return {};
   if (const Policies* policies = statement.policies())
     policies->require_allowed(statement.writer().with_generated(row), true);
