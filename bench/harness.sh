@@ -75,9 +75,7 @@ find_script() {
 
 need_command_line() {
   need_cli_packages
-  configure_cmake
-  build_cmake src/cli
-  PATH=${cmake_dir:?}/bin:$PATH
+  build_command
 }
 
 work() {

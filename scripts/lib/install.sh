@@ -35,6 +35,11 @@ configure_cmake() { quietly cmake -G 'Unix Makefiles' -S "$ZIPPER_ROOT" -B "$cma
 # build_cmake FOLDER: builds the targets of one source folder.
 build_cmake() { quietly make -C "$cmake_dir/$1" -j"$(build_jobs)"; }
 
+# Builds the zipper command, and puts it on PATH.
+build_command() {
+  configure_cmake && build_cmake src/cli && PATH=$cmake_dir/bin:$PATH
+}
+
 # install_extension PG_CONFIG PREFIX
 install_extension() (
   umask 022

@@ -32,7 +32,8 @@ ZIPPER_FUNCTION(zipper_table_reference_in) {
   const char* name = PG_GETARG_CSTRING(0);
   if (name[strspn(name, "-0123456789")] == '\0') PG_RETURN_OID(InvalidOid);
   RangeVar* relation = makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
+  // The bare pg_temp is the session's own schema, in which zipper copy stages records.
   const bool is_temporary =
-      relation->schemaname != nullptr && strncmp(relation->schemaname, "pg_temp", strlen("pg_temp")) == 0;
+      relation->schemaname != nullptr && std::string_view(relation->schemaname).starts_with("pg_temp_");
   PG_RETURN_OID(is_temporary ? InvalidOid : RangeVarGetRelid(relation, NoLock, true));
 }

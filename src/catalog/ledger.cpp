@@ -126,6 +126,13 @@ int64 record_load(const Table& table, const Load& load) {
   return id;
 }
 
+Load stored_load(const Table& table, int64 id) {
+  const std::optional<Batch> batch =
+      BatchScan::in_order(table.oid, RecordKind::kLoad).last_from(id).last_to(id).first();
+  if (!batch) elog(ERROR, "load " INT64_FORMAT " is not in the list", id);
+  return read_load(id, read_batch(*batch));
+}
+
 Ledger::Ledger(const Table& table, Snapshot snapshot, int64 from) : table_(table) {
   core::Undos undos;
   MemoryContext scratch = make_context();

@@ -60,6 +60,9 @@ inline int64 id_of(Load& load) { return load.id != 0 ? load.id : load.id = draw_
 // Returns the load's id.
 int64 record_load(const Table& table, const Load& load);
 
+// A load of the list as it was recorded, whatever came after it.
+Load stored_load(const Table& table, int64 id);
+
 // A table's loads. The list is only ever added to: what is left of a merge follows from the loads after it.
 class Ledger {
  public:

@@ -72,29 +72,29 @@ Names audit_names(const Settings& settings) {
 std::optional<Settings> read_settings(Relation relation) {
   const Trigger* trigger = find_trigger(relation, kSettingsFunction);
   if (trigger == nullptr) return std::nullopt;
+  return settings_from_arguments(std::span(trigger->tgargs, trigger->tgnargs), RelationGetRelationName(relation));
+}
+
+Settings settings_from_arguments(std::span<const char* const> arguments, const char* table) {
   Settings settings;
-  const bool understood = std::ranges::all_of(std::span(trigger->tgargs, trigger->tgnargs),
-                                              [&](const char* argument) { return read_argument(settings, argument); });
+  const bool understood =
+      std::ranges::all_of(arguments, [&](const char* argument) { return read_argument(settings, argument); });
   if (settings.format > kFormat) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("table \"%s\" was tracked by a newer release of zipper", RelationGetRelationName(relation)),
-            errhint("Install that release."));
+            errmsg("table \"%s\" was tracked by a newer release of zipper", table), errhint("Install that release."));
   }
   if (!understood || !is_complete(settings)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("the zipper settings of table \"%s\" are damaged", RelationGetRelationName(relation)),
+            errmsg("the zipper settings of table \"%s\" are damaged", table),
             errhint("Call zipper_untrack, then zipper_track."));
   }
   return settings;
 }
 
-void write_settings(Oid relation, const Settings& settings) {
-  StringInfoData arguments;
-  initStringInfo(&arguments);
+Names settings_as_arguments(const Settings& settings) {
+  Names arguments;
   const auto add = [&](const char* name, const char* value) {
-    if (value == nullptr) return;
-    appendStringInfo(&arguments, "%s%s", arguments.len > 0 ? ", " : "",
-                     quote_literal_cstr(psprintf("%s=%s", name, value)));
+    if (value != nullptr) arguments.push_back(psprintf("%s=%s", name, value));
   };
   // First, so that an older library gets to read it.
   add("format", psprintf("%d", settings.format));
@@ -104,7 +104,11 @@ void write_settings(Oid relation, const Settings& settings) {
   for (const auto& [name, text] : kTexts) add(name, settings.*text);
   add("max_deleted", psprintf("%.15g", settings.max_deleted));
   for (const auto& [name, flag] : kFlags) add(name, settings.*flag ? "true" : nullptr);
+  return arguments;
+}
 
+void write_settings(Oid relation, const Settings& settings) {
+  const char* arguments = join_sql(settings_as_arguments(settings), ", ", quote_literal_cstr);
   Relation opened = table_open(relation, ShareRowExclusiveLock);
   const Trigger* existing = find_trigger(opened, kSettingsFunction);
   const char* name = existing != nullptr ? pstrdup(existing->tgname) : "zipper_settings";
@@ -115,7 +119,7 @@ void write_settings(Oid relation, const Settings& settings) {
                    "FOR EACH STATEMENT EXECUTE FUNCTION %s.%s(%s)",
                    existing != nullptr ? "OR REPLACE" : "", quote_identifier(name),
                    settings.distributed ? "" : "OR TRUNCATE", qualified_name(relation), kInternalSchema,
-                   kSettingsFunction, arguments.data),
+                   kSettingsFunction, arguments),
           // An update must not fail for a right that the owner has lost, and this runs none of their code.
           superuser() ? InvalidOid : relation_owner(relation));
   // Replacing it has reset when it fires.

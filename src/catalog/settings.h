@@ -50,6 +50,9 @@ Names audit_names(const Settings& settings);
 // Empty if the relation itself is not tracked.
 std::optional<Settings> read_settings(Relation relation);
 void write_settings(Oid relation, const Settings& settings);
+// The trigger's arguments, each "name=value". `table` is for the error about damaged ones.
+Names settings_as_arguments(const Settings& settings);
+Settings settings_from_arguments(std::span<const char* const> arguments, const char* table);
 
 // Whether the trigger is one of zipper's, and with `function`, whether it runs that one.
 bool is_zipper_trigger(const Trigger& trigger, const char* function = nullptr);

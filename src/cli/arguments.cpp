@@ -222,6 +222,18 @@ void add_import(CLI::App& app, Options& options) {
   add_file_values(app, options);
 }
 
+void add_copy(CLI::App& app, Options& options) {
+  app.add_option("--from", options.copy.sources, "Database, connection string or URI; may be repeated")
+      ->type_name("CONNINFO")
+      ->allow_extra_args(false)
+      ->check(not_empty)
+      ->required();
+  app.add_option("--from-table", options.copy.tables, "The table's name there; once, or once for each --from")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->check(not_empty);
+}
+
 void add_date(CLI::App& app, Options& options, const std::string& help) {
   add_text(app, "DATE", options.date, "", help)->required();
   add_date_order(app, options);
@@ -329,6 +341,8 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
      "  zipper load users warehouse/users --snapshot\n  zipper load users events.jsonl.gz --format debezium"},
     {"import", run_import, add_import, "Store a history that has its own start and end columns",
      "zipper import users history.csv --key userid\n  zipper import users warehouse/userhis --format hive"},
+    {"copy", run_copy, add_copy, "Copy a tracked table with its records, or gather its shards, from other databases",
+     "zipper copy users --from 'host=old dbname=shop'\n  zipper copy users --from shard0 --from shard1"},
     {"rollback", run_rollback, add_rollback, "Forget everything after a date",
      "zipper rollback users 2020-06-20 --dry-run\n  zipper rollback users 2020-06-20 --yes"},
     {"retract", run_retract, add_retract, "Forget what was loaded for one date",
@@ -358,6 +372,13 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
      "zipper rejects users > bad.csv"},
     {"journal", run_journal, nullptr, "Show the journal's loads, which undo takes", "zipper journal users"},
 });
+
+// A connection string that lacks its quotes is named among the arguments that were not expected.
+std::string without_passwords(const std::string& message) {
+  const bool may_hold_one = message.find("password") < message.rfind('=') && message.find('=') != std::string::npos;
+  if (!may_hold_one && message.find("://") == std::string::npos) return message;
+  return "an argument that seems to be a connection string, or a part of one, was not expected";
+}
 
 std::string version(bool json) {
   if (json) return JsonLine().text("version", ZIPPER_VERSION).list("formats", available_formats()).written();
@@ -404,7 +425,7 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const std::string name = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    throw UsageError(std::string(error.what()) + "\nTry: zipper " + name + "--help");
+    throw UsageError(without_passwords(error.what()) + "\nTry: zipper " + name + "--help");
   }
   if (command == nullptr) throw UsageError("a command is needed\nTry: zipper --help");
   const OutputOptions& output = options.output;

@@ -64,6 +64,11 @@ struct CorrectOptions {
   bool deletes = false;
 };
 
+struct CopyOptions {
+  std::vector<std::string> sources;
+  std::vector<std::string> tables;
+};
+
 struct OutputOptions {
   bool json = false;
   bool hive = false;
@@ -95,6 +100,7 @@ struct Options {
   InputOptions input;
   MergeOptions merge;
   CorrectOptions correct;
+  CopyOptions copy;
   OutputOptions output;
 };
 

@@ -20,7 +20,7 @@ pages=("$@")
 if ((${#pages[@]} == 0)); then
   # The suite dbt runs that page, where dbt is installed.
   GLOBIGNORE=docs/howto/dbt.md
-  pages=(README.md docs/{reference,limits,design,updating}.md docs/{reference,howto}/*.md)
+  pages=(README.md docs/{reference,limits,design,updating,copying}.md docs/{reference,howto}/*.md)
   unset GLOBIGNORE
 fi
 

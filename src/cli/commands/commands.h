@@ -18,6 +18,7 @@ using Command = int (*)(const Session&);
 int run_init(const Session& session);
 int run_load(const Session& session);
 int run_import(const Session& session);
+int run_copy(const Session& session);
 
 int run_rollback(const Session& session);
 int run_retract(const Session& session);

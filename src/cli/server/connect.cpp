@@ -25,6 +25,8 @@ RawConnection try_connect(const ConnectionOptions& options, const char* password
   return {PQconnectdbParams(keywords.data(), values.data(), 1), PQfinish};
 }
 
+bool contains_at(std::string_view text) { return text.find('@') != std::string_view::npos; }
+
 }  // namespace
 
 RawConnection connect(const ConnectionOptions& options) {
@@ -38,6 +40,20 @@ RawConnection connect(const ConnectionOptions& options) {
   // The context names statements and a staging table that the user never wrote.
   PQsetErrorContextVisibility(connection.get(), PQSHOW_CONTEXT_NEVER);
   return connection;
+}
+
+bool is_connection_string(const std::string& text) {
+  const bool is_uri = text.starts_with("postgresql://") || text.starts_with("postgres://");
+  if (!is_uri && text.find('=') == std::string::npos) return !contains_at(text) || text.find(':') > text.rfind('@');
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(PQconninfoParse(text.c_str(), nullptr),
+                                                                               PQconninfoFree);
+  // A URI's password with a bare "@" or "/" ends up in the host, the port or the database's name.
+  for (const PQconninfoOption* each = options.get(); is_uri && each != nullptr && each->keyword != nullptr; ++each) {
+    const std::string_view keyword = each->keyword;
+    const bool is_place = keyword == "host" || keyword == "port" || keyword == "dbname";
+    if (is_place && each->val != nullptr && contains_at(each->val)) return false;
+  }
+  return options != nullptr;
 }
 
 }  // namespace zipper::cli

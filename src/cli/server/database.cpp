@@ -1,5 +1,7 @@
 #include "cli/server/database.h"
 
+#include <sys/socket.h>
+
 #include <iostream>
 #include <optional>
 #include <sstream>
@@ -67,7 +69,7 @@ struct Database::State {
 
   // Reads the outcome of a COPY, and leaves the connection ready for the next statement.
   void expect(ExecStatusType status, const RawResult& result) const {
-    if (PQresultStatus(result.get()) != PGRES_COPY_IN) {
+    if (PQresultStatus(result.get()) != PGRES_COPY_IN && PQresultStatus(result.get()) != PGRES_COPY_OUT) {
       while (PQstatus(raw) == CONNECTION_OK && RawResult(PQgetResult(raw), PQclear)) {
       }
     }
@@ -130,6 +132,34 @@ void Database::copy_in(const std::string& sql, const std::function<bool(std::str
   }
   PQputCopyEnd(raw, nullptr);
   state_->expect(PGRES_COMMAND_OK, {PQgetResult(raw), PQclear});
+}
+
+std::size_t Database::copy_to(const std::string& sql, Database& target, const std::string& target_sql) {
+  PGconn* raw = state_->in_transaction([&](pqxx::work& /*work*/) { return state_->raw; });
+  state_->expect(PGRES_COPY_OUT, {PQexec(raw, sql.c_str()), PQclear});
+  std::size_t rows = 0;
+  try {
+    target.copy_in(target_sql, [&](std::string& batch) {
+      char* line = nullptr;
+      const int bytes = PQgetCopyData(raw, &line, 0);
+      if (bytes < 0) {
+        state_->expect(PGRES_COMMAND_OK, {PQgetResult(raw), PQclear});
+        return false;
+      }
+      batch.append(std::unique_ptr<char, void (*)(void*)>(line, PQfreemem).get(), bytes);
+      ++rows;
+      return true;
+    });
+  } catch (...) {
+    // A rollback would first read all the rows that are left.
+    shutdown(PQsocket(raw), SHUT_RDWR);
+    throw;
+  }
+  return rows;
+}
+
+std::string Database::address() const {
+  return std::string(PQhost(state_->raw)) + ":" + PQport(state_->raw) + "/" + PQdb(state_->raw);
 }
 
 void Database::commit() {

@@ -31,6 +31,13 @@ class Database {
   // Runs COPY ... FROM STDIN with the text that `produce` appends, until it returns false.
   void copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce);
 
+  // Runs COPY ... TO STDOUT here and COPY ... FROM STDIN there, and returns the number of rows. After an error, this
+  // connection takes no further statement.
+  std::size_t copy_to(const std::string& sql, Database& target, const std::string& target_sql);
+
+  // The host, port and database.
+  [[nodiscard]] std::string address() const;
+
   void commit();
   void rollback();
 

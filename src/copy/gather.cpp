@@ -1,0 +1,47 @@
+#include "copy/gather.h"
+
+#include "catalog/records.h"
+#include "catalog/rights.h"
+#include "evidence/batch.h"
+
+namespace zipper {
+namespace {
+
+Table staged_as(const Table& table, Oid stage) {
+  require_owner(stage);
+  const bool has_key = std::ranges::all_of(table.key.columns(), [&](const KeyColumn& column) {
+    const AttrNumber number = get_attnum(stage, column.name);
+    return number > 0 && get_atttype(stage, number) == table.attribute(column.index).atttypid;
+  });
+  if (stage == table.oid || get_rel_persistence(stage) != RELPERSISTENCE_TEMP || !has_key) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("\"%s\" is not a temporary table with the key of \"%s\"", get_rel_name(stage), table.name));
+  }
+  Table source = table;
+  source.oid = stage;
+  return source;
+}
+
+}  // namespace
+
+void gather_records(const Table& table, std::span<const Oid> stages, Oid parent) {
+  Vector<Table> sources;
+  for (const Oid stage : stages) sources.push_back(staged_as(table, stage));
+  if (sources.empty() || has_records(table.oid)) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" is not being filled by zipper copy", table.name));
+  }
+  gather_evidence(table, sources);
+  gather_loads(table, sources, OidIsValid(parent) ? make<Table>(staged_as(table, parent)) : nullptr);
+  for (const Table& source : sources) {
+    BatchScan::in_order(source.oid, RecordKind::kRank).for_each([&](const Batch& batch, RecordSet& ranks) {
+      insert_batch(table.oid, batch, ranks);
+    });
+  }
+  if (std::ranges::all_of(stages, [](Oid stage) { return has_mark(stage, kWholeMark); }))
+    set_mark(table.oid, kWholeMark);
+  std::ranges::for_each(stages, forget_records);
+  if (OidIsValid(parent)) forget_records(parent);
+}
+
+}  // namespace zipper
