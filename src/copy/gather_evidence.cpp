@@ -67,7 +67,7 @@ class EvidenceGatherer {
   Vector<KeyMask> list_masks() const {
     Vector<KeyMask> masks;
     masks.push_back(0);
-    masks.push_back(kRollCallMark);
+    masks.push_back(kKeyListMark);
     for (const Table& source : sources_) {
       for (const BatchGroup group : BatchScan::groups(source.oid, RecordKind::kEvidence)) {
         const bool is_scope = (group.mask & ~table_.key.all()) == 0 && group.mask != table_.key.all();
@@ -150,9 +150,9 @@ class EvidenceGatherer {
       } else {
         for (int64 count = 0; count < common; ++count) writer.add(at, scope);
       }
-      if (common == 0 && mask == kRollCallMark) refuse_key_list(at);
+      if (common == 0 && mask == kKeyListMark) refuse_key_list(at);
       if (common == 0) ++converted_;
-      if (mask == kRollCallMark || (common > 0 && !table_.settings.journal)) continue;
+      if (mask == kKeyListMark || (common > 0 && !table_.settings.journal)) continue;
       for (std::size_t source = 0; source < counts.size(); ++source) {
         if (counts[source] > common) own_snapshots_[source]->add(mask, scope, at);
       }

@@ -17,10 +17,17 @@ bool same_words(const char* left, const char* right) {
   return left == nullptr || right == nullptr ? left == right : strcmp(left, right) == 0;
 }
 
+// Such a step comes before those of the keys, and says what the merge's source lacked.
+bool describes_source(const JournalStep& step) {
+  return std::ranges::all_of(step.entries, [](const Entry& entry) {
+    return entry.is_one_of({Entry::Kind::kLacking, Entry::Kind::kPartial, Entry::Kind::kPresent});
+  });
+}
+
 // What a load did beyond single keys.
 struct WideEffects {
-  int64 entries = 0;
-  // Of those entries, in any order.
+  bool bears_on_all_keys = false;
+  // Of the entries that name no whole key, in any order.
   uint64 hash = 0;
   Time reach = kDawn;
   bool has_lost_values = false;
@@ -110,20 +117,24 @@ class LoadGatherer {
   }
 
   WideEffects wide_effects_of(const SourceLoads& part) const {
-    WideEffects effects{.entries = part.journaled()->is("rollback") ? 1 : 0, .reach = part.journaled()->reach};
+    const JournalLoad& load = *part.journaled();
+    WideEffects effects{.bears_on_all_keys = load.is("rollback") || load.reach != kDawn, .reach = load.reach};
     read_steps(part, [&](const JournalStep& step) {
       effects.has_lost_values |= !step.key || std::ranges::any_of(step.entries, &Entry::is_lost);
       if (step.mask == table_.key.all() || !step.key) return;
+      effects.bears_on_all_keys |= !describes_source(step);
       const char* scope = psprintf("%u", step.mask);
       table_.key.for_each(step_columns(table_, step.mask), [&](const KeyColumn& column) {
         scope = psprintf("%s %s", scope, quote_literal_cstr(column.text(step.key.values[column.index])));
       });
       for (const Entry& entry : step.entries) {
-        const std::string_view text =
-            psprintf("%c " INT64_FORMAT " %s", static_cast<char>(entry.kind), ticks(entry.at), scope);
+        Names columns;
+        for (const Column& column : entry.changes != nullptr ? entry.changes->columns : Vector<Column>())
+          columns.push_back(column.name);
+        const std::string_view text = psprintf("%c " INT64_FORMAT " %s %s", static_cast<char>(entry.kind),
+                                               ticks(entry.at), scope, join_names(columns));
         effects.hash +=
             hash_bytes_extended(reinterpret_cast<const unsigned char*>(text.begin()), static_cast<int>(text.size()), 0);
-        ++effects.entries;
       }
     });
     return effects;
@@ -134,7 +145,7 @@ class LoadGatherer {
     if (!std::ranges::all_of(parts, &SourceLoads::journaled)) return false;
     const JournalLoad& first = *parts.front()->journaled();
     const WideEffects effects = wide_effects_of(*parts.front());
-    if (effects.has_lost_values || (effects != WideEffects() && !has_all_shards(all))) return false;
+    if (effects.has_lost_values || (effects.bears_on_all_keys && !has_all_shards(all))) return false;
     return std::ranges::all_of(parts.subspan(1), [&](const SourceLoads* part) {
       const JournalLoad& load = *part->journaled();
       return load.dated == first.dated && same_words(load.ranked_by, first.ranked_by) &&
@@ -186,8 +197,8 @@ class LoadGatherer {
       load.fills = load.fills || own.fills;
       load.lacks_inputs = load.lacks_inputs || own.lacks_inputs;
       read_steps(*part, [&](const JournalStep& step) {
-        // All parts have the same steps for snapshots.
-        if (step.mask != table_.key.all() && part != parts.back()) return;
+        // All parts have the same steps that name no whole key.
+        if (step.mask != table_.key.all() && part != (describes_source(step) ? parts.front() : parts.back())) return;
         writer.begin(step.mask, step.key);
         for (const Entry& entry : step.entries) writer.add(entry);
         if (writer.is_full()) writer.flush(load.id, ++flushes);

@@ -31,7 +31,7 @@ for options in 'journal => true' "journal => true, grain => 'timestamptz'" 'jour
   "journal => true, sequence => 'rank'"; do
   table=t$((seed += 100))
   for pair in whole:NULL even:0 odd:1; do
-    on_old "${pair%:*}" -c "CREATE TABLE $table (region region, n int, v text, rank int)" \
+    on_old "${pair%:*}" -c "CREATE TABLE $table (region region, n int, v text, w int, rank int)" \
       -c "SELECT FROM zipper_track('$table', 'region, n', $options)" -c "CALL play('$table', $seed, $seed + 20, ${pair#*:})"
   done
   zipper copy $table --from "$(from whole)"
@@ -52,9 +52,9 @@ done
 table=t$((seed += 100))
 for part in 0 1; do
   database=$( ((part)) && echo odd || echo even)
-  on_old "$database" -c "CREATE TABLE $table (region region, n int, v text, rank int)" \
+  on_old "$database" -c "CREATE TABLE $table (region region, n int, v text, w int, rank int)" \
     -c "SELECT FROM zipper_track('$table', 'region, n')" -c "
-      INSERT INTO $table SELECT region, n, 'x', 0, '2019-01-01' FROM unnest(enum_range(NULL::region)) region,
+      INSERT INTO $table SELECT region, n, 'x', 0, 0, '2019-01-01' FROM unnest(enum_range(NULL::region)) region,
         generate_series($part, 11, 2) n" -c "
       DO \$\$ BEGIN FOR step IN $seed + 30 * $part .. $seed + 30 * $part + 20 LOOP
         IF draw(16, step, -2) <> 10 THEN CALL play('$table', step, step, $part); END IF;

@@ -5,10 +5,10 @@ CREATE FUNCTION draw(choices int, VARIADIC about int[]) RETURNS int LANGUAGE sql
 RETURN ('x' || left(md5(about::text), 7))::bit(28)::int % choices;
 
 -- The rows of one load. Keys 0 and 1 are always there, so that both parts have each scope and both of its days.
-CREATE FUNCTION load_rows(step int, part int) RETURNS TABLE (region region, n int, v text, rank int, dt date)
+CREATE FUNCTION load_rows(step int, part int) RETURNS TABLE (region region, n int, v text, w int, rank int, dt date)
 LANGUAGE sql AS $$
-  SELECT region, n, CASE draw(5, step, n, r) WHEN 0 THEN long ELSE draw(2, n, step, r)::text END, draw(50, step, r, n),
-         date '2020-01-01' + draw(30, step, -1) + (r - 1)
+  SELECT region, n, CASE draw(5, step, n, r) WHEN 0 THEN long ELSE draw(2, n, step, r)::text END, n,
+         draw(50, step, r, n), date '2020-01-01' + draw(30, step, -1) + (r - 1)
   FROM unnest(enum_range(NULL::region)) WITH ORDINALITY e (region, place), CAST(place AS int) r,
     generate_series(0, 11) n, (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 400) i) l (long)
   WHERE (n < 2 OR draw(3, step, n, r, 0) > 0) AND n % 2 = coalesce(part, n % 2)
@@ -34,12 +34,15 @@ BEGIN
       EXECUTE format('DELETE FROM %1$I WHERE region = $1; ALTER TABLE %1$I DROP dt', feed)
         USING (enum_range(NULL::region))[1 + draw(2, step, -3)];
       PERFORM zipper_merge(t, feed::regclass, day, 'snapshot', scope => 'region', force => true);
+    ELSIF kind < 7 THEN
+      EXECUTE format('ALTER TABLE %I DROP w', feed);
+      PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', missing_columns => 'null');
     ELSIF kind < 10 THEN
       PERFORM zipper_merge(t, feed::regclass, date_column => 'dt');
     ELSIF kind < 11 THEN
       PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', missing_at => day + 2, force => true);
     ELSIF kind < 14 THEN
-      EXECUTE format('INSERT INTO %s (region, n, v, rank, start_date) SELECT * FROM %I WHERE n %% 3 = 0', t, feed);
+      EXECUTE format('INSERT INTO %s (region, n, v, w, rank, start_date) SELECT * FROM %I WHERE n %% 3 = 0', t, feed);
     ELSIF kind < 15 THEN
       PERFORM zipper_retract(t, day);
     ELSE
@@ -66,5 +69,5 @@ END $$;
 
 CREATE FUNCTION history(t regclass) RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN QUERY EXECUTE format('SELECT concat_ws('' '', region, n, md5(v), rank, start_date, end_date) FROM %s ORDER BY 1', t);
+  RETURN QUERY EXECUTE format('SELECT concat_ws('' '', region, n, md5(v), w, rank, start_date, end_date) FROM %s ORDER BY 1', t);
 END $$;
