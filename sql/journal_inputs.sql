@@ -93,6 +93,26 @@ SELECT versions_changed FROM zipper_correct('t', '{"k": 3}', '{"v": "c", "seen":
 SELECT undo(2);
 SELECT (SELECT count(*) FROM zipper_known(NULL::t, load_id => id(2))), feed_gives_table();
 
+-- A late row passes its values on to the later rows that kept theirs, up to one that gave its own.
+CALL fresh('k int, v text, w text', 'journal => true');
+INSERT INTO t VALUES (1, 'a', 'old', d(1)), (2, 'a', 'old', d(1));
+SELECT load($$SELECT k, 'b' v FROM generate_series(1, 3) k$$, 4, 'partial => true');
+SELECT load($$SELECT * FROM (VALUES (1, 'b', NULL), (2, 'c', 'old')) r (k, v, w)$$, 6, 'ignore_nulls => true');
+INSERT INTO t VALUES (1, 'a', 'new', d(2));
+SELECT load($$SELECT k, 'a' v, 'new' w FROM generate_series(2, 3) k$$, 2), story();
+-- Either can be undone, and the result is that of the other loads.
+SELECT undo(2);
+SELECT undo(6);
+SELECT undo(4);
+-- A whole row or a snapshot of the same time has given the value, so it stays.
+CALL fresh('k int, v text, w text', 'journal => true');
+INSERT INTO t SELECT k, 'a', 'old', d(1) FROM generate_series(1, 3) k;
+INSERT INTO t VALUES (1, 'a', 'old', d(4));
+SELECT load($$SELECT k, 'b' v, d(4 + k / 3) dt FROM generate_series(1, 3) k$$, NULL, $$partial => true, date_column => 'dt'$$);
+SELECT load($$SELECT k, 'b' v, 'old' w FROM generate_series(1, 3) k$$, 5, $$'snapshot'$$);
+INSERT INTO t VALUES (2, 'b', 'old', d(4)), (1, 'a', 'new', d(2)), (2, 'a', 'new', d(2)), (3, 'a', 'new', d(2));
+SELECT story();
+
 -- A row that loses must pass the policies, as an undo may yet store it.
 CALL fresh('k int, v text, n int', $$journal => true, sequence => 'n'$$);
 INSERT INTO t VALUES (1, 'a', 9, d(1));

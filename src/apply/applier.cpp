@@ -3,6 +3,7 @@
 #include "apply/audit.h"
 #include "apply/input_entries.h"
 #include "journal/entry.h"
+#include "journal/kept_values.h"
 #include "journal/recorder.h"
 #include "sequence/ranks.h"
 
@@ -13,6 +14,13 @@ using core::Edit;
 void Applier::close() {
   if (journal_ != nullptr) journal_->close();
   writer_.finish();
+}
+
+KeptValues* Applier::kept_values() {
+  if (kept_values_ == nullptr && table_.settings.journal && table_.sequence.empty()) {
+    kept_values_ = in_context(context_, [&] { return make<KeptValues>(table_, journal_); });
+  }
+  return kept_values_;
 }
 
 void Applier::apply(KeyHistory& history) {

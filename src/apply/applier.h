@@ -20,6 +20,8 @@ class Applier {
   // For what it knows of triggers. Edits do not go through it directly.
   Writer& writer() { return writer_; }
   Recorder* journal() const { return journal_; }
+  // For KeyHistory::consult(). nullptr without a journal, and with a sequence, by which a journaled row may have lost.
+  KeptValues* kept_values();
 
   // Writes all that the history has planned, and journals its inputs even if none of them counted.
   void apply(KeyHistory& history);
@@ -60,6 +62,8 @@ class Applier {
   Writer writer_;
   Recorder* journal_;
   const Gap* source_gaps_ = nullptr;
+  MemoryContext context_ = CurrentMemoryContext;
+  KeptValues* kept_values_ = nullptr;
 };
 
 }  // namespace zipper

@@ -10,7 +10,8 @@ namespace zipper {
 // The caller holds the lock of lock_for_bulk().
 struct Bulk {
   Bulk(const Table& table, Load& load, bool dry_run)
-      : store(table, dry_run ? AccessShareLock : RowExclusiveLock),
+      : load(load),
+        store(table, dry_run ? AccessShareLock : RowExclusiveLock),
         evidence(table),
         applier(store, evidence, Writer::Setting::kBulk, dry_run ? nullptr : Recorder::open(table, &load)),
         snapshot(snapshot_with_own_writes(GetLatestSnapshot())) {
@@ -29,6 +30,7 @@ struct Bulk {
     store.close();
   }
 
+  Load& load;
   Store store;
   Evidence evidence;
   Applier applier;

@@ -1,6 +1,7 @@
 #include "apply/key_history.h"
 
 #include "core/periods.h"
+#include "journal/kept_values.h"
 #include "sequence/ranks.h"
 
 namespace zipper {
@@ -127,6 +128,10 @@ void KeyHistory::open_ranks() {
 core::Ranking* KeyHistory::ranking() { return ranks_ != nullptr ? &ranks_->ranking() : nullptr; }
 
 core::RankId KeyHistory::rank_of(ValueId value) { return ranks_->add(row(value)); }
+
+ValueId KeyHistory::keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) {
+  return values_.keep_anew(kept_->kept_at(key_, at), stored, old_before, before);
+}
 
 void KeyHistory::require_ranks(std::span<const core::Input> inputs) const {
   for (const Column& column : table_.sequence) {

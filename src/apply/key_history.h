@@ -13,6 +13,7 @@ namespace zipper {
 
 using core::Observation;
 
+class KeptValues;
 class KeyRanks;
 
 inline core::Clock clock_of(const Table& table) { return {table.present(), table.has_horizon()}; }
@@ -44,6 +45,9 @@ class KeyHistory final : public core::KeyState {
   Row row(ValueId value) const { return values_.row(value); }
   KeyValues& values() { return values_; }
   const KeyValues& values() const { return values_; }
+
+  // Lets a late row pass its values on to later observations, as far as the journal knows that they kept theirs.
+  void consult(KeptValues* kept) { kept_ = kept; }
 
   // Call one of the following to make the plan. The arguments must last as long as this object.
 
@@ -95,6 +99,8 @@ class KeyHistory final : public core::KeyState {
   core::Version stretch_at(Time time) override;
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;
+  bool knows_kept_values() override { return kept_ != nullptr; }
+  ValueId keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) override;
 
   void open_ranks();
   void require_ranks(std::span<const core::Input> inputs) const;
@@ -111,6 +117,7 @@ class KeyHistory final : public core::KeyState {
   Row key_;
   Snapshot snapshot_;
   KeyRanks* ranks_ = nullptr;
+  KeptValues* kept_ = nullptr;
 
   Vector<StoredVersion> stored_;
   Time read_from_ = kNever;

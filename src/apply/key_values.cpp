@@ -68,6 +68,16 @@ void KeyValues::note_set_by(Value& value, const Column& column, SetBy what) cons
   value.set_by[column.index] = what;
 }
 
+// A value that differs from the one before it has been set in a way that the journal does not show, and stays.
+ValueId KeyValues::keep_anew(std::span<const Column> kept, ValueId stored, ValueId old_before, ValueId before) {
+  Vector<Column> stale;
+  for (const Column& column : kept) {
+    const bool was_kept = old_before == kAbsent || column.same(row(stored), row(old_before));
+    if (was_kept && !column.same(row(stored), row(before))) stale.push_back(column);
+  }
+  return with(stored, stale, row(before));
+}
+
 ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last) {
   const Value given = value(id);
   if (given.gaps == nullptr) return id;

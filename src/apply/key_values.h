@@ -60,6 +60,8 @@ class KeyValues final : public core::Values {
   // The row without gaps. `find_last` sets its argument to the key's last version, if there is one. A default that the
   // row has taken once is not evaluated again.
   ValueId fill(ValueId id, ValueId before, Callback<Row&> find_last);
+  // As core::KeyState::keep_anew(), given the columns that were kept.
+  ValueId keep_anew(std::span<const Column> kept, ValueId stored, ValueId old_before, ValueId before);
   void note_set_by(Value& value, const Column& column, SetBy what) const;
 
  private:

@@ -84,9 +84,11 @@ class Resolver {
         owes_key_list = false;
         answer_key_list();
       }
+      pass_values_on(rivals.front().at);
       if (!observe_highest(rivals) && is_snapshot(rivals.front().at)) silent_.push_back(rivals.front().at);
     }
     if (owes_key_list) answer_key_list();
+    pass_values_on(kNever);
     choose_snapshots();
   }
 
@@ -118,7 +120,8 @@ class Resolver {
         ranking_->observe({input.at, state_.rank_of(input.value)}, input.dated, in_force);
       });
     }
-    result_.observations.push_back({input.at, value, input.dated});
+    last_own_ = {input.at, value, input.dated};
+    result_.observations.push_back(*last_own_);
   }
 
   // A lower row stands in for a rejected one. False if none of the rivals counts.
@@ -152,6 +155,23 @@ class Resolver {
     return last && !was_observed(last->at, at) ? last->value : state_.stretch_at(at).value;
   }
 
+  // A late row passes its values on to the stored observations after it that kept theirs, up to `until`.
+  void pass_values_on(Time until) {
+    while (!result_.observations.empty() && state_.knows_kept_values()) {
+      const Observation last = result_.observations.back();
+      if (!last.dated || last.value == kAbsent) return;
+      const Version replaced = state_.stretch_at(last.at);
+      if (same(replaced.value, last.value)) return;
+      const Time next = std::min(replaced.period.end, state_.evidence_after(last.at));
+      if (next >= std::min(until, first_after(load_.snapshots, last.at))) return;
+      const ValueId stored = state_.stretch_at(next).value;
+      const ValueId value = stored != kAbsent ? state_.keep_anew(next, stored, replaced.value, last.value) : kAbsent;
+      if (value == stored) return;
+      result_.observations.push_back({next, value, true});
+      result_.passed_on.push_back(next);
+    }
+  }
+
   // A key that the list lacks is closed at its time. One that it has is present then, even if it was seen to be gone
   // since its row's date.
   void answer_key_list() {
@@ -160,8 +180,9 @@ class Resolver {
       if (state_.stretch_at(at).value != kAbsent) result_.observations.push_back({at, kAbsent, true});
       return;
     }
-    if (result_.observations.empty()) return;
-    const Observation last = result_.observations.back();
+    if (!last_own_) return;
+    const Observation last = *last_own_;
+    pass_values_on(at);
     if (last.value == kAbsent || last.at == at || state_.stretch_at(at).value != kAbsent) return;
     const Input listed{at, last.value};
     if ((was_observed(last.at, at) || state_.key_list_after(last.at) <= at) && !loses(listed)) {
@@ -293,6 +314,8 @@ class Resolver {
   Filler* filler_;
   Ranking* ranking_;
   Resolution result_;
+  // The last observation that an input has brought.
+  std::optional<Observation> last_own_;
   // The snapshots at whose time no input of the key counts.
   Vector<Time> silent_;
 };

@@ -68,6 +68,11 @@ class KeyState : public KeyFacts {
   virtual Ranking* ranking() = 0;
   virtual RankId rank_of(ValueId value) = 0;
 
+  // Whether it is known which values the stored observations only kept. That takes a journal.
+  virtual bool knows_kept_values() { return false; }
+  // The value that is stored at `at`, with what its observation kept from `old_before` taken from `before` instead.
+  virtual ValueId keep_anew(Time /*at*/, ValueId stored, ValueId /*old_before*/, ValueId /*before*/) { return stored; }
+
  protected:
   ~KeyState() = default;
 };
@@ -104,6 +109,8 @@ struct Resolution {
   Vector<Time> outranked;
   // The snapshots that say nothing of a stored version, as the key's row did not count.
   Vector<Time> spared;
+  // The times of the observations that no input brought: stored ones that keep a late row's values now.
+  Vector<Time> passed_on;
   // What each input with a period does, and the snapshots that close the key between those periods.
   Vector<Outcome> period_outcomes;
   Vector<Time> closings;

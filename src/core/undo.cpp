@@ -96,6 +96,10 @@ class Replayer final : KeyState, RankFacts, Filler {
   Version stretch_at(Time time) override { return core::stretch_at(stored_.versions, time); }
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return rank_in(value); }
+  bool knows_kept_values() override { return !ranking_; }
+  ValueId keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) override {
+    return values_.keep_anew(position_, at, stored, old_before, before);
+  }
 
   int compare(RankId left, RankId right) override { return values_.compare_ranks(value_of(left), value_of(right)); }
   RankId lowest() override { return rank_in(values_.lowest_rank()); }
@@ -198,6 +202,7 @@ class Replayer final : KeyState, RankFacts, Filler {
   // Playing again. Each function returns false if it would have to guess.
 
   bool play(const KeyWrite& write, const Recalled& recalled) {
+    position_ = write.position;
     ranked_versions_.clear();
     if (values_.has_sequence()) ranking_.emplace(static_cast<RankFacts&>(*this));
     if (write.kind == KeyWrite::Kind::kInputs) return resolve_again(write, recalled);
@@ -339,7 +344,8 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   Stored stored_;
   UndoValues& values_;
-  // The ranks of the write that is being played, and its view of the versions once it has asked for that.
+  // The write that is being played: its place, its ranks, and its view of the versions once it has asked for that.
+  JournalPosition position_;
   std::optional<Ranking> ranking_;
   Vector<RankedVersion> ranked_versions_;
 };

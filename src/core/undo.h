@@ -73,6 +73,13 @@ struct JournaledInput {
   bool is_shown = true;
 };
 
+// A write's place in the journal: its load's id, and how many of the key's steps that load has before it. By default it
+// is after all.
+struct JournalPosition {
+  std::int64_t load = std::numeric_limits<std::int64_t>::max();
+  std::int64_t step = 0;
+};
+
 // What a load, or one of its statements, meant for the key and did to it.
 struct KeyWrite {
   enum class Kind : std::uint8_t { kInputs, kRollBack, kRetract, kAsGiven, kRetractKey, kCorrect };
@@ -86,6 +93,7 @@ struct KeyWrite {
   // A snapshot's unchanged rows are not among the inputs. This value tells which columns those left out.
   ValueId unlisted_gaps = kAbsent;
   bool dated_snapshots = true;
+  JournalPosition position{};
   Clock clock{};
   // The time of a rollback or retract.
   Time at{};
@@ -110,6 +118,11 @@ class UndoValues : public Values {
   // Both as in Filler. `last` is the key's last version, or kAbsent.
   virtual ValueId fold(ValueId later, ValueId earlier) = 0;
   virtual ValueId complete(ValueId value, ValueId before, ValueId last) = 0;
+  // As in KeyState, for a write at that position.
+  virtual ValueId keep_anew(JournalPosition /*position*/, Time /*at*/, ValueId stored, ValueId /*old_before*/,
+                            ValueId /*before*/) {
+    return stored;
+  }
 
   // The value with a correction's changes, or only those to ignored columns. kAbsent if they can no longer be read.
   virtual ValueId corrected(ValueId value, ValueId changes, bool only_ignored) = 0;

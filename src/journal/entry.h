@@ -25,6 +25,7 @@ struct Entry {
     // What holds for a whole merge is in a step that names no key:
     kLacking = 'a',  // the columns of the changes are those that its source lacked
     kPartial = 'q',  // likewise, with the option partial
+    kKeeping = 'k',  // with a time and columns: see journal/kept_values.h
     kPresent = 'w',  // the clock that it went by, with a horizon; a key's step may say so too
     // What else was asked for, with a time:
     kRetracted = 'n',  // for this key alone

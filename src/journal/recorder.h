@@ -14,6 +14,8 @@ class Recorder {
   // nullptr if the table has no journal. Without `load`, these are plain writes.
   static Recorder* open(const Table& table, Load* load);
   void close();
+  // Stores the steps so far, so that they can be read. It must come between two steps.
+  void flush();
 
   // Begins one step for a key. The row must last until the step's last call.
   void begin_key(Row key);
@@ -26,6 +28,7 @@ class Recorder {
   // and each edit, in an order in which versions never overlap. An insert has no `before`, and a removal no `after`.
   void edited(Row before, Row after);
 
+  bool is_of_plain_writes() const { return load_ == nullptr; }
   // Whether the load's snapshots stand for its unchanged rows, which then need no entry.
   bool implies_unchanged_rows() const { return load_ != nullptr && load_->snapshot; }
   // What holds for all rows of a merge.
@@ -45,7 +48,6 @@ class Recorder {
 
   void begin(KeyMask mask, Row key);
   void open_step();
-  void flush();
 
   const Table& table_;
   Load* load_;

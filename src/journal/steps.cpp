@@ -187,6 +187,27 @@ void StepReader::read(int64 load, const Skip* skip, Visit visit) {
   scan.close();
 }
 
+void StepReader::read_source(int64 load, Visit visit) {
+  BatchScan scan = BatchScan::in_order(table_.oid, RecordKind::kStep, snapshot_).last_from(load).last_to(load);
+  in_scratch(scratch_, [&] {
+    Vector<Placed> records;
+    std::optional<int64> part;
+    while (const Batch* batch = scan.next()) {
+      if (batch->mask != 0) continue;
+      if (std::exchange(part, batch->first).value_or(batch->first) != batch->first) break;
+      // A record without a key is filed under the first slot.
+      if (batch->first_slot != 0) continue;
+      const RecordReader& reader = *make<RecordReader>(table_, scan.records());
+      for (std::size_t record = 0; record < reader.size(); ++record) {
+        const Placed placed(*batch, reader, record);
+        if (placed.number(Field::kScope, table_.key.all()) == 0) records.push_back(placed);
+      }
+    }
+    scan.close();
+    visit_steps(records, nullptr, [&](int64 /*load*/, const JournalStep& step) { visit(step); });
+  });
+}
+
 void StepReader::read_key(Row key, int64 from, Callback<int64, const JournalStep&> visit) {
   in_scratch(scratch_, [&] {
     Vector<Placed> records;

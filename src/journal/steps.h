@@ -8,7 +8,9 @@ namespace zipper {
 
 class StepWriter {
  public:
-  explicit StepWriter(const Table& table) : table_(table), records_(table, RecordKind::kStep) {}
+  // Steps of another `group` than 0 can also be listed by themselves, as BatchScan::of_group() does.
+  explicit StepWriter(const Table& table, KeyMask group = 0)
+      : table_(table), records_(table, RecordKind::kStep, group) {}
 
   // The row must last until the step's last entry is added. Lost keys and values are given as StepReader gives them.
   void begin(KeyMask mask, Row key);
@@ -16,7 +18,7 @@ class StepWriter {
 
   bool is_empty() const { return records_.size() == 0; }
   bool is_full() const { return records_.is_full(); }
-  // Stores the steps so far as that part of the load, from 1. It must come between two steps.
+  // Stores the steps so far as that part of the load. It must come between two steps.
   void flush(int64 load, int64 part);
 
  private:
@@ -50,6 +52,9 @@ class StepReader {
   // A load's steps in their order. Each lasts only for the call, as does what the call allocates.
   void read(int64 load, Visit visit) { read(load, nullptr, visit); }
   void read(int64 load, Skip skip, Visit visit) { read(load, &skip, visit); }
+
+  // The step that says what holds for a whole merge, if it has one. That is its first, and names no key.
+  void read_source(int64 load, Visit visit);
 
   // One key's steps in the loads whose id is at least `from`, each with that id, by id and then in their order. It
   // costs what the key has, and one batch for each large load.

@@ -1,6 +1,7 @@
 #include "merge/key_merge.h"
 
 #include "evidence/adoption.h"
+#include "journal/kept_values.h"
 #include "rejects/rejects.h"
 
 namespace zipper {
@@ -45,6 +46,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       counts_(counts),
       completer_(bulk, source, options),
       superseded_(bulk),
+      lacking_(source.mapping().lacking),
       rejected_(table_),
       has_deletion_times_(OidIsValid(source.deleted_at_type())) {}
 
@@ -93,6 +95,15 @@ bool KeyMerge::is_listed_twice(std::span<const Time> snapshots) const {
          std::ranges::any_of(inputs_, [&](const Input& other) { return other.is_row() && other.at != first->at; });
 }
 
+void KeyMerge::note_kept(const KeyHistory& history) {
+  for (const Input& input : inputs_) {
+    if (!input.is_row() || input.has_period() || input.at <= last_kept_) continue;
+    const KeyValues::Value value = history.values().value(input.value);
+    const auto is_left_out = [&](const Column& column) { return value.gap(column) != Gap::kNone; };
+    if (value.gaps != nullptr && std::ranges::any_of(table_.compared, is_left_out)) last_kept_ = input.at;
+  }
+}
+
 void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   // An undated snapshot cannot speak for a key, which has its own time. It deletes the keys that it lacks instead.
   const std::span<const Time> snapshots =
@@ -113,6 +124,8 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   if (!options_.is_dated()) stamp(history);
   if (tallies_.size() > 1 && is_listed_twice(snapshots)) ++extract_.repeated_keys;
 
+  if (bulk_.applier.journal() != nullptr) note_kept(history);
+  history.consult(bulk_.applier.kept_values());
   const core::Resolution& resolution =
       history.resolve({inputs_, snapshots, coverage_.roll_call()}, completer_.for_key(history, given, inputs_));
   for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++tally_at(at).in_force;
@@ -136,6 +149,7 @@ SnapshotTally& KeyMerge::tally_at(Time at) const {
 void KeyMerge::count_observations(const KeyHistory& history, bool is_listed) {
   bool is_lacked = false;
   for (const auto [at, change] : history.plan().outcomes) {
+    if (std::ranges::binary_search(history.resolution().passed_on, at)) continue;
     const Input* input = has_deletion_times_ || change == Change::kDeleted ? input_at(inputs_, at) : nullptr;
     if (change == Change::kStillAbsent && input != nullptr && input->kind == Kind::kRepeatedDeletion) continue;
     ++counter_of(counts_, change);
@@ -172,6 +186,7 @@ void KeyMerge::note_cut_by_reject(const KeyHistory& history) {
 
 void KeyMerge::finish() {
   superseded_.close();
+  if (last_kept_ != kDawn) note_kept_values(table_, bulk_.load.id, last_kept_, lacking_);
   rejected_.close();
   for (std::size_t index = 1; counts_stored() && index < tallies_.size(); ++index) {
     tallies_[index].in_force += tallies_[index - 1].in_force;

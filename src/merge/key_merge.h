@@ -30,6 +30,7 @@ class KeyMerge {
  private:
   bool counts_stored() const { return options_.end_column != nullptr || options_.missing_at; }
   void stamp(KeyHistory& history);
+  void note_kept(const KeyHistory& history);
   bool is_listed_twice(std::span<const Time> snapshots) const;
   void count_observations(const KeyHistory& history, bool is_listed);
   void count_periods(const core::Resolution& resolution);
@@ -43,6 +44,9 @@ class KeyMerge {
   Counts& counts_;
   RowCompleter completer_;
   SupersededSightings superseded_;
+  std::span<const Column> lacking_;
+  // With a journal: the time of the last row that kept a compared value.
+  Time last_kept_ = kDawn;
   KeyTimes rejected_;  // by later loads
   Time first_cut_by_reject_ = kNever;
   bool has_deletion_times_;

@@ -4,12 +4,15 @@
 #include "apply/key_values.h"
 #include "catalog/correction.h"
 #include "core/undo.h"
+#include "journal/kept_values.h"
 
 namespace zipper {
 
 class KeyRows final : public core::UndoValues {
  public:
-  explicit KeyRows(Store& store) : store_(store), table_(store.table()), values_(store) {}
+  // A scope has no key and no versions, and so needs no more than the store.
+  explicit KeyRows(Store& store, Row key = {}, KeptValues* kept = nullptr)
+      : store_(store), table_(store.table()), key_(key), kept_(kept), values_(store) {}
 
   KeyValues& values() { return values_; }
   // The row must last as long as this object.
@@ -35,6 +38,10 @@ class KeyRows final : public core::UndoValues {
   ValueId with_gaps(ValueId value, ValueId gaps) override;
   ValueId fold(ValueId later, ValueId earlier) override { return values_.fold(later, earlier); }
   ValueId complete(ValueId value, ValueId before, ValueId last) override;
+  ValueId keep_anew(core::JournalPosition position, Time at, ValueId stored, ValueId old_before,
+                    ValueId before) override {
+    return values_.keep_anew(kept_->kept_at(key_, at, position), stored, old_before, before);
+  }
   ValueId corrected(ValueId value, ValueId changes, bool only_ignored) override;
 
   Row row(ValueId value) const { return values_.row(value); }
@@ -43,6 +50,8 @@ class KeyRows final : public core::UndoValues {
 
   Store& store_;
   const Table& table_;
+  Row key_;
+  KeptValues* kept_;
   KeyValues values_;
   // A correction has no columns if those no longer fit the table.
   Vector<Correction> corrections_;

@@ -112,6 +112,9 @@ core::Replayed KeyWrites::replay(core::Stored& now) {
     };
     while (entry != entries_.end() && is_of_same_write(*entry)) ++entry;
     writes.push_back(write_of({first, entry}));
+    const bool is_same_load = !loads_.empty() && loads_.back() == first->load;
+    writes.back().position = {plan_.loads[first->load].load.id,
+                              is_same_load ? writes[writes.size() - 2].position.step + 1 : 0};
     loads_.push_back(first->load);
   }
   for (; entry != entries_.end(); ++entry) core::evidence_of(now, entry->about).push_back(entry->at);

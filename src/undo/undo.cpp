@@ -18,6 +18,10 @@ using Verdict = core::Replayed::Verdict;
 
 enum Extra : std::uint8_t { kLoad, kStep, kPlace, kKind, kAt, kMayChange, kColumns };
 
+// Up to so many keys are looked up in the journal's index. That costs a batch for each key and large load, where
+// reading a load through costs all its batches.
+constexpr std::size_t kFewKeys = 100;
+
 class Undo {
  public:
   Undo(const Table& table, int64 target, bool dry_run)
@@ -66,7 +70,7 @@ class Undo {
     StepReader steps(table_, bulk_.snapshot);
     PlannedLoad* root = plan_.root;
     steps.read(root->load.id, [&](const JournalStep& step) {
-      if (is_key(step.mask)) wanted_.add(table_.key.hash(step.key));
+      if (is_key(step.mask)) want(step.key);
       add_step(*root, step);
     });
     for (const PlannedLoad& load : root->is_wide() ? plan_.loads : std::span<const PlannedLoad>()) {
@@ -80,11 +84,46 @@ class Undo {
     }
     for (PlannedLoad& load : plan_.loads) {
       if (&load == root) continue;
+      if (is_read_by_key(load)) {
+        if (load.load.is("merge"))
+          steps.read_source(load.load.id, [&](const JournalStep& step) { add_step(load, step); });
+        continue;
+      }
       steps.read(
           load.load.id, [&](KeyMask mask, Row key, bool& skipped) { skipped = is_key(mask) && !is_wanted(key); },
           [&](const JournalStep& step) { add_step(load, step); });
     }
+    read_by_key(steps);
     steps.close();
+  }
+
+  void want(Row key) {
+    wanted_.add(table_.key.hash(key));
+    if (!has_few_keys_ || std::ranges::any_of(few_keys_, [&](Row other) { return table_.key.equal(key, other); }))
+      return;
+    has_few_keys_ = few_keys_.size() < kFewKeys;
+    few_keys_.push_back(in_context(context_, [&] { return table_.clone(key); }));
+  }
+
+  // Other loads may have steps about scopes, and are read through.
+  bool is_read_by_key(const PlannedLoad& load) const {
+    return has_few_keys_ && &load != plan_.root && !plan_.root->is_wide() && !load.is_wide() && load.load.undoes == 0;
+  }
+
+  void read_by_key(StepReader& steps) {
+    const auto id_of = [](const PlannedLoad* load) { return load->load.id; };
+    Vector<PlannedLoad*> loads;
+    for (PlannedLoad& load : plan_.loads) {
+      if (is_read_by_key(load)) loads.push_back(&load);
+    }
+    if (loads.empty()) return;
+    std::ranges::sort(loads, {}, id_of);
+    for (const Row key : few_keys_) {
+      steps.read_key(key, id_of(loads.front()), [&](int64 id, const JournalStep& step) {
+        PlannedLoad** found = std::ranges::lower_bound(loads, id, {}, id_of);
+        if (found != loads.end() && id_of(*found) == id) add_step(**found, step);
+      });
+    }
   }
 
   bool is_key(KeyMask mask) const { return mask == table_.key.all(); }
@@ -118,7 +157,7 @@ class Undo {
 
   void note_source(PlannedLoad& load, const Entry& entry) const {
     if (entry.kind == Kind::kPresent) load.present = entry.at;
-    if (entry.changes == nullptr) return;
+    if (!entry.is_one_of({Kind::kLacking, Kind::kPartial}) || entry.changes == nullptr) return;
     if (entry.is_lost() && load.counts) refuse_lost_value(table_);
     load.source_gaps = in_context(
         context_, [&] { return gaps_of_source(table_, entry.changes->columns, entry.kind == Kind::kPartial); });
@@ -208,7 +247,7 @@ class Undo {
   }
 
   void undo_key(Row key) {
-    KeyRows rows(bulk_.store);
+    KeyRows rows(bulk_.store, key, &kept_values_);
     KeyWrites writes(table_, plan_, rows);
     if (!gather(key, writes)) return;
     scopes_.cover(key, writes);
@@ -272,7 +311,12 @@ class Undo {
   UndoPlan plan_;
   MemoryContext context_ = CurrentMemoryContext;
 
+  KeptValues kept_values_{table_, nullptr, target_};
+
   KeyFilter wanted_;
+  // The keys of the root load, as long as they are few.
+  Vector<Row> few_keys_;
+  bool has_few_keys_ = true;
   RowSorter entries_;
   int64 steps_ = 0;
   int64 places_ = 0;

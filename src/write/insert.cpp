@@ -123,6 +123,7 @@ ExecutorRow observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, R
   }
   require_access_from(statement, history, at);
   if (dated && !may_rewrite_past(table, leaf) && history.is_observed_after(at)) refuse_rewriting_past(table);
+  history.consult(statement.applier().kept_values());
   if (!history.observe({at, history.add_row(row, true), dated}, true))
     return pass_over_outranked(statement, history, row);
   const bool changes = history.plan().outcomes.front().change != core::Change::kUnchanged;
