@@ -144,10 +144,11 @@ bool RowCompleter::rejects_outranked(const core::Input& input, core::Version sto
   const KeyInput& given = given_[&input - first_input_];
   if (!rejects_.are_allowed() || (fires_triggers_ && defers_triggers(given.kept))) return false;
   if (is_rejected(given)) return true;
-  const ValueId filled = fill(input.value, stored.value);
-  // Where the key is absent, what the row would have kept is unknown.
-  if (stored.value == kAbsent && (options_.partial || options_.keeps_values()) && filled != input.value) return false;
-  const std::optional<Fault> fault = constraints_.judge(history_->row(filled), stored.period);
+  // Where the key is absent, the values that the row leaves out are unknown, and may well not be NULL.
+  const bool is_open = stored.value == kAbsent && history_->values().value(input.value).gaps != nullptr;
+  const std::optional<Fault> fault =
+      constraints_.judge(history_->row(is_open ? input.value : fill(input.value, stored.value)), stored.period);
+  if (fault && is_open && fault->sqlstate == ERRCODE_NOT_NULL_VIOLATION) return false;
   if (fault) reject(input, *fault);
   return fault.has_value();
 }
