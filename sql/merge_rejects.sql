@@ -79,4 +79,10 @@ SELECT load($$SELECT * FROM (VALUES (1, 'x'), (2, '1')) s(k, v)$$, 5, $$'snapsho
 SELECT load($$SELECT 2 AS k, 7 AS v$$, 3);
 SELECT load($$SELECT 1 AS k, 7 AS v$$, 3);
 SELECT story();
+
+-- A generated column's NOT NULL counts too, also where it is virtual, as from PostgreSQL 18 on.
+SELECT CASE WHEN current_setting('server_version_num')::int >= 180000 THEN 'VIRTUAL' ELSE 'STORED' END AS kind \gset
+CALL fresh('k int, v int, twice int NOT NULL GENERATED ALWAYS AS (2 * v) ' || :'kind');
+SELECT load($$SELECT * FROM (VALUES (1, 1), (2, NULL)) s(k, v)$$, 1, 'max_rejected => 1');
+SELECT reason, data FROM zipper_rejects('t');
 \i sql/include/loading_end.sql
