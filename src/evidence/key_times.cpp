@@ -146,8 +146,8 @@ void KeyTimes::find_by_order(KeyMask mask, Row key, Time after, Vector<Time>& ti
   std::size_t start = 0;
   for (const std::size_t end : run_ends_) {
     const std::span<const int64> run(positions_.data() + start, end - start);
-    for (const int64 position : std::ranges::equal_range(run, 0, {}, order)) {
-      if (const Time time = read_entry(position).time; time > after) times.push_back(time);
+    for (auto found = std::ranges::lower_bound(run, 0, {}, order); found != run.end() && order(*found) == 0; ++found) {
+      if (const Time time = read_entry(*found).time; time > after) times.push_back(time);
     }
     start = end;
   }
