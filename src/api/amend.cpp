@@ -10,12 +10,6 @@ using namespace zipper;
 
 namespace {
 
-void require_local(const Table& table, const char* what) {
-  if (!is_distributed(table)) return;
-  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-          errmsg("%s is not supported on table \"%s\", whose rows are on other servers", what, table.name));
-}
-
 // `to` is in the table's bounds. Without a horizon, undated writes would be stamped with the time after it.
 Period period_to_correct(const Table& table, TimestampTz from, std::optional<TimestampTz> to) {
   const Calendar& calendar = table.calendar;
@@ -70,10 +64,11 @@ ZIPPER_FUNCTION(zipper_retract) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("the time to retract must be finite"));
   }
   const Time time = table.calendar.from_argument(at);
-  if (key) require_local(table, "retracting one key");
-  ResultRows(fcinfo).add(
-      {bigint_value(key ? retract_key(table, parse_key(table, *key), time, dry_run)
-                        : (is_distributed(table) ? retract_distributed : retract)(table, time, dry_run))});
+  const bool on_shards = is_distributed(table);
+  const int64 changed =
+      key ? (on_shards ? retract_key_distributed : retract_key)(table, parse_key(table, *key), time, dry_run)
+          : (on_shards ? retract_distributed : retract)(table, time, dry_run);
+  ResultRows(fcinfo).add({bigint_value(changed)});
   PG_RETURN_VOID();
 }
 
@@ -89,14 +84,15 @@ ZIPPER_FUNCTION(zipper_correct) {
   const Table& table = lock_for_bulk(relation, "zipper_correct", dry_run);
   require_not_following(table);
   Statement::require_none(table, "zipper_correct");
-  require_local(table, "zipper_correct");
   const Period period = period_to_correct(table, from_date, to_date);
   const Correction* correction = changes ? make<Correction>(parse_correction(table, *changes)) : nullptr;
 
   Corrected result;
   const auto run = [&] { result = correct(table, parse_key(table, key), correction, period, dry_run); };
-  // A dry run fires the BEFORE triggers that may change its rows.
-  if (dry_run) {
+  if (is_distributed(table)) {
+    result = correct_distributed(table, parse_key(table, key), changes, from_date, to_date, dry_run);
+  } else if (dry_run) {
+    // A dry run fires the BEFORE triggers that may change its rows.
     run_and_undo(run);
   } else {
     run();

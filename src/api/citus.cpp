@@ -1,13 +1,32 @@
-// zipper_distribute, and what the coordinator calls on the shards. Each of those needs the rights that the same work
-// needs through the public functions.
+// zipper_distribute, and what the nodes of a cluster call on each other. Each of those needs the rights that the same
+// work needs through the public functions.
+#include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
-#include "citus/inbox.h"
-#include "citus/worker.h"
-#include "merge/arguments.h"
+#include "citus/merge.h"
+#include "citus/records.h"
+#include "citus/stage.h"
+#include "evidence/batch.h"
+#include "journal/pending.h"
+#include "journal/switch.h"
 #include "write/exclusive.h"
 
 using namespace zipper;
+
+namespace {
+
+const Table& shard_to_merge_into(Oid shard, bool dry_run) {
+  require_rights(shard, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
+  const Table& table = require_shard(lock_for_bulk(shard, "zipper_merge", dry_run));
+  Statement::require_none(table, "zipper_merge");
+  return table;
+}
+
+const Table& own_shard(Arguments& arguments) {
+  return require_shard(lock_as_owner(arguments.oid("shard"), "zipper_track", false));
+}
+
+}  // namespace
 
 ZIPPER_FUNCTION(zipper_distribute) {
   Arguments arguments(fcinfo);
@@ -20,35 +39,89 @@ ZIPPER_FUNCTION(zipper_distribute) {
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_on_shard) {
+ZIPPER_FUNCTION(zipper_answer_coordinator) {
   Arguments arguments(fcinfo);
   const char* statement = arguments.string("statement");
-  answer_coordinator(statement, arguments.string("parameters"), ResultRows(fcinfo));
+  const Datum parameters = arguments.required("parameters");
+  answer_coordinator(statement, parameters, arguments.required("settings"), ResultRows(fcinfo));
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_merge_beside) {
+ZIPPER_FUNCTION(zipper_stage_rows) {
   Arguments arguments(fcinfo);
-  const Oid target = arguments.oid("target");
-  const TimestampTz clock = arguments.time("clock");
-  const Datum settings = arguments.required("settings");
-  const MergeOptions options = read_merge_options(arguments);
-  merge_beside(lock_shard(target, options, clock), options, settings, ResultRows(fcinfo));
+  const Table& shard = shard_to_merge_into(arguments.oid("shard"), true);
+  const char* stage = arguments.string("stage");
+  const Datum names = arguments.required("names");
+  const Datum types = arguments.required("types");
+  stage_lines(shard.oid, stage, names, types, arguments.string("lines"));
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_take_evidence) {
+ZIPPER_FUNCTION(zipper_list_snapshots) {
   Arguments arguments(fcinfo);
-  const Table& table = lock_as_owner(arguments.oid("relation"), "zipper_distribute", false);
-  take_evidence(table, arguments.string("batches"));
+  const Table& shard = shard_to_merge_into(arguments.oid("shard"), true);
+  const Oid source = arguments.oid("source");
+  list_snapshots(shard, read_shard_options(source, arguments.required("arguments")), ResultRows(fcinfo));
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_keep_own_evidence) {
+ZIPPER_FUNCTION(zipper_merge_on_shard) {
   Arguments arguments(fcinfo);
-  const Table& table = lock_as_owner(arguments.oid("relation"), "zipper_distribute", false);
-  const char* column = arguments.string("column_name");
-  const int32 least = DatumGetInt32(arguments.required("least_hash"));
-  keep_own_evidence(table, column, {least, DatumGetInt32(arguments.required("greatest_hash"))});
+  const Oid shard = arguments.oid("shard");
+  const Oid source = arguments.oid("source");
+  const MergeOptions options = read_shard_options(source, arguments.required("arguments"));
+  merge_beside(shard_to_merge_into(shard, options.dry_run), options, arguments.required("snapshots"),
+               ResultRows(fcinfo));
   PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_take_records) {
+  Arguments arguments(fcinfo);
+  own_shard(arguments);
+  take_records(arguments.string("lines"));
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_refile_shard) {
+  Arguments arguments(fcinfo);
+  refile_evidence(own_shard(arguments));
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_drop_shard_journal) {
+  Arguments arguments(fcinfo);
+  drop_journal(own_shard(arguments));
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_retrack_shard) {
+  Arguments arguments(fcinfo);
+  const Table& shard = own_shard(arguments);
+  Names old_sequence;
+  for (const Datum name : elements_of(arguments.required("old_sequence")))
+    old_sequence.push_back(TextDatumGetCString(name));
+  PG_RETURN_BOOL(retrack_shard(shard, old_sequence, arguments.boolean("had_journal")));
+}
+
+ZIPPER_FUNCTION(zipper_find_load) {
+  Arguments arguments(fcinfo);
+  const Table& shard = require_shard(lock_to_read_all(arguments.oid("shard")));
+  const int64 id = DatumGetInt64(arguments.required("load_id"));
+  require_journal(shard);
+  LoadsBackward loads(shard, GetActiveSnapshot());
+  const JournalLoad* load = &loads.next();
+  while (load->id != id && !load->is(kStartAction)) load = &loads.next();
+  ResultRows(fcinfo).add({not_null(BoolGetDatum(!load->is(kStartAction))), bigint_value(load->id),
+                          bigint_value(load->seq), not_null(TimestampTzGetDatum(load->committed_at))});
+  loads.close();
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_draw_load_ids) {
+  const int count = DatumGetInt32(Arguments(fcinfo).required("count"));
+  if (!superuser())
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE), errmsg("only a superuser may draw load ids"));
+  if (count < 1) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("count must be positive"));
+  const auto [first, at] = draw_load_ids(count);
+  return CStringGetTextDatum(psprintf(INT64_FORMAT " " INT64_FORMAT, first, at));
 }

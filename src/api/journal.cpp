@@ -1,4 +1,6 @@
 // zipper_journal, zipper_known, zipper_feed, zipper_undo and zipper_trim_journal.
+#include "catalog/citus.h"
+#include "citus/coordinator.h"
 #include "journal/forgetting.h"
 #include "journal/loads.h"
 #include "journal/reading.h"
@@ -26,10 +28,20 @@ Oid table_of_type(Oid type) {
   return relation;
 }
 
+// For a function that returns rows of the table.
+auto returned_rows(FunctionCallInfo call) {
+  InitMaterializedSRF(call, 0);
+  const auto* result = reinterpret_cast<ReturnSetInfo*>(call->resultinfo);
+  return [result](Row row) { tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls); };
+}
+
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_journal) {
-  list_journal(open_to_read(Arguments(fcinfo).oid("relation")), ResultRows(fcinfo));
+  const Table& table = open_to_read(Arguments(fcinfo).oid("relation"));
+  const ResultRows result(fcinfo);
+  read_records(
+      table, [&] { list_journal_distributed(table, result); }, [&] { list_journal(table, result); });
   PG_RETURN_VOID();
 }
 
@@ -42,10 +54,21 @@ ZIPPER_FUNCTION(zipper_known) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("give either at or load_id"));
   }
   const Table& table = open_to_read(table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0)));
-  InitMaterializedSRF(fcinfo, 0);
-  const auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
-  list_known(table, at, load ? std::optional(DatumGetInt64(*load)) : std::nullopt,
-             [&](Row row) { tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls); });
+  const KnownPoint point{at, load ? std::optional(DatumGetInt64(*load)) : std::nullopt};
+  const auto give = returned_rows(fcinfo);
+  read_records(
+      table, [&] { list_known_distributed(table, point, give); }, [&] { list_known(table, point, give); });
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_known_on_shard) {
+  Arguments arguments(fcinfo);
+  arguments.optional();
+  const std::optional<TimestampTz> at = arguments.optional_time();
+  const int64 load = DatumGetInt64(arguments.required("load_id"));
+  const int64 seq = DatumGetInt64(arguments.required("seq"));
+  const Table& shard = require_shard(open_to_read(table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0))));
+  list_known(shard, {at, at ? std::nullopt : std::optional(load), seq}, returned_rows(fcinfo));
   PG_RETURN_VOID();
 }
 
@@ -54,7 +77,10 @@ ZIPPER_FUNCTION(zipper_feed) {
   const Oid relation = arguments.oid("relation");
   const int64 after = DatumGetInt64(arguments.required("after"));
   if (after < 0) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("after must not be negative"));
-  list_feed(open_to_read(relation), after, ResultRows(fcinfo));
+  const Table& table = open_to_read(relation);
+  // A load may show on one worker before an earlier one does on another, so a reader could pass it by.
+  const auto refuse = [&] { refuse_on_distributed(relation, "zipper_feed", "Read zipper_changes instead."); };
+  read_records(table, refuse, [&] { list_feed(table, after, ResultRows(fcinfo)); });
   PG_RETURN_VOID();
 }
 
@@ -66,7 +92,7 @@ ZIPPER_FUNCTION(zipper_undo) {
   const Table& table = lock_as_owner(relation, "zipper_undo", dry_run);
   require_journal(table);
   require_not_following(table);
-  const auto [undo_id, keys_changed] = undo(table, load, dry_run);
+  const auto [undo_id, keys_changed] = (is_distributed(table) ? undo_distributed : undo)(table, load, dry_run);
   ResultRows(fcinfo).add({undo_id ? bigint_value(*undo_id) : kNull, bigint_value(keys_changed)});
   PG_RETURN_VOID();
 }
@@ -80,6 +106,7 @@ ZIPPER_FUNCTION(zipper_trim_journal) {
   // Keeps out whatever else rewrites the journal, but no plain write.
   const Table& table = require_table(relation, ShareUpdateExclusiveLock);
   require_journal(table);
-  ResultRows(fcinfo).add({bigint_value(trim_journal(table, before))});
+  ResultRows(fcinfo).add(
+      {bigint_value((is_distributed(table) ? trim_journal_distributed : trim_journal)(table, before))});
   PG_RETURN_VOID();
 }

@@ -1,4 +1,5 @@
 // zipper_merge.
+#include "citus/merge.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
 #include "merge/arguments.h"
@@ -8,7 +9,7 @@
 namespace zipper {
 namespace {
 
-MergeResult lock_and_merge(Oid target, const MergeOptions& options) {
+MergeResult lock_and_merge(Oid target, const MergeOptions& options, FunctionCallInfo call) {
   const Table& table = lock_for_bulk(target, "zipper_merge", options.dry_run);
   require_not_following(table);
   Statement::require_none(table, "zipper_merge");
@@ -16,13 +17,9 @@ MergeResult lock_and_merge(Oid target, const MergeOptions& options) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("cannot merge table \"%s\" into itself", table.name));
   }
-  if (is_distributed(table) && options.end_column != nullptr) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("end_column is not supported on table \"%s\", whose rows are on other servers", table.name));
-  }
-  if (is_distributed(table)) return merge_distributed(table, options);
   add_extra_columns(table, options);
-  return merge(require_table(target, NoLock), options);
+  const Table& widened = require_table(target, NoLock);
+  return is_distributed(widened) ? merge_distributed(widened, options, call) : merge(widened, options);
 }
 
 }  // namespace
@@ -35,7 +32,7 @@ ZIPPER_FUNCTION(zipper_merge) {
   require_rights(target, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
 
   MergeResult result;
-  const auto run = [&] { result = lock_and_merge(target, options); };
+  const auto run = [&] { result = lock_and_merge(target, options, fcinfo); };
   // A dry run writes no version, but may add columns, and fires the BEFORE triggers that may change its rows.
   if (options.dry_run) {
     run_and_undo(run);

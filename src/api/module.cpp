@@ -1,4 +1,6 @@
 #include "catalog/actor.h"
+#include "catalog/origin.h"
+#include "citus/plain_writes.h"
 #include "citus/planning.h"
 #include "merge/filter_setting.h"
 #include "pg/release.h"
@@ -17,11 +19,13 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   zipper::require_only_library();
   zipper::define_asof_settings();
   zipper::define_actor_settings();
+  zipper::define_origin_settings();
   zipper::define_filter_setting();
   zipper::define_end_index_setting();
   MarkGUCPrefixReserved("zipper");
   zipper::install_planning_hooks();
   zipper::install_citus_planning_hook();
+  zipper::install_citus_write_hooks();
   zipper::install_executor_hooks();
   zipper::install_asof_paths();
 }

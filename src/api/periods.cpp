@@ -1,5 +1,6 @@
 // zipper_days, zipper_period, zipper_overlaps, zipper_counts and zipper_uncovered.
 #include "catalog/citus.h"
+#include "citus/coordinator.h"
 #include "read/counts.h"
 #include "read/overlaps.h"
 #include "read/ranges.h"
@@ -40,7 +41,8 @@ ZIPPER_FUNCTION(zipper_counts) {
   Arguments arguments(fcinfo);
   const Oid relation = arguments.oid("relation");
   const Steps steps{arguments.time("from_date"), arguments.time("to_date"), arguments.required("step")};
-  list_counts(table_here(relation), steps, ResultRows(fcinfo));
+  const Table& table = require_table(relation, AccessShareLock);
+  (is_citus_table(relation) ? list_counts_distributed : list_counts)(table, steps, ResultRows(fcinfo));
   PG_RETURN_VOID();
 }
 

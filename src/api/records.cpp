@@ -1,6 +1,7 @@
 // What pg_dump and a restore call.
 #include "upgrade/records.h"
 #include "catalog/rights.h"
+#include "citus/records.h"
 #include "evidence/batch.h"
 #include "evidence/survival.h"
 #include "records/batch_text.h"
@@ -28,6 +29,10 @@ ZIPPER_FUNCTION(zipper_dump_records) {
     require_rights(DatumGetObjectId(*relation), ACL_SELECT);
     require_all_rows(DatumGetObjectId(*relation));
     dump_records(DatumGetObjectId(*relation), result);
+    // A whole dump has these in <table>_records.
+    read_spread_records(DatumGetObjectId(*relation), [&](const Batch& batch, const RecordSet& records) {
+      dump_batch(DatumGetObjectId(*relation), batch, records, result);
+    });
   } else {
     for (const Oid table : tables_to_dump()) {
       dump_records(table, result);

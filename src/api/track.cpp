@@ -3,6 +3,7 @@
 #include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
+#include "records/home.h"
 
 using namespace zipper;
 
@@ -32,6 +33,7 @@ ZIPPER_FUNCTION(zipper_track) {
   options.protect = arguments.optional_boolean();
   require_writable_transaction("zipper_track");
   require_owner(relation);
+  end_distribution(relation);
   (is_citus_table(relation) ? track_distributed : track)(relation, options);
   PG_RETURN_VOID();
 }
@@ -40,6 +42,6 @@ ZIPPER_FUNCTION(zipper_untrack) {
   const Oid relation = Arguments(fcinfo).oid("relation");
   require_writable_transaction("zipper_untrack");
   require_owner(relation);
-  (is_citus_table(relation) ? untrack_distributed : untrack)(relation);
+  (is_citus_table(relation) || OidIsValid(records_table(relation)) ? untrack_distributed : untrack)(relation);
   PG_RETURN_VOID();
 }

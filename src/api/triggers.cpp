@@ -2,7 +2,6 @@
 #include "catalog/citus.h"
 #include "catalog/restoring.h"
 #include "citus/coordinator.h"
-#include "citus/worker.h"
 #include "write/row_write.h"
 #include "write/statement.h"
 
@@ -16,11 +15,7 @@ ZIPPER_FUNCTION(zipper_begin_statement) {
   check_statement(call, *table);
   // A write loads the table as zipper's calls do, and so meets the same refusals.
   if (has_citus() || table->settings.sharded) require_table(table->oid, NoLock);
-  if (table->settings.distributed) {
-    // Citus fires the triggers of the shards, and not those of the shell.
-    if (is_distributed(*table)) require_rows_here(table->oid);
-    prepare_shard_write(*table);
-  }
+  if (table->settings.distributed) prepare_distributed_write(*table);
   Statement::begin(*table, table->oid, Writer::Setting::kTrigger);
   PG_RETURN_POINTER(nullptr);
 }

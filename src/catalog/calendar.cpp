@@ -1,6 +1,6 @@
 #include "catalog/calendar.h"
 
-#include "pg/sql.h"
+#include "catalog/origin.h"
 
 namespace zipper {
 
@@ -134,7 +134,8 @@ Time Calendar::end_of_horizon() const {
 }
 
 Time Calendar::clock() const {
-  const TimestampTz now = pinned_ ? *pinned_ : GetCurrentTransactionStartTimestamp();
+  const TimestampTz given = follows_origin_ ? origin_clock() : 0;
+  const TimestampTz now = given != 0 ? given : GetCurrentTransactionStartTimestamp();
   if (now != clock_read_at_) {
     clock_ = time_of(now);
     clock_read_at_ = now;

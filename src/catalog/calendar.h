@@ -54,8 +54,8 @@ class Calendar {
 
   // The transaction's start, in the table's time zone.
   Time clock() const;
-  // Puts another time in place of the transaction's start.
-  void pin_clock(TimestampTz now) { pinned_ = now; }
+  // For a shard: while it works for a call on the coordinator, the clock is that call's.
+  void follow_origin() { follows_origin_ = true; }
   // What separates the versions that two transactions write at one clock time.
   int64 step() const { return step_; }
   Time tomorrow() const { return clock() + (is_daily() ? 1 : USECS_PER_DAY); }
@@ -82,7 +82,7 @@ class Calendar {
   pg_tz* zone_ = nullptr;
   int64 step_ = 0;
   const Interval* horizon_ = nullptr;
-  std::optional<TimestampTz> pinned_;
+  bool follows_origin_ = false;
   // Time zone arithmetic is too slow to repeat for each row.
   mutable TimestampTz clock_read_at_ = DT_NOBEGIN;
   mutable Time clock_{};

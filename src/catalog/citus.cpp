@@ -7,10 +7,19 @@ Oid citus_catalog(const char* name) { return get_relname_relid(name, PG_CATALOG_
 
 }  // namespace
 
-bool has_citus() {
+bool is_citus_loaded() {
   // Citus can only be loaded when the server starts.
   static const bool is_loaded = GetConfigOption("citus.version", true, false) != nullptr;
-  return is_loaded && OidIsValid(citus_catalog("pg_dist_partition"));
+  return is_loaded;
+}
+
+bool has_citus() { return is_citus_loaded() && OidIsValid(citus_catalog("pg_dist_partition")); }
+
+bool is_coordinator() {
+  Sql sql;
+  const bool is_worker = sql.run("SELECT FROM pg_dist_local_group WHERE groupid <> 0") > 0;
+  sql.close();
+  return !is_worker;
 }
 
 bool is_citus_table(Oid relation) {
@@ -54,6 +63,12 @@ void require_rows_here(Oid relation) {
   refuse_on_distributed(relation, "this operation", "It needs the table's rows on this server.");
 }
 
+const Table& require_shard(const Table& table) {
+  if (table.shard_id != 0) return table;
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("\"%s\" is not a shard of a distributed table", table.name));
+}
+
 void require_preloading() {
   if (strstr(GetConfigOption("shared_preload_libraries", false, false), "zipper") != nullptr) return;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -62,11 +77,8 @@ void require_preloading() {
 }
 
 void require_coordinator(Oid relation) {
-  if (!is_citus_table(relation)) return;
-  Sql sql;
-  const bool is_worker = sql.run("SELECT FROM pg_dist_local_group WHERE groupid <> 0") > 0;
-  sql.close();
-  if (is_worker) refuse_on_distributed(relation, "a call from a worker", "Connect to the coordinator.");
+  if (is_citus_table(relation) && !is_coordinator())
+    refuse_on_distributed(relation, "a call from a worker", "Connect to the coordinator.");
 }
 
 bool serves_another_node() { return has_citus() && std::string_view(application_name).starts_with("citus_internal"); }

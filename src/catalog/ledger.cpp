@@ -92,10 +92,17 @@ void unlock_load_ids() {
 
 int64 draw_load_id() { return advance_ids(1, 1); }
 
+DrawnIds draw_load_ids(int count) {
+  lock_load_ids();
+  const DrawnIds drawn{advance_ids(1, count) - count + 1, GetCurrentTimestamp()};
+  unlock_load_ids();
+  return drawn;
+}
+
 void pass_load_id(int64 id) { advance_ids(id, 0); }
 
 int64 record_load(const Table& table, const Load& load) {
-  const int64 id = load.id != 0 ? load.id : draw_load_id();
+  const int64 id = load.id != 0 ? load.id : new_load_id(table);
   const Counts& counts = load.counts;
   RecordSet record;
   record.set(Field::kAction, record.add_records(), load.action);

@@ -1,6 +1,7 @@
 // The list of loads and other bulk operations that zipper_loads shows. It reports; no history depends on it.
 #pragma once
 
+#include "catalog/origin.h"
 #include "catalog/records.h"
 #include "catalog/table.h"
 #include "core/undo.h"
@@ -49,13 +50,19 @@ struct Load {
 
 // A number above all that were drawn before. Unlike nextval(), it leaves the application's lastval() alone.
 int64 draw_load_id();
+// Several in a row, and a time that rises with them.
+struct DrawnIds {
+  int64 first;
+  TimestampTz at;
+};
+DrawnIds draw_load_ids(int count);
 // No id up to this one is drawn from now on.
 void pass_load_id(int64 id);
 // Nobody else draws one in between. Hold it only for a moment.
 void lock_load_ids();
 void unlock_load_ids();
 
-inline int64 id_of(Load& load) { return load.id != 0 ? load.id : load.id = draw_load_id(); }
+inline int64 id_of(const Table& table, Load& load) { return load.id != 0 ? load.id : load.id = new_load_id(table); }
 
 // Returns the load's id.
 int64 record_load(const Table& table, const Load& load);

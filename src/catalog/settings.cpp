@@ -12,6 +12,7 @@ constexpr std::array kLists{std::pair{"key", &Settings::key},
                             std::pair{"ignore", &Settings::ignore},
                             std::pair{"overwrite", &Settings::overwrite},
                             std::pair{"sequence", &Settings::sequence},
+                            std::pair{"serial", &Settings::serials},
                             std::pair{"exclude", &Settings::exclude},
                             std::pair{"retired", &Settings::retired},
                             std::pair{"audit_column", &Settings::audit_columns}};

@@ -36,6 +36,9 @@ struct Settings {
   bool scheduled = false;    // it was adopted with versions that start or end in the future
   bool unlogged = false;     // a crash empties the table, or a partition of it
 
+  // For a distributed table: its serial and identity columns, whose defaults Citus keeps from the shards.
+  Names serials;
+
   // For the history of a followed table:
   Names exclude;
   Names retired;  // columns that stopped being filled, without a version to show it

@@ -1,5 +1,7 @@
 #include "catalog/table.h"
 
+#include "catalog/citus.h"
+
 namespace zipper {
 namespace {
 
@@ -86,6 +88,10 @@ Table::Table(Relation relation, const Settings& settings)
     columns.push_back({index, NameStr(column.attname), natural_kind(relation, index), column.attlen, column.attbyval,
                        type_compared_by_value(column)});
   }
+  if (settings.distributed) shard_id = citus_shard_id(relation);
+  for (Column& column : columns) {
+    if (shard_id != 0 && has_name(settings.serials, column.name)) column.kind = ColumnKind::kSurrogate;
+  }
   for (const char* column : settings.key) {
     assign(*this, relation, column, ColumnKind::kKey);
     const int index = require_column(relation, column);
@@ -123,6 +129,7 @@ Table::Table(Relation relation, const Settings& settings)
   check_period_types(*this);
   const FormData_pg_attribute& start = attribute(start_column);
   calendar = Calendar(start.atttypid, start.atttypmod, settings.bounds, settings.open_end, settings.time_zone);
+  if (shard_id != 0) calendar.follow_origin();
   if (has_horizon()) take_horizon(*this);
 }
 

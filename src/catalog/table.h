@@ -32,6 +32,8 @@ struct Table {
   int current_column = kNoColumn;
   // The table whose history this is, if zipper_follow made it so.
   Oid follows = InvalidOid;
+  // Citus's id, if this is a shard of a distributed table.
+  int64 shard_id = 0;
 
   int width() const { return descriptor->natts; }
   const FormData_pg_attribute& attribute(int column) const { return *TupleDescAttr(descriptor, column); }

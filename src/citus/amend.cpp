@@ -1,59 +1,138 @@
-// Rollback, retract, prune, erase, restore and check. What the table had rejected before it was distributed stays on
-// the coordinator.
+// Rollback, retract, correct, prune, erase and restore: the shards run the same function, and the coordinator adds up
+// their results and records the load.
 #include "amend/rejected.h"
 #include "catalog/key_json.h"
 #include "citus/cluster.h"
 #include "citus/coordinator.h"
-#include "citus/together.h"
 #include "evidence/batch.h"
-#include "records/upkeep.h"
-#include "rejects/rejects.h"
 
 namespace zipper {
 namespace {
 
-std::span<const Shard> shards_to_amend(const Table& table, bool dry_run, bool in_parallel = true) {
-  const Cluster cluster(table);
-  if (!dry_run) cluster.enlist(in_parallel);
-  return cluster.all();
+// One call, on all shards or on that of one key.
+class Amendment {
+ public:
+  Amendment(const Table& table, const Load& given, Row key, bool dry_run)
+      : load(given), cluster_(table), dry_run_(dry_run) {
+    shards_ = key ? std::span(&cluster_.route(key), 1) : cluster_.all();
+    if (!dry_run) load.id = cluster_.begin_load(!key);
+  }
+
+  // Adds each column of the shards' results, which are bigints, to one of `sums`.
+  void run(const ShardCall& call, std::initializer_list<int64*> sums, const char* (*columns)(const Shard&) = nullptr) {
+    Names statements;
+    for (const Shard& shard : shards_) {
+      statements.push_back(cluster_.statement(
+          shard, {call.function, call.arguments, columns != nullptr ? columns(shard) : call.columns}));
+    }
+    Vector<Oid> types;
+    while (types.size() < sums.size()) types.push_back(INT8OID);
+    cluster_.ask(shards_, statements, call.arguments, types, [&](const Shard& /*shard*/, Row row) {
+      for (std::size_t column = 0; column < sums.size(); ++column)
+        *sums.begin()[column] += DatumGetInt64(row.values[column]);
+    });
+  }
+
+  std::optional<int64> record() const {
+    return dry_run_ ? std::nullopt : std::optional(record_load(cluster_.table(), load));
+  }
+
+  Load load;
+
+ private:
+  Cluster cluster_;
+  std::span<const Shard> shards_;
+  bool dry_run_;
+};
+
+// A shard has the caller's time zone, so it reads this back as the same time.
+Parameter time_argument(const Table& table, Time time) { return time_parameter(table.calendar.to_result(time)); }
+
+Parameter key_argument(const Table& table, Row key) {
+  if (!key) return {JSONBOID, 0, true};
+  const int level = use_portable_output();
+  const Datum json = KeyJson(table).of(key);
+  restore_settings(level);
+  return {JSONBOID, json};
 }
 
 }  // namespace
 
 RollbackCounts roll_back_distributed(const Table& table, Time to, bool dry_run, bool force) {
-  if (!dry_run && to != kNever) forget_rejects(table, to + 1, kNever);
-  return roll_back_together(table, shards_to_amend(table, dry_run), to, dry_run, force);
+  Amendment rollback(table, {.action = "rollback", .times = std::pair{to, to}}, {}, dry_run);
+  RollbackCounts counts;
+  int64 shards_with_versions = 0;
+  // One shard may well be emptied, so each is forced, and says whether it had more versions than it removed.
+  rollback.run({"zipper_rollback", {time_argument(table, to), boolean_parameter(dry_run), boolean_parameter(true)}},
+               {&counts.removed, &counts.reopened, &shards_with_versions}, [](const Shard& shard) -> const char* {
+                 return psprintf("removed, reopened, EXISTS (SELECT FROM %s OFFSET removed)::integer", shard.name);
+               });
+  if (!force) guard_against_emptying(table, to, counts.removed, shards_with_versions);
+  if (to != kNever) rollback.load.forgets = {to + 1, kNever};
+  rollback.load.counts = {.updated = counts.reopened, .deleted = counts.removed};
+  rollback.record();
+  return counts;
 }
 
 int64 retract_distributed(const Table& table, Time at, bool dry_run) {
-  if (!dry_run) forget_rejects(table, at, at);
-  return retract_together(table, shards_to_amend(table, dry_run), at, dry_run);
+  return retract_key_distributed(table, {}, at, dry_run);
+}
+
+// Without a key, it retracts all.
+int64 retract_key_distributed(const Table& table, Row key, Time at, bool dry_run) {
+  Amendment retract(table, {.action = "retract", .times = std::pair{at, at}}, key, dry_run);
+  int64& changed = retract.load.counts.updated;
+  retract.run({"zipper_retract", {time_argument(table, at), boolean_parameter(dry_run), key_argument(table, key)}},
+              {&changed});
+  if (!key) retract.load.forgets = {at, at};
+  retract.record();
+  return changed;
+}
+
+Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> changes, TimestampTz from,
+                              std::optional<TimestampTz> to, bool dry_run) {
+  const Time start = table.calendar.from_argument(from);
+  Amendment correct(table, {.action = "correct", .times = std::pair{start, start}}, key, dry_run);
+  int64& versions = changes ? correct.load.counts.updated : correct.load.counts.deleted;
+  correct.run({"zipper_correct",
+               {key_argument(table, key),
+                {JSONBOID, changes.value_or(0), !changes},
+                time_parameter(from),
+                {TIMESTAMPTZOID, TimestampTzGetDatum(to.value_or(0)), !to},
+                boolean_parameter(dry_run)},
+               "versions_changed"},
+              {&versions});
+  return {correct.record(), versions};
 }
 
 int64 prune_distributed(const Table& table, Time before, bool dry_run) {
-  const int64 removed = prune_together(table, shards_to_amend(table, dry_run), before, dry_run);
-  if (dry_run) return removed;
-  if (before != kDawn) forget_rejects(table, kDawn, before + -1);
-  // zipper_rollback_preview looks for it here.
+  Amendment prune(table, {.action = "prune", .times = std::pair{before, before}}, {}, dry_run);
+  int64& removed = prune.load.counts.deleted;
+  prune.run({"zipper_prune", {time_argument(table, before), boolean_parameter(dry_run)}}, {&removed});
+  if (!prune.record()) return removed;
+  if (table.settings.journal) align_journals(table);
+  // zipper_rollback_preview looks for it on the coordinator.
   record_times(table, kPruneMark, {&before, 1});
   return removed;
 }
 
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run) {
   const Row key = parse_key(table, key_as_jsonb);
-  if (!dry_run) {
-    erase_records(table, key);
-    erase_rejected(table, key);
-  }
-  return erase_together(table, shards_to_amend(table, dry_run, false), key, dry_run);
+  Amendment erase(table, {.action = "erase"}, key, dry_run);
+  int64& removed = erase.load.counts.deleted;
+  erase.run({"zipper_erase", {key_argument(table, key), boolean_parameter(dry_run)}}, {&removed});
+  // What a repair set aside before the table was distributed stays on the coordinator.
+  if (erase.record()) erase_rejected(table, key);
+  return removed;
 }
 
 Counts restore_distributed(const Table& table, Time at, Row key, bool dry_run) {
-  Cluster cluster(table);
-  if (!dry_run) cluster.enlist(!key);
-  return restore_together(table, key ? cluster.all().subspan(cluster.route(key), 1) : cluster.all(), at, key, dry_run);
+  Amendment restore(table, {.action = "restore", .times = std::pair{at, at}}, key, dry_run);
+  Counts& counts = restore.load.counts;
+  restore.run({"zipper_restore", {time_argument(table, at), key_argument(table, key), boolean_parameter(dry_run)}},
+              {&counts.inserted, &counts.updated, &counts.deleted});
+  restore.record();
+  return counts;
 }
-
-void check_distributed(const Table& table, const ResultRows& result) { check_together(Cluster(table).all(), result); }
 
 }  // namespace zipper

@@ -1,143 +1,50 @@
 #include "citus/cluster.h"
 
+#include "catalog/actor.h"
 #include "catalog/citus.h"
+#include "catalog/origin.h"
+#include "catalog/query.h"
 #include "citus/text_rows.h"
 #include "evidence/batch.h"
-#include "records/home.h"
 
 namespace zipper {
 namespace {
 
-// A query for all shards takes each one's parameters to all the others too.
-constexpr std::size_t kMostBytesForAll = 4096;
+// A query for several shards takes each one's statement to all the others too.
+constexpr int kMostBytesForAll = 4096;
 
-struct Request {
-  int shard;
-  Datum statement;
-  Datum parameters;  // a text[], as text
-};
+// A shard's query has the caller's values of these. The first are what a cast may depend on.
+constexpr std::array kSettings{"timezone",    "datestyle",   "intervalstyle", "extra_float_digits", "bytea_output",
+                               "lc_monetary", "zipper.note", "zipper.actor",  kOriginLoad,          kOriginClock};
 
-void take_rows(const Sql& sql, uint64 count, std::span<const Oid> types, Callback<int64, Row> each) {
-  MemoryContext scratch = make_context();
-  for (uint64 row = 0; row < count; ++row) {
-    in_scratch(scratch, [&] {
-      const NullableDatum texts = sql.value(row, 1);
-      each(DatumGetInt64(sql.value(row, 0).value), texts.isnull ? Row{} : read_texts(texts.value, types));
-    });
+Parameter callers_settings(int64 load_id) {
+  Vector<Datum> values;
+  for (const std::string_view name : kSettings) {
+    const char* value = GetConfigOption(name.data(), false, false);
+    if (name == "zipper.actor") value = current_actor();
+    if (name == kOriginLoad) value = psprintf(INT64_FORMAT, load_id);
+    if (name == kOriginClock) value = psprintf(INT64_FORMAT, GetCurrentTransactionStartTimestamp());
+    values.push_back(CStringGetTextDatum(value));
   }
-  MemoryContextDelete(scratch);
-}
-
-// Citus sends a query that names one value of the distribution column to that value's shard, whatever else it holds.
-void run_on_one(const Shard& shard, const Request& request, std::span<const Oid> types, Callback<int, Row> each) {
-  const char* column = distribution_column(shard.partition);
-  const Oid type = getBaseType(attribute_of(shard.partition, column).atttypid);
-  const int level = use_portable_output();
-  const char* equals = format_operator_qualified(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr);
-  restore_settings(level);
-  Sql sql;
-  const uint64 count =
-      sql.run(psprintf("SELECT 0::bigint, zipper_internal.on_shard($1, $2) "
-                       "FROM (SELECT count(*) FROM (SELECT FROM %s WHERE %s OPERATOR(%s) $3 LIMIT 0) no_rows) one_row",
-                       qualified_name(shard.partition), quote_identifier(column),
-                       pnstrdup(equals, strrchr(equals, '=') + 1 - equals)),
-              {{TEXTOID, request.statement}, {TEXTOID, request.parameters}, {type, *shard.sample}});
-  take_rows(sql, count, types, [&](int64 /*id*/, Row row) {
-    if (row) each(request.shard, row);
-  });
-  sql.close();
-}
-
-// Each shard of <table>_evidence has one row with kWholeMark, which names the shard beside it.
-void run_on_several(std::span<const Shard> shards, std::span<const Request> requests, std::span<const Oid> types,
-                    Callback<int, Row> each) {
-  const Oid relation = shards.front().partition;
-  if (!OidIsValid(evidence_table(relation))) refuse_without_records(relation);
-  Vector<Datum> ids;
-  Vector<Datum> statements;
-  Vector<Datum> parameters;
-  for (const Request& request : requests) {
-    ids.push_back(ObjectIdGetDatum(shards[request.shard].id));
-    statements.push_back(request.statement);
-    parameters.push_back(request.parameters);
-  }
-  Sql sql;
-  const uint64 count = sql.run(
-      psprintf("SELECT relation::bigint, "
-               "  zipper_internal.on_shard(($2)[array_position($1, relation)], ($3)[array_position($1, relation)]) "
-               "FROM %s WHERE relation = ANY ($1) AND mask = %d",
-               qualified_name(evidence_table(relation)), static_cast<int32>(kWholeMark)),
-      {array_parameter(OIDOID, ids), array_parameter(TEXTOID, statements), array_parameter(TEXTOID, parameters)});
-  std::size_t answers = 0;
-  take_rows(sql, count, types, [&](int64 id, Row row) {
-    if (row) each(static_cast<int>(std::ranges::find(shards, id, &Shard::id) - shards.begin()), row);
-    if (!row) ++answers;
-  });
-  sql.close();
-  if (answers != requests.size()) refuse_without_records(relation);
+  return array_parameter(TEXTOID, values);
 }
 
 const char* extension_schema() {
   Sql sql;
   sql.run("SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'zipper'");
-  const char* schema = sql.text(0, 0);
+  const char* schema = quote_identifier(sql.text(0, 0));
   sql.close();
   return schema;
 }
 
+TupleDesc describe_record(std::span<const Oid> types) {
+  TupleDesc descriptor = CreateTemplateTupleDesc(static_cast<int>(types.size()));
+  AttrNumber number = 0;
+  for (const Oid type : types) TupleDescInitEntry(descriptor, ++number, nullptr, type, -1, 0);
+  return BlessTupleDesc(descriptor);
+}
+
 }  // namespace
-
-void run_queries(std::span<const Shard> shards, std::span<const RemoteQuery> queries, std::span<const Oid> types,
-                 Callback<int, Row> each) {
-  Vector<Request> small;
-  for (int index = 0; index < std::ssize(shards); ++index) {
-    const Request request{index, CStringGetTextDatum(queries[index].sql), write_parameters(queries[index].parameters)};
-    if (shards[index].sample && VARSIZE(DatumGetPointer(request.parameters)) > kMostBytesForAll) {
-      run_on_one(shards[index], request, types, each);
-    } else {
-      small.push_back(request);
-    }
-  }
-  if (!small.empty()) run_on_several(shards, small, types, each);
-}
-
-RemoteQuery Shard::call(const char* columns, const char* function, std::span<const Parameter> arguments) const {
-  RemoteQuery query{};
-  query.parameters.push_back(text_parameter(table));
-  const char* list = "$1::regclass";
-  for (const Parameter& argument : arguments) {
-    query.parameters.push_back(argument);
-    list = psprintf("%s, $%zu::%s", list, query.parameters.size(), format_type_be(argument.type));
-  }
-  query.sql = psprintf("SELECT %s FROM %s(%s)", columns, function, list);
-  return query;
-}
-
-Parameter time_on_shard(const Calendar& calendar, Time time) {
-  const Datum value = calendar.to_datum(time);
-  return {TIMESTAMPTZOID, calendar.is_daily() ? DirectFunctionCall1(date_timestamp, value) : value};
-}
-
-Oid evidence_table(Oid relation) {
-  return get_relname_relid(name_beside(relation, kRecordsSuffix), get_rel_namespace(relation));
-}
-
-Names colocated_shards(Oid relation, const Table& table) {
-  Sql sql;
-  const uint64 count = sql.run(R"(
-      SELECT shard_name(logicalrelid, shardid) FROM pg_dist_shard JOIN pg_dist_partition USING (logicalrelid)
-      WHERE logicalrelid = $1 AND colocationid = (SELECT colocationid FROM pg_dist_partition WHERE logicalrelid = $2)
-      ORDER BY shardminvalue::integer)",
-                               {oid_parameter(relation), oid_parameter(table.oid)});
-  Names names;
-  for (uint64 row = 0; row < count; ++row) {
-    // Citus leaves out the schema public.
-    const List* parts = textToQualifiedNameList(cstring_to_text(sql.text(row, 0)));
-    names.push_back(in_schema_of(relation, strVal(llast(parts))));
-  }
-  sql.close();
-  return names;
-}
 
 const char* distribution_column(Oid relation) {
   Sql sql;
@@ -150,50 +57,57 @@ const char* distribution_column(Oid relation) {
   return name;
 }
 
-void set_for_transaction(const char* setting, const char* value) {
-  set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
-}
-
-int32 distribution_hash(const Table& table, const Column& column, Row row) {
-  const FormData_pg_attribute& attribute = table.attribute(column.index);
-  FmgrInfo* hash = &lookup_type_cache(attribute.atttypid, TYPECACHE_HASH_PROC_FINFO)->hash_proc_finfo;
-  return DatumGetInt32(FunctionCall1Coll(hash, attribute.attcollation, row.values[column.index]));
-}
-
-Cluster::Cluster(const Table& table) : table_(table) {
+Cluster::Cluster(const Table& table) : table_(table), schema_(extension_schema()) {
   const char* name = distribution_column(table.oid);
-  column_ = name != nullptr ? table.find_column(name) : nullptr;
-  const Names names = colocated_shards(table.oid, table);
-  const char* schema = quote_identifier(extension_schema());
+  for (const KeyColumn& column : table.key.columns()) {
+    if (name != nullptr && strcmp(column.name, name) == 0) column_ = &column;
+  }
+  const Names names = colocated_shards(table.oid);
   Sql sql;
   const uint64 count = sql.run(R"(
       SELECT shardid, shardminvalue::integer, count(*) OVER (PARTITION BY groupid)
       FROM pg_dist_shard JOIN pg_dist_placement USING (shardid) WHERE logicalrelid = $1 ORDER BY 2)",
                                {oid_parameter(table.oid)});
-  if (column_ == nullptr || column_->kind != ColumnKind::kKey || count != names.size()) {
+  if (column_ == nullptr || count != names.size()) {
     refuse_on_distributed(table.oid, "this distribution",
                           "It must be by a key column, with one copy of each shard. Call undistribute_table, then "
                           "zipper_distribute.");
   }
   for (uint64 row = 0; row < count; ++row) {
-    shards_.push_back({table.oid, names[row], schema, DatumGetInt64(sql.value(row, 0).value)});
+    shards_.push_back({static_cast<int>(row), DatumGetInt64(sql.value(row, 0).value), names[row]});
     least_hashes_.push_back(DatumGetInt32(sql.value(row, 1).value));
+    samples_.push_back({});
     most_on_a_node_ = std::max(most_on_a_node_, DatumGetInt64(sql.value(row, 2).value));
   }
   sql.close();
+  TypeCacheEntry* type = lookup_type_cache(table.attribute(column_->index).atttypid, TYPECACHE_HASH_PROC_FINFO);
+  fmgr_info_copy(&hash_, &type->hash_proc_finfo, context_);
 }
 
-int Cluster::route(Row row) {
-  const int32 hash = distribution_hash(table_, *column_, row);
-  const int index = static_cast<int>(std::ranges::upper_bound(least_hashes_, hash) - least_hashes_.begin()) - 1;
-  Shard& shard = shards_[index];
-  if (!shard.sample) shard.sample = in_context(context_, [&] { return column_->clone(row).value; });
-  return index;
+Names Cluster::colocated_shards(Oid relation) const {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT shard_name(logicalrelid, shardid) FROM pg_dist_shard JOIN pg_dist_partition USING (logicalrelid)
+      WHERE logicalrelid = $1 AND colocationid = (SELECT colocationid FROM pg_dist_partition WHERE logicalrelid = $2)
+      ORDER BY shardminvalue::integer)",
+                               {oid_parameter(relation), oid_parameter(table_.oid)});
+  Names names;
+  for (uint64 row = 0; row < count; ++row) {
+    // Citus leaves out the schema public.
+    const List* parts = textToQualifiedNameList(cstring_to_text(sql.text(row, 0)));
+    names.push_back(in_schema_of(relation, strVal(llast(parts))));
+  }
+  sql.close();
+  return names;
 }
 
-std::pair<int32, int32> Cluster::range(const Shard& shard) const {
-  const std::size_t index = &shard - shards_.begin();
-  return {least_hashes_[index], index + 1 < shards_.size() ? least_hashes_[index + 1] - 1 : PG_INT32_MAX};
+// Only the coordinator hashes, as the hash of an enum differs between servers.
+const Shard& Cluster::route(Row row) {
+  const Oid collation = table_.attribute(column_->index).attcollation;
+  const int32 hash = DatumGetInt32(FunctionCall1Coll(&hash_, collation, row.values[column_->index]));
+  const auto index = std::ranges::upper_bound(least_hashes_, hash) - least_hashes_.begin() - 1;
+  if (!samples_[index]) samples_[index] = in_context(context_, [&] { return column_->clone(row).value; });
+  return shards_[index];
 }
 
 void Cluster::enlist(bool in_parallel) const {
@@ -201,12 +115,140 @@ void Cluster::enlist(bool in_parallel) const {
   // A shard stays with the connection that first wrote to it, and for so quick a statement Citus would open only one.
   if (in_parallel &&
       most_on_a_node_ <= pg_strtoint32(GetConfigOption("citus.max_adaptive_executor_pool_size", false, false))) {
-    set_config_option("citus.force_max_query_parallelization", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-                      0, false);
+    set_until_restored("citus.force_max_query_parallelization", "on");
   }
   const char* start = quote_identifier(table_.settings.start_column);
   sql.run(psprintf("UPDATE %1$s SET %2$s = %2$s WHERE ctid = '(0,0)'", qualified_name(table_.oid), start));
   sql.close();
+}
+
+int64 Cluster::begin_load(bool in_parallel, bool dry_run) {
+  enlist(in_parallel);
+  return load_id_ = dry_run ? 0 : begin_shard_load(table_);
+}
+
+// Each shard of <table>_records has one row with kWholeMark, which names the shard beside it.
+void Cluster::ask(std::span<const Shard> shards, const Names& statements, std::span<const Parameter> parameters,
+                  std::span<const Oid> types, Visit each) const {
+  Assert(statements.size() == shards.size());
+  if (shards.empty()) return;
+  const Oid records = records_table(table_.oid);
+  if (!OidIsValid(records)) refuse_without_records(table_.oid);
+  Vector<Datum> ids;
+  Vector<Datum> texts;
+  for (const Shard& shard : shards) ids.push_back(ObjectIdGetDatum(shard.id));
+  for (const char* statement : statements) texts.push_back(CStringGetTextDatum(statement));
+  TupleDesc descriptor = describe_record(types);
+  FmgrInfo input{};
+  fmgr_info(F_RECORD_IN, &input);
+
+  std::size_t answers = 0;
+  const auto take = [&](Row answer) {
+    if (answer.nulls[1]) return static_cast<void>(++answers);
+    const Row row = make_row(descriptor->natts);
+    if (!types.empty()) {
+      HeapTupleData tuple{};
+      tuple.t_data = DatumGetHeapTupleHeader(
+          InputFunctionCall(&input, TextDatumGetCString(answer.values[1]), RECORDOID, descriptor->tdtypmod));
+      tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
+      heap_deform_tuple(&tuple, descriptor, row.values, row.nulls);
+    }
+    each(*std::ranges::find(shards, int64{DatumGetObjectId(answer.values[0])}, &Shard::id), row);
+  };
+  // A shard on this server must see what the calling statement has written so far.
+  CommandCounterIncrement();
+  PushCopiedSnapshot(GetTransactionSnapshot());
+  UpdateActiveSnapshotCommandId();
+  read_rows(psprintf("SELECT relation, zipper_internal.on_shard(($2)[array_position($1, relation)], $3, $4) FROM %s "
+                     "WHERE relation = ANY ($1) AND kind = '%c' AND mask = %d",
+                     qualified_name(records), static_cast<char>(RecordKind::kEvidence), static_cast<int32>(kWholeMark)),
+            {array_parameter(OIDOID, ids),
+             array_parameter(TEXTOID, texts),
+             {TEXTARRAYOID, write_texts(parameters)},
+             callers_settings(load_id_)},
+            take);
+  PopActiveSnapshot();
+  if (answers != shards.size()) refuse_without_records(table_.oid);
+}
+
+const char* Cluster::statement(const Shard& shard, const ShardCall& call, const char* own) const {
+  const char* list = psprintf("%s::regclass", quote_literal_cstr(shard.name));
+  if (own != nullptr) list = psprintf("%s, %s", list, own);
+  int number = 0;
+  for (const Parameter& argument : call.arguments)
+    list = psprintf("%s, $%d::%s", list, ++number, format_type_be(argument.type));
+  const bool is_internal = strchr(call.function, '.') != nullptr;
+  return psprintf("SELECT %s FROM %s(%s)", call.columns,
+                  is_internal ? call.function : psprintf("%s.%s", schema_, call.function), list);
+}
+
+void Cluster::call(std::span<const Shard> shards, const ShardCall& call, Visit each) const {
+  Names statements;
+  for (const Shard& shard : shards) statements.push_back(statement(shard, call));
+  ask(shards, statements, call.arguments, call.types, each);
+}
+
+// Citus sends a query that names one value of the distribution column to that value's shard, whatever else it holds.
+void Cluster::send_to_one(const Shard& shard, const char* call, StringInfo lines) const {
+  const Oid type = getBaseType(table_.attribute(column_->index).atttypid);
+  const int level = use_portable_output();
+  const char* equals = format_operator_qualified(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr);
+  restore_settings(level);
+  Sql sql;
+  sql.run(
+      psprintf(
+          "SELECT %s$1) FROM (SELECT count(*) FROM (SELECT FROM %s WHERE %s OPERATOR(%s) $2 LIMIT 0) no_rows) one_row",
+          call, qualified_name(table_.oid), quote_identifier(column_->name),
+          pnstrdup(equals, strrchr(equals, '=') + 1 - equals)),
+      {text_parameter(lines->data), {type, *samples_[shard.index]}});
+  sql.close();
+}
+
+void Cluster::send(std::span<const Shard> shards, const char* function, const Names& own,
+                   std::span<const StringInfo> lines) const {
+  Vector<Shard> together;
+  Names statements;
+  const auto ask_together = [&] {
+    ask(together, statements, {}, {}, [](const Shard& /*shard*/, Row /*row*/) {});
+    together.clear();
+    statements.clear();
+  };
+  for (const Shard& shard : shards) {
+    StringInfo text = lines[shard.index];
+    // As a text, the name is not looked up on the coordinator.
+    const char* call = psprintf("%s(%s::text::regclass, ", function, quote_literal_cstr(shard.name));
+    if (!own.empty()) call = psprintf("%s%s, ", call, own[shard.index]);
+    const bool is_large = text->len > kMostBytesForAll;
+    if (is_large && samples_[shard.index]) {
+      send_to_one(shard, call, text);
+    } else {
+      together.push_back(shard);
+      statements.push_back(psprintf("SELECT FROM %s%s)", call, quote_literal_cstr(text->data)));
+      if (is_large) ask_together();
+    }
+    resetStringInfo(text);
+  }
+  ask_together();
+}
+
+void answer_coordinator(const char* statement, Datum parameters, Datum settings, const ResultRows& result) {
+  const std::span<Datum> values = elements_of(settings);
+  const int level = NewGUCNestLevel();
+  for (std::size_t index = 0; index < std::min(values.size(), kSettings.size()); ++index) {
+    set_until_restored(kSettings.at(index), TextDatumGetCString(values[index]));
+  }
+  // Citus hides a worker's notices, and a shard on the coordinator must not tell of a part of a load either.
+  if (client_min_messages < WARNING) set_until_restored("client_min_messages", "warning");
+  FmgrInfo output{};
+  fmgr_info(F_RECORD_OUT, &output);
+  read_rows(psprintf("SELECT ROW(answer.*) FROM (%s) answer", statement), as_parameters(parameters), [&](Row row) {
+    const int callers_level = use_portable_output();
+    const char* text = OutputFunctionCall(&output, row.values[0]);
+    restore_settings(callers_level);
+    result.add({text_value(text)});
+  });
+  restore_settings(level);
+  result.add({kNull});
 }
 
 }  // namespace zipper

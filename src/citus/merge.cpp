@@ -1,119 +1,284 @@
-// A source that is colocated with the table never leaves the workers: each shard merges the source's shard beside it.
-// Any other passes through the coordinator.
-#include "catalog/citus.h"
-#include "citus/cluster.h"
-#include "citus/coordinator.h"
-#include "citus/outbox.h"
-#include "citus/together.h"
-#include "citus/worker.h"
+// Each shard merges its part of the source, which lies beside it, with the caller's own arguments and settings. The
+// coordinator then adds up the results, and applies the guards to the whole load.
+//
+// A snapshot closes the keys that it lacks, also on a shard that has none of its rows. Take a source with two dates:
+//
+//   shard A has rows of days 1 and 2       shard B has rows of day 1
+//
+// B must close its keys on day 2. So the shards first list the times and scopes of their rows, and each is told all.
+#include "citus/merge.h"
+
+#include "catalog/rights.h"
+#include "citus/stage.h"
+#include "citus/text_rows.h"
+#include "merge/arguments.h"
 #include "merge/coverage.h"
-#include "merge/mapping.h"
 
 namespace zipper {
 namespace {
 
-// None unless each row of the source lies beside its key's shard. A snapshot of several dates or scopes must also tell
-// each shard of those for which it has no row.
-Names shards_of_source(const Table& table, const Cluster& cluster, const MergeOptions& options) {
-  const char* name = distribution_column(options.source);
-  if (name == nullptr || strcmp(name, cluster.column().name) != 0 || has_several_snapshots(options)) return {};
-  const FormData_pg_attribute there = attribute_of(options.source, name);
-  const FormData_pg_attribute& here = table.attribute(cluster.column().index);
+// The arguments of zipper_merge that name the target and the source.
+constexpr int kNamingArguments = 2;
+
+// The result of merge_beside().
+enum Answer : std::uint8_t {
+  kSourceRows,
+  kInserted,
+  kUpdated,
+  kDeleted,
+  kUnchanged,
+  kRepeatedKeys,
+  kClosedKeys,
+  kTallies,  // the three numbers of each SnapshotTally
+  kFirstAt,
+  kLastAt,
+  kDays,
+  kRejected,
+  kFaultState,
+  kFaultReason,
+};
+
+std::span<const Oid> argument_types(Oid function) {
+  Oid* types = nullptr;
+  int count = 0;
+  get_func_signature(function, &types, &count);
+  return {types, static_cast<std::size_t>(count)};
+}
+
+Parameter write_arguments(FunctionCallInfo call) {
+  const std::span<const Oid> types = argument_types(call->flinfo->fn_oid);
+  Vector<Parameter> arguments;
+  for (int index = kNamingArguments; index < call->nargs; ++index) {
+    arguments.push_back({types[index], call->args[index].value, call->args[index].isnull});
+  }
+  return {TEXTARRAYOID, write_texts(arguments)};
+}
+
+Time given_time(const Table& table, const MergeOptions& options) {
+  return options.at ? table.calendar.from_argument(*options.at) : table.calendar.clock();
+}
+
+Vector<KeyColumn> scope_columns(const Table& table, const MergeOptions& options) {
+  Vector<KeyColumn> columns;
+  for (const KeyColumn& column : table.key.columns()) {
+    if (has_name(options.scope, column.name)) columns.push_back(column);
+  }
+  return columns;
+}
+
+// None unless each row of the source lies beside its key's shard.
+Names shards_of_source(const Cluster& cluster, Oid source) {
+  const char* name = distribution_column(source);
+  if (name == nullptr || strcmp(name, cluster.column().name) != 0) return {};
+  const FormData_pg_attribute there = attribute_of(source, name);
+  const FormData_pg_attribute& here = cluster.table().attribute(cluster.column().index);
   // A cast could change the value, and with it the shard.
   const bool is_cast = there.atttypid != here.atttypid || there.atttypmod != here.atttypmod;
-  return is_cast ? Names() : colocated_shards(options.source, table);
+  return is_cast ? Names() : cluster.colocated_shards(source);
 }
 
-Parameter text_array(std::span<const char* const> texts) {
-  Vector<Datum> values;
-  for (const char* text : texts) values.push_back(CStringGetTextDatum(text));
-  return texts.empty() ? Parameter{TEXTARRAYOID, 0, true} : array_parameter(TEXTOID, values);
-}
+class DistributedMerge {
+ public:
+  DistributedMerge(const Table& table, const MergeOptions& options, FunctionCallInfo call)
+      : table_(table), options_(options), cluster_(table), arguments_(write_arguments(call)) {}
 
-Parameter optional_time(std::optional<TimestampTz> time) {
-  return {TIMESTAMPTZOID, TimestampTzGetDatum(time.value_or(0)), !time};
-}
+  MergeResult run() {
+    // These two also raise their refusals, which then name the tables and not their shards.
+    Source source(table_, options_, given_time(table_, options_));
+    Coverage(table_, options_).close();
+    const bool closes_keys = options_.snapshot || options_.missing_at;
+    parts_.names = shards_of_source(cluster_, options_.source);
+    load_.id = cluster_.begin_load(closes_keys || !parts_.names.empty(), options_.dry_run);
+    if (parts_.names.empty()) {
+      parts_ = fill_stages(cluster_, source, options_, closes_keys);
+    } else {
+      for (const Shard& shard : cluster_.all()) parts_.shards.push_back(shard);
+    }
+    ask({"zipper_internal.merge_beside",
+         {arguments_, all_snapshots()},
+         "*",
+         {INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8ARRAYOID, INT8OID, INT8OID, DATEARRAYOID,
+          INT8OID, INT4OID, TEXTOID}},
+        [&](Row row) { add(row); });
+    return judge();
+  }
 
-RemoteQuery merge_call(const Shard& shard, const char* source, const MergeOptions& options) {
-  constexpr std::array kDuplicates{"refuse", "first", "last"};
-  Names settings;
-  for (const char* name : kSettingsOfCasts) settings.push_back(pstrdup(GetConfigOption(name, false, false)));
-  const Names& sequence = options.sequence_columns;
-  const char* one_sequence = sequence.empty() ? nullptr : sequence.front();
-  return shard.call("*", "zipper_internal.merge_beside",
-                    {time_parameter(GetCurrentTransactionStartTimestamp()),
-                     text_array(settings),
-                     text_parameter(source),
-                     optional_time(options.at),
-                     text_parameter(options.snapshot ? "snapshot" : "changes"),
-                     text_parameter(options.date_column),
-                     text_parameter(options.deleted_column),
-                     text_parameter(sequence.size() > 1 ? join_names(sequence) : one_sequence),
-                     text_parameter(nullptr),
-                     boolean_parameter(options.partial),
-                     boolean_parameter(options.ignore_nulls),
-                     text_parameter(options.extra_columns == ExtraColumns::kSkip ? "skip" : "refuse"),
-                     boolean_parameter(options.dry_run),
-                     boolean_parameter(true),
-                     optional_time(options.missing_at),
-                     text_array(options.deleted_values),
-                     text_parameter(options.unchanged_marker),
-                     text_parameter(options.missing_columns == MissingColumns::kNull ? "null" : "refuse"),
-                     text_parameter(kDuplicates.at(static_cast<std::size_t>(options.duplicates))),
-                     bigint_parameter(0)});
-}
+ private:
+  void ask(const ShardCall& call, Callback<Row> each) {
+    Names statements;
+    for (const Shard& shard : parts_.shards) {
+      statements.push_back(cluster_.statement(shard, call, quote_literal_cstr(parts_.names[shard.index])));
+    }
+    cluster_.ask(parts_.shards, statements, call.arguments, call.types,
+                 [&](const Shard& /*shard*/, Row row) { in_context(context_, [&] { each(row); }); });
+  }
 
-MergeResult merge_colocated(const Table& table, std::span<const Shard> shards, const Names& sources,
-                            const MergeOptions& options) {
-  MergeTotals totals;
-  const Time at = options.at ? table.calendar.from_argument(*options.at) : table.calendar.clock();
-  // For its refusals, which then name the tables and not their shards.
-  Source(table, options, at);
-  Coverage coverage(table, options);
-  if (options.at || options.date_column == nullptr) coverage.add_time(at);
-  for (const Time time : coverage.tally_times()) totals.tallies.push_back({time});
+  // A scope that has the distribution column lies on one shard, and means nothing to the others.
+  Parameter all_snapshots() {
+    const bool has_several = !options_.scope.empty() || (options_.date_column != nullptr && !options_.at);
+    Names snapshots;
+    if (options_.snapshot && has_several && !has_name(options_.scope, cluster_.column().name)) {
+      ask({"zipper_internal.list_snapshots", {arguments_}, "DISTINCT *", {TEXTOID}},
+          [&](Row row) { snapshots.push_back(TextDatumGetCString(row.values[0])); });
+    }
+    std::ranges::sort(snapshots, {}, [](const char* text) { return std::string_view(text); });
+    Vector<Datum> distinct;
+    for (std::size_t index = 0; index < snapshots.size(); ++index) {
+      if (index == 0 || strcmp(snapshots[index], snapshots[index - 1]) != 0)
+        distinct.push_back(CStringGetTextDatum(snapshots[index]));
+    }
+    return array_parameter(TEXTOID, distinct);
+  }
 
-  Vector<Oid> types;
-  for (const Oid type : MergeTotals::kColumns) types.push_back(type);
-  for (const Oid type : {INT8OID, INT8OID, INT8OID, DATEARRAYOID}) types.push_back(type);
-  Load& load = totals.load;
-  Vector<DateADT> days;
-  MemoryContext context = CurrentMemoryContext;
-  ask(
-      shards, [&](const Shard& shard) { return merge_call(shard, sources[&shard - shards.data()], options); }, types,
-      [&](int /*shard*/, Row row) {
-        totals.add(row);
-        const Row rest{row.values + MergeTotals::kColumns.size(), row.nulls + MergeTotals::kColumns.size()};
-        load.counts.source_rows += DatumGetInt64(rest.values[0]);
-        if (rest.nulls[1]) return;
-        const auto [first, last] = load.times.value_or(std::pair{kNever, kDawn});
-        load.times = {std::min(first, Time{DatumGetInt64(rest.values[1])}),
-                      std::max(last, Time{DatumGetInt64(rest.values[2])})};
-        for (const Datum day : elements_of(rest.values[3])) {
-          in_context(context, [&] { days.push_back(DatumGetDateADT(day)); });
-        }
-      });
-  guard_against_no_rows(table, options, load.counts.source_rows);
-  std::ranges::sort(days);
-  days.truncate(std::unique(days.begin(), days.end()) - days.begin());
-  load.days = days;
-  coverage.close();
-  return totals.judge(table, options);
-}
+  void add(Row row) {
+    const auto number = [&](Answer column) { return DatumGetInt64(row.values[column]); };
+    Counts& counts = load_.counts;
+    counts.source_rows += number(kSourceRows);
+    counts.inserted += number(kInserted);
+    counts.updated += number(kUpdated);
+    counts.deleted += number(kDeleted);
+    counts.unchanged += number(kUnchanged);
+    extract_.repeated_keys += number(kRepeatedKeys);
+    extract_.closed_keys += number(kClosedKeys);
+    for (std::span<Datum> rest = elements_of(row.values[kTallies]); !rest.empty(); rest = rest.subspan(3)) {
+      tallies_.push_back({Time{DatumGetInt64(rest[0])}, DatumGetInt64(rest[1]), DatumGetInt64(rest[2])});
+    }
+    if (!row.nulls[kFirstAt]) {
+      const auto [first, last] = load_.times.value_or(std::pair{kNever, kDawn});
+      load_.times = {std::min(first, Time{number(kFirstAt)}), std::max(last, Time{number(kLastAt)})};
+    }
+    for (const Datum day : elements_of(row.values[kDays])) days_.push_back(DatumGetDateADT(day));
+    if (rejects_.count == 0 && number(kRejected) > 0) {
+      rejects_.first = {DatumGetInt32(row.values[kFaultState]), TextDatumGetCString(row.values[kFaultReason])};
+    }
+    rejects_.count += number(kRejected);
+  }
+
+  Vector<SnapshotTally> summed_tallies() {
+    std::ranges::sort(tallies_, {}, &SnapshotTally::at);
+    Vector<SnapshotTally> sums;
+    for (const SnapshotTally& tally : tallies_) {
+      if (sums.empty() || sums.back().at != tally.at) sums.push_back({tally.at});
+      sums.back().in_force += tally.in_force;
+      sums.back().closed += tally.closed;
+    }
+    return sums;
+  }
+
+  MergeResult judge() {
+    if (rejects_.count > options_.max_rejected) refuse_further_rejects(rejects_.first, options_.max_rejected);
+    if (!parts_.are_whole) elog(ERROR, "the shards took rows whose keys the coordinator could not read");
+    guard_against_no_rows(table_, options_, load_.counts.source_rows);
+    const Vector<SnapshotTally> tallies = summed_tallies();
+    guard_against_extract(table_, options_, tallies.size(), extract_);
+    for (const SnapshotTally& tally : tallies) guard_against_mass_deletion(table_, options_, tally);
+
+    std::ranges::sort(days_);
+    load_.days = std::span(days_.begin(), std::unique(days_.begin(), days_.end()));
+    load_.source = qualified_name(options_.source);
+    load_.dated = options_.is_dated();
+    // A load without rows reaches no shard.
+    if (!load_.times && (options_.at || options_.date_column == nullptr)) {
+      const Time at = given_time(table_, options_);
+      load_.times = {at, at};
+      load_.days = {make<DateADT>(table_.calendar.day(at)), 1};
+    }
+    report_rejects(rejects_, !options_.dry_run);
+    return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, tallies,
+            extract_};
+  }
+
+  const Table& table_;
+  const MergeOptions& options_;
+  Cluster cluster_;
+  Parameter arguments_;
+  MemoryContext context_ = CurrentMemoryContext;
+  // The source's own shards, if it has no stages.
+  Stages parts_;
+
+  Load load_{"merge"};
+  Vector<SnapshotTally> tallies_;
+  ExtractTally extract_;
+  Vector<DateADT> days_;
+  RejectTally rejects_;
+};
 
 }  // namespace
 
-MergeResult merge_distributed(const Table& before, const MergeOptions& options) {
-  if (options.max_rejected > 0) {
-    refuse_on_distributed(before.oid, "max_rejected", "Leave the bad rows out of the source.");
+MergeResult merge_distributed(const Table& table, const MergeOptions& options, FunctionCallInfo call) {
+  return DistributedMerge(table, options, call).run();
+}
+
+MergeOptions read_shard_options(Oid source, Datum arguments) {
+  Sql sql;
+  sql.run(
+      "SELECT p.oid FROM pg_proc p JOIN pg_extension ON extnamespace = pronamespace "
+      "WHERE (extname, proname, prosrc) = ('zipper', 'zipper_merge', 'zipper_merge')");
+  const Oid function = DatumGetObjectId(sql.value(0, 0).value);
+  sql.close();
+  const std::span<const Oid> types = argument_types(function).subspan(kNamingArguments);
+  const Row values = read_texts(arguments, types);
+
+  const auto count = static_cast<short>(types.size() + 1);
+  auto* call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
+  call->nargs = count;
+  call->args[0] = not_null(ObjectIdGetDatum(source));
+  for (int index = 1; index < count; ++index) call->args[index] = values.get(index - 1);
+  Arguments reader(call);
+  return read_merge_options(reader);
+}
+
+void list_snapshots(const Table& shard, const MergeOptions& options, const ResultRows& result) {
+  Source source(shard, options, given_time(shard, options));
+  Coverage coverage(shard, options);
+  source.scan([&](const SourceRow& row) {
+    if (!row.rejected) coverage.add_row(row.row, row.at);
+  });
+  source.rejects().close(std::nullopt, kDawn);
+  coverage.seal();
+  const Vector<KeyColumn> scope = scope_columns(shard, options);
+  coverage.for_each_snapshot([&](Time at, Row key) {
+    Vector<Parameter> values;
+    values.push_back(bigint_parameter(ticks(at)));
+    for (const KeyColumn& column : scope) values.push_back({column.base_type, key.values[column.index]});
+    result.add({text_value(OidOutputFunctionCall(F_ARRAY_OUT, write_texts(values)))});
+  });
+  coverage.close();
+}
+
+void merge_beside(const Table& shard, MergeOptions options, Datum snapshots, const ResultRows& result) {
+  const Vector<KeyColumn> scope = scope_columns(shard, options);
+  Vector<Oid> types;
+  types.push_back(INT8OID);
+  for (const KeyColumn& column : scope) types.push_back(column.base_type);
+  for (const Datum snapshot : elements_of(snapshots)) {
+    CHECK_FOR_INTERRUPTS();
+    const Row values = read_texts(OidInputFunctionCall(F_ARRAY_IN, TextDatumGetCString(snapshot), TEXTOID, -1), types);
+    if (std::count(values.nulls, values.nulls + types.size(), true) > 0) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("a snapshot's time and scope cannot be NULL"));
+    }
+    const Row key = make_row(shard.width());
+    for (int place = 0; place < std::ssize(scope); ++place) key.set(scope[place].index, values.get(place + 1));
+    options.other_snapshots.push_back({Time{DatumGetInt64(values.values[0])}, key});
   }
-  add_extra_columns(before, options);
-  const Table& table = require_table(before.oid, NoLock);
-  Cluster cluster(table);
-  const Names sources = shards_of_source(table, cluster, options);
-  cluster.enlist(options.snapshot || options.missing_at || !sources.empty());
-  if (!sources.empty()) return merge_colocated(table, cluster.all(), sources, options);
-  return merge_together(table, cluster.all(), options, [&](Row row, int& shard) { shard = cluster.route(row); });
+  options.force = true;
+  const MergeResult merged = merge(shard, options);
+  drop_stage(options.source);
+
+  Vector<Datum> tallies;
+  for (const SnapshotTally& tally : merged.tallies) {
+    for (const int64 number : {ticks(tally.at), tally.in_force, tally.closed}) tallies.push_back(Int64GetDatum(number));
+  }
+  Vector<Datum> days;
+  for (const DateADT day : merged.days) days.push_back(DateADTGetDatum(day));
+  const Counts& counts = merged.counts;
+  result.add({bigint_value(counts.source_rows), bigint_value(counts.inserted), bigint_value(counts.updated),
+              bigint_value(counts.deleted), bigint_value(counts.unchanged), bigint_value(merged.extract.repeated_keys),
+              bigint_value(merged.extract.closed_keys), not_null(array_parameter(INT8OID, tallies).value),
+              merged.times ? bigint_value(ticks(merged.times->first)) : kNull,
+              merged.times ? bigint_value(ticks(merged.times->second)) : kNull,
+              not_null(array_parameter(DATEOID, days).value), bigint_value(merged.rejects.count),
+              not_null(Int32GetDatum(merged.rejects.first.sqlstate)), text_value(merged.rejects.first.reason)});
 }
 
 }  // namespace zipper

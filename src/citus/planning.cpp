@@ -69,7 +69,8 @@ bool prepare_call(const FuncExpr& call) {
   };
   const std::span<const ListCell> arguments = cells(call.args);
   const auto row = std::ranges::find_if(arguments, is_distributed);
-  if (row == arguments.end() || !is_zipper_function(call.funcid)) return false;
+  // zipper_known takes a row only for its type, and runs on the coordinator.
+  if (row == arguments.end() || call.funcretset || !is_zipper_function(call.funcid)) return false;
   const Table& table = require_table(relation_of(*row), AccessShareLock);
   cast_times(call, table);
 

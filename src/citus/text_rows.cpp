@@ -10,18 +10,27 @@ std::pair<Row, int> open_texts(Datum texts) {
   return {row, count};
 }
 
+// COPY's callback takes no argument of ours.
+std::string_view unread;
+
+int read_lines(void* into, int /*at_least*/, int at_most) {
+  const std::size_t count = unread.copy(static_cast<char*>(into), at_most);
+  unread.remove_prefix(count);
+  return static_cast<int>(count);
+}
+
 }  // namespace
 
-Datum write_texts(Row row, std::span<const Oid> types) {
-  int count = static_cast<int>(types.size());
+Datum write_texts(std::span<const Parameter> values) {
+  int count = static_cast<int>(values.size());
   const Row texts = make_row(count);
   const int level = use_portable_output();
-  for (int column = 0; column < count; ++column) {
-    if (row.nulls[column]) continue;
+  for (int index = 0; index < count; ++index) {
+    if (values[index].is_null) continue;
     Oid output = InvalidOid;
     bool is_varlena = false;
-    getTypeOutputInfo(types[column], &output, &is_varlena);
-    texts.set(column, {CStringGetTextDatum(OidOutputFunctionCall(output, row.values[column])), false});
+    getTypeOutputInfo(values[index].type, &output, &is_varlena);
+    texts.set(index, {CStringGetTextDatum(OidOutputFunctionCall(output, values[index].value)), false});
   }
   restore_settings(level);
   int first = 1;
@@ -31,7 +40,11 @@ Datum write_texts(Row row, std::span<const Oid> types) {
 
 Row read_texts(Datum texts, std::span<const Oid> types) {
   const auto [row, count] = open_texts(texts);
-  if (count < std::ssize(types)) elog(ERROR, "a shard gave %d of %zu columns", count, types.size());
+  if (count != std::ssize(types)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("got %d values in place of %zu", count, types.size()),
+            errhint("Install the same release of zipper on every node."));
+  }
   for (std::size_t column = 0; column < types.size(); ++column) {
     if (row.nulls[column]) continue;
     Oid input = InvalidOid;
@@ -42,21 +55,38 @@ Row read_texts(Datum texts, std::span<const Oid> types) {
   return row;
 }
 
-Datum write_parameters(std::span<const Parameter> parameters) {
-  const Row row = make_row(static_cast<int>(parameters.size()));
-  Vector<Oid> types;
-  for (const Parameter& parameter : parameters) {
-    row.set(static_cast<int>(types.size()), {parameter.value, parameter.is_null});
-    types.push_back(parameter.type);
-  }
-  return CStringGetTextDatum(OidOutputFunctionCall(F_ARRAY_OUT, write_texts(row, types)));
-}
-
-Vector<Parameter> read_parameters(const char* written) {
-  const auto [row, count] = open_texts(OidInputFunctionCall(F_ARRAY_IN, pstrdup(written), TEXTOID, -1));
+Vector<Parameter> as_parameters(Datum texts) {
+  const auto [row, count] = open_texts(texts);
   Vector<Parameter> parameters;
   for (int index = 0; index < count; ++index) parameters.push_back({TEXTOID, row.values[index], row.nulls[index]});
   return parameters;
+}
+
+void append_copy_value(StringInfo line, const char* value, char ending) {
+  if (value == nullptr) appendStringInfoString(line, "\\N");
+  for (; value != nullptr; ++value) {
+    const std::size_t plain = strcspn(value, "\\\t\n\r");
+    appendBinaryStringInfo(line, value, static_cast<int>(plain));
+    value += plain;
+    if (*value == '\0') break;
+    appendStringInfo(line, "\\%03o", *value);
+  }
+  appendStringInfoCharMacro(line, ending);
+}
+
+void copy_lines(Oid relation, const Names& columns, const char* lines) {
+  Relation opened = table_open(relation, RowExclusiveLock);
+  ParseState* parser = make_parsestate(nullptr);
+  addRangeTableEntryForRelation(parser, opened, RowExclusiveLock, nullptr, false, false);
+  List* names = NIL;
+  for (const char* column : columns) names = lappend(names, makeString(pstrdup(column)));
+  auto* encoding = reinterpret_cast<Node*>(makeString(pstrdup(GetDatabaseEncodingName())));
+  unread = lines;
+  CopyFromState copy = BeginCopyFrom(parser, opened, nullptr, nullptr, false, read_lines, names,
+                                     lappend(NIL, makeDefElem(pstrdup("encoding"), encoding, -1)));
+  CopyFrom(copy);
+  EndCopyFrom(copy);
+  table_close(opened, NoLock);
 }
 
 }  // namespace zipper

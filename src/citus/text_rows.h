@@ -1,4 +1,4 @@
-// Parameters and results pass between the coordinator and a shard as text, in the form that all sessions read alike.
+// Values pass between the coordinator and a shard as text, in the form that all sessions read alike.
 #pragma once
 
 #include "pg/sql.h"
@@ -8,12 +8,15 @@
 namespace zipper {
 
 // As a text[].
-Datum write_texts(Row row, std::span<const Oid> types);
+Datum write_texts(std::span<const Parameter> values);
+// Refuses (22023) an array that has another number of values.
 Row read_texts(Datum texts, std::span<const Oid> types);
-
-// As the text of a text[].
-Datum write_parameters(std::span<const Parameter> parameters);
 // Each is of type text.
-Vector<Parameter> read_parameters(const char* written);
+Vector<Parameter> as_parameters(Datum texts);
+
+// Adds a value to a line of COPY's text format, and `ending` after it. nullptr stands for NULL.
+void append_copy_value(StringInfo line, const char* value, char ending);
+// Runs COPY FROM on such lines, for these columns or for all. The caller has checked the rights.
+void copy_lines(Oid relation, const Names& columns, const char* lines);
 
 }  // namespace zipper

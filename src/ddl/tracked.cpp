@@ -1,6 +1,7 @@
 #include "ddl/tracked.h"
 
 #include "amend/repair.h"
+#include "catalog/citus.h"
 #include "ddl/distributed.h"
 #include "evidence/batch.h"
 #include "read/views.h"
@@ -57,7 +58,8 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
 
 void after_retype_columns(Oid relation, const Names& names) {
   const Table* table = names.empty() ? nullptr : table_above(relation);
-  if (table == nullptr) return;
+  // The shards of a distributed table each look at their own rows.
+  if (table == nullptr || is_citus_table(table->oid)) return;
   const auto* name = std::ranges::find_if(names, [&](const char* each) {
     const Column* column = table->find_column(each);
     return column != nullptr && (column->kind == ColumnKind::kKey || column->kind == ColumnKind::kPeriod);
@@ -153,6 +155,7 @@ void after_tracked_change(Node* command) {
     after_alter_table(parent);
     after_attach(parent);
   }
+  after_distributed_change(command);
 }
 
 }  // namespace zipper

@@ -9,28 +9,6 @@ namespace {
 // The bits of Field::kFlags.
 enum Flag : std::uint8_t { kUndated = 1, kFills = 2, kLacksInputs = 4 };
 
-JournalLoad load_of(const Batch& batch, const RecordSet& record) {
-  const auto number = [&](Field field) { return record.number(field, 0); };
-  const auto words = [&](Field field) { return record.text(field, 0); };
-  const char* action = words(Field::kAction);
-  return {.id = batch.first,
-          .action = action != nullptr ? action : kWriteAction,
-          .seq = batch.last,
-          .committed_at = number(Field::kClock),
-          .edits = {number(Field::kInserted), number(Field::kUpdated), number(Field::kDeleted)},
-          .undoes = number(Field::kUndoes),
-          .first_at = Time{record.number(Field::kFirstAt, 0, ticks(kNever))},
-          .reach = Time{record.number(Field::kReach, 0, ticks(kDawn))},
-          .dated = (number(Field::kFlags) & kUndated) == 0,
-          .fills = (number(Field::kFlags) & kFills) != 0,
-          .lacks_inputs = (number(Field::kFlags) & kLacksInputs) != 0,
-          .role = words(Field::kUser),
-          .actor = words(Field::kActor),
-          .note = words(Field::kNote),
-          .ranked_by = words(Field::kRankedBy),
-          .uncompared = words(Field::kUncompared)};
-}
-
 BatchScan scan_commits(const Table& table, Snapshot snapshot, int64 after) {
   return BatchScan::in_order(table.oid, RecordKind::kCommit, snapshot).last_from(after + 1);
 }
@@ -62,8 +40,30 @@ const char* uncompared_of(const Table& table) {
   return psprintf("%s; %s", join_sql(table.ignored, ", ", name), join_sql(table.overwritten, ", ", name));
 }
 
-void store_load(Oid relation, const JournalLoad& load) {
-  RecordSet record;
+JournalLoad read_load(const Batch& batch, const RecordSet& record) {
+  const auto number = [&](Field field) { return record.number(field, 0); };
+  const auto words = [&](Field field) { return record.text(field, 0); };
+  const char* action = words(Field::kAction);
+  return {.id = batch.first,
+          .action = action != nullptr ? action : kWriteAction,
+          .seq = batch.last,
+          .committed_at = number(Field::kClock),
+          .edits = {number(Field::kInserted), number(Field::kUpdated), number(Field::kDeleted)},
+          .undoes = number(Field::kUndoes),
+          .first_at = Time{record.number(Field::kFirstAt, 0, ticks(kNever))},
+          .reach = Time{record.number(Field::kReach, 0, ticks(kDawn))},
+          .dated = (number(Field::kFlags) & kUndated) == 0,
+          .fills = (number(Field::kFlags) & kFills) != 0,
+          .lacks_inputs = (number(Field::kFlags) & kLacksInputs) != 0,
+          .role = words(Field::kUser),
+          .actor = words(Field::kActor),
+          .note = words(Field::kNote),
+          .ranked_by = words(Field::kRankedBy),
+          .uncompared = words(Field::kUncompared)};
+}
+
+const RecordSet& record_of(const JournalLoad& load) {
+  RecordSet& record = *make<RecordSet>();
   record.add_records();
   // What has its usual value is left out, as each single-row write stores such a record.
   for (const auto& [field, number, usual] : std::initializer_list<std::tuple<Field, int64, int64>>{
@@ -86,7 +86,11 @@ void store_load(Oid relation, const JournalLoad& load) {
                                     {Field::kUncompared, load.uncompared}}) {
     record.set(field, 0, text);
   }
-  insert_batch(relation, {.kind = RecordKind::kCommit, .first = load.id, .last = load.seq}, record);
+  return record;
+}
+
+void store_load(Oid relation, const JournalLoad& load) {
+  insert_batch(relation, {.kind = RecordKind::kCommit, .first = load.id, .last = load.seq}, record_of(load));
 }
 
 LoadScan::LoadScan(const Table& table, Snapshot snapshot, int64 after)
@@ -102,7 +106,7 @@ const JournalLoad* LoadScan::next(ScanDirection direction) {
   while ((batch_ = batches_.next(direction)) != nullptr) {
     // Records that were restored twice.
     if (batch_->last == load_.seq) continue;
-    load_ = in_context(scratch_, [&] { return load_of(*batch_, batches_.records()); });
+    load_ = in_context(scratch_, [&] { return read_load(*batch_, batches_.records()); });
     return &load_;
   }
   return nullptr;
@@ -115,7 +119,7 @@ int64 first_unsettled(const Table& table, Snapshot snapshot, int64 after) {
   BatchScan scan = scan_commits(table, &dirty, after);
   int64 first = PG_INT64_MAX;
   for (const Batch* batch = nullptr; first == PG_INT64_MAX && (batch = scan.next()) != nullptr;) {
-    if (!scan.is_visible(snapshot) && !load_of(*batch, scan.records()).is(kStartAction)) first = batch->last;
+    if (!scan.is_visible(snapshot) && !read_load(*batch, scan.records()).is(kStartAction)) first = batch->last;
   }
   scan.close();
   return first;

@@ -55,6 +55,9 @@ const char* ranking_of(const Table& table);
 // Its ignore and overwrite columns, or nullptr.
 const char* uncompared_of(const Table& table);
 
+// A load is a batch of one record.
+JournalLoad read_load(const Batch& batch, const RecordSet& record);
+const RecordSet& record_of(const JournalLoad& load);
 // Stores a load that has its seq.
 void store_load(Oid relation, const JournalLoad& load);
 

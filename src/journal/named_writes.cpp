@@ -5,7 +5,7 @@
 namespace zipper {
 
 void begin_named_writes(const Table& table, Load& load) {
-  if (table.settings.journal) begin_pending(table, load.action, id_of(load)).takes_writes = true;
+  if (table.settings.journal) begin_pending(table, load.action, id_of(table, load)).takes_writes = true;
 }
 
 void end_named_writes(const Table& table) {

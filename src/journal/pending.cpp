@@ -22,13 +22,27 @@ struct Transaction {
 Transaction* transaction = nullptr;
 bool callbacks_registered = false;
 
-// The table may have been dropped since, or lost its journal.
-bool has_journal(Oid relation) {
+// nullptr if the table has been dropped since, or has lost its journal.
+const Table* journaled_table(Oid relation) {
   Relation opened = try_relation_open(relation, AccessShareLock);
-  if (opened == nullptr) return false;
+  if (opened == nullptr) return nullptr;
   const Table* table = find_table(opened);
   relation_close(opened, NoLock);
-  return table != nullptr && table->settings.journal;
+  return table != nullptr && table->settings.journal ? table : nullptr;
+}
+
+// A load that the origin does not know of gets a later seq than it has given, and so must those that follow.
+void store_on_shard(Oid shard, std::span<JournalLoad> loads) {
+  const Vector<Commit> commits = origin_commits();
+  int64 last = 0;
+  for (JournalLoad& load : loads) {
+    const Commit* given = std::ranges::lower_bound(commits, load.id, {}, &Commit::load);
+    const bool fits = given != commits.end() && given->load == load.id && given->seq > last;
+    const Commit commit = fits ? *given : commit_on_coordinator(load.id);
+    last = load.seq = commit.seq;
+    load.committed_at = commit.at;
+    store_load(shard, load);
+  }
 }
 
 // The lock is not held until the commit, so transactions flush their commits together. One may then become visible
@@ -41,8 +55,13 @@ void store_all() {
   PushActiveSnapshot(GetTransactionSnapshot());
 
   for (const Oid relation : relations) {
-    if (!has_journal(relation)) continue;
+    const Table* table = journaled_table(relation);
+    if (table == nullptr) continue;
     const Vector<JournalLoad> loads = pending_loads(relation);
+    if (table->shard_id != 0) {
+      store_on_shard(relation, loads);
+      continue;
+    }
     LockRelationOid(record_home(relation).heap, RowExclusiveLock);
     lock_load_ids();
     const TimestampTz now = GetCurrentTimestamp();

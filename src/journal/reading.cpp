@@ -27,6 +27,11 @@ Vector<Undone> list_undone(const Table& table, Snapshot snapshot) {
   return undone;
 }
 
+// The loads of this transaction have no seq yet. They come last, by their ids.
+bool is_no_later(const JournalLoad& each, int64 load, int64 seq) {
+  return each.seq != 0 ? seq == 0 || each.seq <= seq : seq == 0 && each.id <= load;
+}
+
 class Feed {
  public:
   Feed(const Table& table, const ResultRows& result) : table_(table), result_(result), key_(table), row_(table) {}
@@ -117,10 +122,12 @@ void list_journal(const Table& table, const ResultRows& result) {
   std::ranges::for_each(pending_loads(table.oid), add);
 }
 
-void list_known(const Table& table, std::optional<TimestampTz> at, std::optional<int64> load, Callback<Row> visit) {
+void list_known(const Table& table, const KnownPoint& point, Callback<Row> visit) {
+  const auto& [at, load, seq] = point;
   Past past(table, GetActiveSnapshot());
   LoadsBackward loads(table, GetActiveSnapshot());
   for (const JournalLoad* each = &loads.next(); !at || each->committed_at > *at; each = &loads.next()) {
+    if (load && seq && is_no_later(*each, *load, *seq)) break;
     if (each->is(kStartAction) && load) refuse_missing_load(table, *load, *each);
     if (each->is(kStartAction)) {
       ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -128,7 +135,8 @@ void list_known(const Table& table, std::optional<TimestampTz> at, std::optional
               errdetail("It starts at %s.", timestamptz_to_str(each->committed_at)));
     }
     if (each->id == load) break;
-    if (each->feeds()) past.take_back(each->id);
+    // Of a load from before the table was distributed, only one shard has the counts.
+    if (each->feeds() || table.shard_id != 0) past.take_back(each->id);
   }
   loads.close();
   past.for_each_version(visit);

@@ -7,9 +7,16 @@
 
 namespace zipper {
 
+// It has one of `at` and `load`.
+struct KnownPoint {
+  std::optional<TimestampTz> at;
+  std::optional<int64> load;
+  // For a shard, which the load may not have reached: the load's seq, or 0 if it is this transaction's.
+  std::optional<int64> seq{};
+};
+
 void list_journal(const Table& table, const ResultRows& result);
-// Give one of `at` and `load`.
-void list_known(const Table& table, std::optional<TimestampTz> at, std::optional<int64> load, Callback<Row> visit);
+void list_known(const Table& table, const KnownPoint& point, Callback<Row> visit);
 void list_feed(const Table& table, int64 after, const ResultRows& result);
 
 }  // namespace zipper

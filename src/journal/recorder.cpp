@@ -31,8 +31,8 @@ Time earliest(const Table& table, const Entry& entry) {
 
 PendingLoad& load_of_writes(const Table& table) {
   PendingLoad* last = last_pending(table.oid);
-  if (last != nullptr && last->takes_writes) return *last;
-  PendingLoad& begun = begin_pending(table, kWriteAction, draw_load_id());
+  if (last != nullptr && last->takes_writes && is_origins_load(table, last->load.id)) return *last;
+  PendingLoad& begun = begin_pending(table, kWriteAction, new_load_id(table));
   begun.takes_writes = true;
   return begun;
 }
@@ -52,7 +52,7 @@ Recorder* Recorder::open(const Table& table, Load* load) {
 }
 
 Recorder::Recorder(const Table& table, Load* load) : table_(table), load_(load) {
-  if (load != nullptr) pending_ = &begin_pending(table, load->action, id_of(*load));
+  if (load != nullptr) pending_ = &begin_pending(table, load->action, id_of(table, *load));
 }
 
 void Recorder::close() {

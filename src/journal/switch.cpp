@@ -17,18 +17,22 @@ void require_logged(const Table& table) {
   }
 }
 
+void drop_journal(const Table& table) {
+  for (const RecordKind kind : {RecordKind::kCommit, RecordKind::kStep, RecordKind::kColumns})
+    remove_batches(table.oid, kind);
+}
+
 // The journal starts from the table as it stands, and copies nothing: the past is found by taking loads back.
 void switch_journal(const Table& table, bool had_journal) {
   if (!table.settings.journal && !had_journal) return;
   // A load has one set of settings.
   end_named_writes(table);
   if (table.settings.journal && had_journal && has_journal_records(table.oid)) return;
-  for (const RecordKind kind : {RecordKind::kCommit, RecordKind::kStep, RecordKind::kColumns})
-    remove_batches(table.oid, kind);
+  drop_journal(table);
   sweep_rejects(table, PG_INT64_MAX);
   if (!table.settings.journal) return;
   require_logged(table);
-  const int64 id = draw_load_id();
+  const int64 id = new_load_id(table);
   list_columns(table, make_row(table.width()));
   begin_pending(table, kStartAction, id);
   store_load(table.oid, {.id = id, .action = kStartAction, .seq = id, .committed_at = GetCurrentTimestamp()});

@@ -10,4 +10,7 @@ void switch_journal(const Table& table, bool had_journal);
 // Refuses (0A000) a table that is unlogged, or has such a partition.
 void require_logged(const Table& table);
 
+// Removes its records, whatever the settings say.
+void drop_journal(const Table& table);
+
 }  // namespace zipper

@@ -47,7 +47,6 @@ Converter::Converter(const Table& table, const MergeOptions& options, Relation s
   }
   if (mapping_.deleted_column != kNoColumn) plan_deletion();
   if (options.unchanged_marker != nullptr) plan_markers();
-  if (mapping_.kept_column != kNoColumn) kept_ = input(mapping_.kept_column, TEXTARRAYOID, -1);
   current_ = {.row = make_row(table.width()), .at = at, .sequences = sequence_values_};
 }
 
@@ -203,15 +202,10 @@ void Converter::read_deletion(Row from) {
 // A NULL that stands for "keep" must not meet a domain that forbids NULL.
 void Converter::read_open_values(Row from) {
   Vector<Datum> kept;
-  std::span<Datum> kept_before;
-  if (kept_.position != kNoColumn && !from.nulls[kept_.position]) kept_before = elements_of(read(kept_, from).value);
   for (std::size_t index = 0; index < data_.size(); ++index) {
     const Input& column = data_[index];
     const char* name = column.cast.column_name();
-    const bool is_marked =
-        markers_.empty() ? std::ranges::any_of(
-                               kept_before, [&](Datum other) { return strcmp(TextDatumGetCString(other), name) == 0; })
-                         : shows(markers_[index], from);
+    const bool is_marked = !markers_.empty() && shows(markers_[index], from);
     if (is_marked) kept.push_back(CStringGetTextDatum(name));
     const bool is_open = is_marked || (options_.ignore_nulls && from.nulls[column.position]);
     current_.row.set(column.to, is_open ? kNull : read(column, from));

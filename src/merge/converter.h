@@ -110,7 +110,6 @@ class Converter {
   Sign deleted_values_;
   Input deleted_time_;
   Oid deleted_at_type_ = InvalidOid;
-  Input kept_;
   Vector<Input> sequences_;
   Vector<Oid> sequence_types_;
   Vector<NullableDatum> sequence_values_;

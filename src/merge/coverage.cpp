@@ -103,6 +103,11 @@ std::span<const Time> Coverage::tally_times() const {
   return options_.snapshot ? times() : std::span<const Time>();
 }
 
+void Coverage::for_each_snapshot(Callback<Time, Row> visit) {
+  if (scope_ != 0) return scopes_.for_each(visit);
+  for (const Time at : times_) visit(at, {});
+}
+
 void Coverage::record(Applier& applier) {
   if (options_.missing_at) {
     applier.note_snapshot(kKeyListMark, key_list_, {});

@@ -38,6 +38,9 @@ class Coverage {
   // The times of the load's snapshots that cover the key.
   std::span<const Time> snapshots_of(Row key);
 
+  // The time and the scope of each snapshot. The row has the columns of the scope.
+  void for_each_snapshot(Callback<Time, Row> visit);
+
   // Stores the snapshots, or the key list, as evidence.
   void record(Applier& applier);
   void close() { scopes_.close(); }

@@ -63,7 +63,6 @@ Mapping::Mapping(const Table& table, Relation source, const MergeOptions& option
   if (options.date_column != nullptr) date_column = require_column(source, options.date_column);
   if (options.end_column != nullptr) end_column = require_column(source, options.end_column);
   if (options.deleted_column != nullptr) deleted_column = require_column(source, options.deleted_column);
-  if (options.kept_column != nullptr) kept_column = require_column(source, options.kept_column);
   for (const char* name : options.sequence_columns) sequence_columns.push_back(require_column(source, name));
   require_two_columns(date_column, deleted_column, options);
 
@@ -85,7 +84,7 @@ bool Mapping::reads(int column) const {
   const auto is_source = [&](Pair pair) { return pair.from == column; };
   return std::ranges::any_of(keys, is_source) || std::ranges::any_of(data, is_source) ||
          std::ranges::count(sequence_columns, column) > 0 || column == date_column || column == deleted_column ||
-         column == end_column || column == kept_column;
+         column == end_column;
 }
 
 void add_extra_columns(const Table& table, const MergeOptions& options) {

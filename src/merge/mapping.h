@@ -19,7 +19,6 @@ struct Mapping {
   int date_column = kNoColumn;
   int end_column = kNoColumn;
   int deleted_column = kNoColumn;
-  int kept_column = kNoColumn;
   Vector<int> sequence_columns;
   // Whether a column of the source is any of these.
   bool reads(int column) const;

@@ -70,6 +70,9 @@ class Merge {
       result.load_id = record();
     }
     source_.rejects().close(result.load_id, coverage_.times().empty() ? at_ : coverage_.times().back());
+    result.times = load_.times;
+    result.days = load_.days;
+    result.rejects = source_.rejects().tally();
     coverage_.close();
     bulk_.close();
     if (options_.dry_run || options_.mirror) return result;
@@ -142,6 +145,7 @@ class Merge {
     });
     load_.counts.source_rows += keyless_rows;
     guard_against_no_rows(table_, options_, load_.counts.source_rows);
+    for (const auto& [at, key] : options_.other_snapshots) coverage_.add_row(key, at);
     coverage_.seal();
     keys_.begin_tallies();
   }

@@ -3,6 +3,7 @@
 
 #include "catalog/ledger.h"
 #include "merge/guard.h"
+#include "rejects/rejects.h"
 
 namespace zipper {
 
@@ -12,6 +13,10 @@ struct MergeResult {
   // One for each of Coverage::tally_times().
   std::span<const SnapshotTally> tallies;
   ExtractTally extract{};
+  // As in Load.
+  std::optional<std::pair<Time, Time>> times{};
+  std::span<const DateADT> days{};
+  RejectTally rejects{};
 };
 
 // The caller has checked the rights to insert and update, and holds the lock of lock_for_bulk().

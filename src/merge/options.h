@@ -3,11 +3,20 @@
 
 #include "pg/sql.h"
 
+#include "catalog/calendar.h"
+#include "catalog/row.h"
+
 namespace zipper {
 
 enum class ExtraColumns : std::uint8_t { kRefuse, kSkip, kAdd };
 enum class MissingColumns : std::uint8_t { kRefuse, kNull };
 enum class Duplicates : std::uint8_t { kRefuse, kFirst, kLast };
+
+struct SnapshotScope {
+  Time at;
+  // It has the columns of the scope.
+  Row key;
+};
 
 struct MergeOptions {
   Oid source = InvalidOid;
@@ -35,15 +44,15 @@ struct MergeOptions {
 
   // For a followed table: the source is read as it is now, and the columns that it no longer has become NULL.
   bool mirror = false;
-  // For rows that another server's Source has read: a column that holds each one's SourceRow::kept.
-  const char* kept_column = nullptr;
+  // For a shard: the snapshots that the source has on all shards. They close keys here too.
+  Vector<SnapshotScope> other_snapshots{};
 
   bool is_dated() const { return at || date_column != nullptr; }
   // Whether a row may say of a column that it has: keep what is stored.
-  bool keeps_values() const { return ignore_nulls || unchanged_marker != nullptr || kept_column != nullptr; }
+  bool keeps_values() const { return ignore_nulls || unchanged_marker != nullptr; }
   bool is_control_column(const char* name) const {
     return has_name(sequence_columns, name) ||
-           std::ranges::any_of(std::array{date_column, end_column, deleted_column, kept_column},
+           std::ranges::any_of(std::array{date_column, end_column, deleted_column},
                                [&](const char* control) { return control != nullptr && strcmp(control, name) == 0; });
   }
 };

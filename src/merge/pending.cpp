@@ -26,8 +26,8 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
       needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0),
       has_periods_(options.end_column != nullptr) {
   const std::span<const Oid> sequences = but_first(source.sequence_types());
-  if (sequences.empty() && options.unchanged_marker == nullptr && options.kept_column == nullptr &&
-      options.max_rejected == 0 && options.duplicates == Duplicates::kRefuse) {
+  if (sequences.empty() && options.unchanged_marker == nullptr && options.max_rejected == 0 &&
+      options.duplicates == Duplicates::kRefuse) {
     return;
   }
   details_ = CreateTemplateTupleDesc(kSequences + static_cast<int>(sequences.size()));

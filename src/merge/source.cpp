@@ -186,6 +186,14 @@ void Source::scan_strictly(Callback<const SourceRow&> visit) {
   PG_END_TRY();
 }
 
+void Source::scan_unconverted(Callback<Row> visit) {
+  take_snapshot();
+  PushActiveSnapshot(snapshot_);
+  execute(visit);
+  PopActiveSnapshot();
+  UnregisterSnapshot(snapshot_);
+}
+
 int64 Source::scan(Callback<const SourceRow&> visit) {
   take_snapshot();
   PushActiveSnapshot(snapshot_);

@@ -20,6 +20,7 @@ class Source {
   bool has_finer_dates() const { return converter_.has_finer_dates(); }
   std::span<const Oid> sequence_types() const { return converter_.sequence_types(); }
   Oid deleted_at_type() const { return converter_.deleted_at_type(); }
+  Converter& converter() { return converter_; }
   Rejects& rejects() { return rejects_; }
 
   // nullptr unless its rows are those of one heap, with nothing to them but keys and values. Checks the caller's
@@ -31,6 +32,8 @@ class Source {
   // Once only. The row lasts for the call, and what the call allocates is freed. Returns the number of rejected rows
   // that were not visited, as they have no key.
   int64 scan(Callback<const SourceRow&> visit);
+  // In place of scan(): gives the rows as they are read, with the columns of the converter's descriptor.
+  void scan_unconverted(Callback<Row> visit);
 
  private:
   void plan_query();

@@ -7,10 +7,6 @@ namespace {
 
 constexpr const char* kPinnedPath = "pg_catalog, pg_temp";
 
-void set_locally(const char* setting, const char* value) {
-  set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-}
-
 }  // namespace
 
 Path path_for_owner_of(Oid relation) {
@@ -22,7 +18,7 @@ bool is_path_pinned() { return strcmp(namespace_search_path, kPinnedPath) == 0; 
 Sql::Sql(Oid role, int security, Path path) : settings_level_(NewGUCNestLevel()) {
   GetUserIdAndSecContext(&outer_role_, &outer_security_);
   if (OidIsValid(role)) SetUserIdAndSecContext(role, outer_security_ | security | SECURITY_LOCAL_USERID_CHANGE);
-  if (path == Path::kPinned) set_locally("search_path", kPinnedPath);
+  if (path == Path::kPinned) set_until_restored("search_path", kPinnedPath);
   in_context(CurrentMemoryContext, [] { SPI_connect(); });
 }
 
@@ -110,12 +106,20 @@ bool succeeds(Callback<> work) {
   return !failed;
 }
 
+void set_until_restored(const char* setting, const char* value) {
+  set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+void set_for_transaction(const char* setting, const char* value) {
+  set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
+}
+
 int use_portable_output() {
   const int level = NewGUCNestLevel();
-  set_locally("datestyle", "ISO");
-  set_locally("intervalstyle", "postgres");
-  set_locally("extra_float_digits", "3");
-  set_locally("search_path", kPinnedPath);
+  set_until_restored("datestyle", "ISO");
+  set_until_restored("intervalstyle", "postgres");
+  set_until_restored("extra_float_digits", "3");
+  set_until_restored("search_path", kPinnedPath);
   return level;
 }
 

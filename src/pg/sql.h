@@ -68,6 +68,9 @@ bool succeeds(Callback<> work);
 // Makes values print in the form that every session reads back alike, until the level is given to restore_settings().
 int use_portable_output();
 void restore_settings(int level);
+// Until restore_settings(), or Sql::close(), for a level that is open.
+void set_until_restored(const char* setting, const char* value);
+void set_for_transaction(const char* setting, const char* value);
 
 // Schema-qualified and quoted.
 const char* qualified_name(Oid relation);

@@ -38,15 +38,6 @@ bool has_read_catalog() {
   return is_held;
 }
 
-Datum filing_of(const Batch& batch) {
-  std::array<Datum, kFilingNumbers> numbers{};
-  std::ranges::transform(
-      std::array<int64, kFilingNumbers>{static_cast<char>(batch.kind), batch.mask, batch.first, batch.last,
-                                        batch.hashing, batch.first_slot, batch.last_slot},
-      numbers.begin(), [](int64 number) { return Int64GetDatum(number); });
-  return array_parameter(INT8OID, numbers).value;
-}
-
 Batch batch_filed_as(Datum filing) {
   const std::span<const Datum> numbers = elements_of(filing);
   if (numbers.size() != kFilingNumbers) {
@@ -64,6 +55,15 @@ Batch batch_filed_as(Datum filing) {
 
 }  // namespace
 
+Datum filing_of(const Batch& batch) {
+  std::array<Datum, kFilingNumbers> numbers{};
+  std::ranges::transform(
+      std::array<int64, kFilingNumbers>{static_cast<char>(batch.kind), batch.mask, batch.first, batch.last,
+                                        batch.hashing, batch.first_slot, batch.last_slot},
+      numbers.begin(), [](int64 number) { return Int64GetDatum(number); });
+  return array_parameter(INT8OID, numbers).value;
+}
+
 Vector<Oid> tables_to_dump() {
   Vector<Oid> tables;
   read_rows(kDumpedTables, {boolean_parameter(has_read_catalog())}, [&](Row row) {
@@ -72,10 +72,14 @@ Vector<Oid> tables_to_dump() {
   return tables;
 }
 
+void dump_batch(Oid relation, const Batch& batch, const RecordSet& records, const ResultRows& result) {
+  result.add({not_null(ObjectIdGetDatum(relation)), kNull, kNull, not_null(filing_of(batch)),
+              text_value(batch_to_text(records))});
+}
+
 void dump_records(Oid relation, const ResultRows& result) {
   BatchScan::of_table(relation, GetActiveSnapshot()).for_each([&](const Batch& batch, RecordSet& records) {
-    result.add({not_null(ObjectIdGetDatum(relation)), kNull, kNull, not_null(filing_of(batch)),
-                text_value(batch_to_text(records))});
+    dump_batch(relation, batch, records, result);
   });
 }
 

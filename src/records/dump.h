@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/call.h"
+#include "records/store.h"
 
 namespace zipper {
 
@@ -11,6 +12,9 @@ Vector<Oid> tables_to_dump();
 
 // Gives the table's rows of zipper_internal.records, as of the statement's snapshot.
 void dump_records(Oid relation, const ResultRows& result);
+void dump_batch(Oid relation, const Batch& batch, const RecordSet& records, const ResultRows& result);
+// The column "filing" of such a row.
+Datum filing_of(const Batch& batch);
 
 // False for a table that the dump left out and, with a warning, for one that the caller does not own.
 bool may_restore_records(Oid relation);

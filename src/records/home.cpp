@@ -40,7 +40,7 @@ Oid colocated_heap(Oid shard, int64 id) {
   Sql sql;
   const char* name = nullptr;
   if (sql.run("SELECT logicalrelid FROM pg_dist_shard WHERE shardid = $1", {bigint_parameter(id)}) > 0) {
-    const Oid records = get_relname_relid(name_beside(DatumGetObjectId(sql.value(0, 0).value), kRecordsSuffix), schema);
+    const Oid records = get_relname_relid(records_name(get_rel_name(DatumGetObjectId(sql.value(0, 0).value))), schema);
     const uint64 found = sql.run(R"(
         WITH shards AS (SELECT * FROM pg_dist_shard JOIN pg_dist_partition USING (logicalrelid))
         SELECT (SELECT (array_agg(part ORDER BY place DESC))[1]
@@ -117,6 +117,23 @@ std::optional<RecordHome> shard_home(Oid relation) {
 
 }  // namespace
 
+const char* records_name(const char* table) {
+  const char* name = psprintf("%s_records", table);
+  if (strlen(name) < NAMEDATALEN) return name;
+  const uint32 hash = hash_bytes(reinterpret_cast<const unsigned char*>(table), static_cast<int>(strlen(table)));
+  return makeObjectName(table, nullptr, psprintf("%08x_records", hash));
+}
+
+// A table of the user's own may have that name, but has no batches.
+Oid records_table(Oid relation) {
+  if (get_rel_relkind(relation) != RELKIND_RELATION) return InvalidOid;
+  const Oid records = get_relname_relid(records_name(get_rel_name(relation)), get_rel_namespace(relation));
+  if (get_rel_relkind(records) != RELKIND_RELATION) return InvalidOid;
+  const bool has_batches =
+      get_atttype(records, kRecords + 1) == get_atttype(internal_relation(kStoreName), kRecords + 1);
+  return has_batches && relation_owner(records) == relation_owner(relation) ? records : InvalidOid;
+}
+
 RecordHome record_home(Oid relation) {
   if (const std::optional<RecordHome> home = has_citus() ? shard_home(relation) : std::nullopt) return *home;
   return {internal_relation(kStoreName), internal_relation("records_by_order"), internal_relation("records_by_key"),
@@ -126,8 +143,7 @@ RecordHome record_home(Oid relation) {
 void refuse_without_records(Oid relation) {
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("the shards of \"%s\" are not colocated with their records", get_rel_name(relation)),
-          errdetail("The table of the same name with \"_%s\" at its end must stay as zipper_distribute made it.",
-                    kRecordsSuffix),
+          errdetail("The table of the same name with \"_records\" at its end must stay as zipper_distribute made it."),
           errhint("Call undistribute_table, then zipper_distribute."));
 }
 

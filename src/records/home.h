@@ -7,7 +7,6 @@
 namespace zipper {
 
 inline constexpr const char* kStoreName = "record_store";
-inline constexpr const char* kRecordsSuffix = "records";
 
 // The columns of the table and of its two indexes, in either place.
 enum StoreColumn : std::uint8_t {
@@ -34,6 +33,11 @@ struct RecordHome {
   // What the column "relation" holds: the table's OID, or a shard's id, which stays the same when it moves.
   Oid filed_under;
 };
+
+// <table>_records. Where that must be cut, a hash keeps two tables from getting the same name.
+const char* records_name(const char* table);
+// The <table>_records of a table that is or was distributed, or InvalidOid.
+Oid records_table(Oid relation);
 
 // Refuses (0A000) a shard whose <table>_records is gone, changed or no longer colocated.
 RecordHome record_home(Oid relation);

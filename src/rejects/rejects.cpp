@@ -74,17 +74,26 @@ ErrorData* bad_data_in(Callback<> work) {
   return error;
 }
 
+void refuse_further_rejects(Fault fault, int64 limit) {
+  ereport(ERROR, errcode(fault.sqlstate), errmsg("%s", fault.reason),
+          errdetail("The source has more bad rows than the " INT64_FORMAT " that may be set aside.", limit),
+          errhint("Mend the source, or raise max_rejected."));
+}
+
+void report_rejects(const RejectTally& tally, bool are_stored) {
+  if (tally.count == 0) return;
+  ereport(NOTICE,
+          errmsg_plural(INT64_FORMAT " row was rejected", INT64_FORMAT " rows were rejected", tally.count, tally.count),
+          errdetail("The first: %s.", tally.first.reason), are_stored ? errhint("zipper_rejects lists them.") : 0);
+}
+
 void Rejects::add(Fault fault, Datum source_row, Row key, std::optional<Time> at) {
-  if (++count_ > limit_) {
-    ereport(ERROR, errcode(fault.sqlstate), errmsg("%s", fault.reason),
-            errdetail("The source has more bad rows than the " INT64_FORMAT " that may be set aside.", limit_),
-            errhint("Mend the source, or raise max_rejected."));
-  }
+  if (++tally_.count > limit_) refuse_further_rejects(fault, limit_);
   if (rows_ == nullptr) {
     in_context(context_, [&] {
       descriptor_ = describe_rows(table_);
       rows_ = tuplestore_begin_heap(false, false, work_mem);
-      first_reason_ = pstrdup(fault.reason);
+      tally_.first = {fault.sqlstate, pstrdup(fault.reason)};
     });
   }
   const Row row = make_row(descriptor_->natts);
@@ -123,8 +132,7 @@ void Rejects::close(std::optional<int64> load_id, Time at) {
   if (rows_ == nullptr) return;
   if (load_id) store(*load_id, at);
   tuplestore_end(rows_);
-  ereport(NOTICE, errmsg_plural(INT64_FORMAT " row was rejected", INT64_FORMAT " rows were rejected", count_, count_),
-          errdetail("The first: %s.", first_reason_), load_id ? errhint("zipper_rejects lists them.") : 0);
+  report_rejects(tally_, load_id.has_value());
 }
 
 void list_rejects(const Table& table, const ResultRows& result) {

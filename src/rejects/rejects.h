@@ -19,11 +19,22 @@ inline bool is_about_bad_data(int sqlstate) {
 // What it allocates stays.
 ErrorData* bad_data_in(Callback<> work);
 
+// How many rows a load has set aside, and what was wrong with the first.
+struct RejectTally {
+  int64 count = 0;
+  Fault first{};
+};
+// Raises the fault, for a load that has more bad rows than `limit`.
+[[noreturn]] void refuse_further_rejects(Fault fault, int64 limit);
+// In a NOTICE, if there are any.
+void report_rejects(const RejectTally& tally, bool are_stored);
+
 // One load's.
 class Rejects {
  public:
   Rejects(const Table& table, int64 limit) : table_(table), limit_(limit) {}
 
+  const RejectTally& tally() const { return tally_; }
   bool are_allowed() const { return limit_ > 0; }
   // `source_row` is a record. There is no key or time where those are at fault. Past the limit, the fault is raised.
   void add(Fault fault, Datum source_row, Row key, std::optional<Time> at);
@@ -35,11 +46,10 @@ class Rejects {
 
   const Table& table_;
   int64 limit_;
-  int64 count_ = 0;
+  RejectTally tally_;
   MemoryContext context_ = CurrentMemoryContext;
   TupleDesc descriptor_ = nullptr;
   Tuplestorestate* rows_ = nullptr;
-  const char* first_reason_ = nullptr;
 };
 
 // The rows of zipper_rejects.

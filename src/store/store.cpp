@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "catalog/citus.h"
+#include "catalog/origin.h"
 
 namespace zipper {
 namespace {
@@ -175,6 +176,8 @@ Leaf& Store::route_current(Row key) {
 }
 
 NullableDatum Store::default_value(int column) {
+  if (table_.shard_id != 0 && table_.columns[column].kind == ColumnKind::kSurrogate)
+    return {draw_serial(table_, column), false};
   in_context(estate_->es_query_cxt, [&] {
     if (defaults_ == nullptr) defaults_ = make_array<ExprState*>(table_.width());
     if (defaults_[column] != nullptr) return;

@@ -20,20 +20,6 @@ bool is_unlogged(Oid relation) {
 
 }  // namespace
 
-bool is_citus_part(Oid relation) {
-  Relation opened = has_citus() ? try_relation_open(relation, AccessShareLock) : nullptr;
-  if (opened == nullptr) return false;
-  const bool found = is_under_citus(opened);
-  relation_close(opened, AccessShareLock);
-  return found;
-}
-
-const Table* sound_table(Oid relation) {
-  if (is_citus_part(relation)) return nullptr;
-  const auto open = [&] { Store(require_table(relation, AccessShareLock), AccessShareLock).close(); };
-  return OidIsValid(relation) && succeeds(open) ? &require_table(relation, AccessShareLock) : nullptr;
-}
-
 bool has_scheduled_versions(const Table& table) {
   const Time present = table.calendar.latest_writable();
   bool found = false;
@@ -49,6 +35,20 @@ bool has_scheduled_versions(const Table& table) {
   UnregisterSnapshot(snapshot);
   store.close();
   return found;
+}
+
+bool is_citus_part(Oid relation) {
+  Relation opened = has_citus() ? try_relation_open(relation, AccessShareLock) : nullptr;
+  if (opened == nullptr) return false;
+  const bool found = is_under_citus(opened);
+  relation_close(opened, AccessShareLock);
+  return found;
+}
+
+const Table* sound_table(Oid relation) {
+  if (is_citus_part(relation)) return nullptr;
+  const auto open = [&] { Store(require_table(relation, AccessShareLock), AccessShareLock).close(); };
+  return OidIsValid(relation) && succeeds(open) ? &require_table(relation, AccessShareLock) : nullptr;
 }
 
 void store_in_format(const Table& table, bool scheduled) {

@@ -13,6 +13,7 @@ namespace zipper {
 bool is_citus_part(Oid relation);
 // nullptr for one whose settings do not fit it, which is reported to whoever uses it.
 const Table* sound_table(Oid relation);
+bool has_scheduled_versions(const Table& table);
 // Gives the table all that, and stores its settings.
 void store_in_format(Oid relation, Settings settings);
 // Likewise in two steps, of which the first only reads.

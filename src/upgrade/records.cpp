@@ -1,5 +1,6 @@
 #include "upgrade/records.h"
 
+#include "catalog/citus.h"
 #include "catalog/ledger.h"
 #include "catalog/query.h"
 #include "evidence/adoption.h"
@@ -258,6 +259,12 @@ void lock_restore(LOCKMODE mode) { LockDatabaseObject(RelationRelationId, intern
 }  // namespace
 
 const Table* settled_table(Oid relation) {
+  // No call takes a table that Citus was given in another way than by zipper_distribute.
+  Relation opened = OidIsValid(relation) && has_citus() ? try_relation_open(relation, AccessShareLock) : nullptr;
+  const bool is_citus_part = opened != nullptr && is_under_citus(opened);
+  const std::optional<Settings> settings = is_citus_part ? read_settings(opened) : std::nullopt;
+  if (opened != nullptr) relation_close(opened, AccessShareLock);
+  if (is_citus_part && !(settings && settings->distributed)) return nullptr;
   const auto open = [&] { require_readable_table(relation, AccessShareLock); };
   return OidIsValid(relation) && succeeds(open) ? &require_readable_table(relation, AccessShareLock) : nullptr;
 }

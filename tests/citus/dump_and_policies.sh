@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A dump of the coordinator keeps the history and its evidence. Row security and a cluster of one node work too.
+# A dump of the coordinator keeps the history and its records. Row security and a cluster of one node work too.
 # shellcheck source=tests/citus/cluster.bash
 source "$(dirname "$0")/cluster.bash"
 start_citus -c client_min_messages=warning
@@ -12,7 +12,6 @@ alike t "$counts('@', 's', '2020-01-01'); $counts('@', 's', '2020-01-10')"
 start_node alone -c client_min_messages=warning
 pg_dump | server_psql alone >/dev/null
 late="INSERT INTO t SELECT k, 'late', '2020-01-05' FROM s; SELECT DISTINCT end_date FROM t WHERE v = 'late'"
-refused "$late" '55000: .* no longer distributed' alone
 on alone "SELECT FROM zipper_distribute('t')"
 expect "$late" 2020-01-09 alone
 expect "SELECT count(*) FROM zipper_asof('2020-01-05') WHERE relation::text <> 't_one'" 20 alone

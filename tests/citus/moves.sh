@@ -7,7 +7,7 @@ start_citus -c client_min_messages=warning
 # Each key is seen unchanged on the 10th, the 20th and the 30th, so that only the evidence ends a late value.
 sql "CREATE TABLE s AS SELECT k, 'same' v FROM generate_series(1, 200) k; CREATE TABLE late AS SELECT k, 'late' v FROM s"
 for table in t t_one; do
-  sql "CREATE TABLE $table (k int, v text); SELECT FROM zipper_track('$table', 'k');
+  sql "CREATE TABLE $table (k int, v text); SELECT FROM zipper_track('$table', 'k', journal => true);
     SELECT FROM zipper_merge('$table', 's', '2020-01-01', 'snapshot');
     SELECT FROM zipper_merge('$table', 's', '2020-01-10'); SELECT FROM zipper_merge('$table', 's', '2020-01-20', 'snapshot')"
 done
@@ -41,13 +41,17 @@ sql "SELECT FROM citus_add_node('127.0.0.1', $(server_port s2))"
 move s1 s2 block_writes
 late 2020-02-05 2020-02-09
 
-# Another number of shards parts the table from its evidence, until it is distributed anew.
+# Another number of shards parts the table from its records, until it is distributed anew.
 sql "SET citus.enable_unsafe_triggers = on;
   SELECT FROM alter_distributed_table('t', shard_count => 3, cascade_to_colocated => false)"
-refused "INSERT INTO t VALUES (1, 'late', '2020-02-15')" '0A000: .* not colocated with their evidence'
+refused "INSERT INTO t VALUES (1, 'late', '2020-02-15')" '0A000: .* not colocated with their records'
 refused "$counts('t', 'late', '2020-02-15')" 0A000
 sql "SELECT FROM undistribute_table('t')"
-refused "INSERT INTO t VALUES (1, 'late', '2020-02-15')" '55000: .* no longer distributed'
 sql "SET citus.shard_count = 5; SELECT FROM zipper_distribute('t', colocate_with => 'none')"
 late 2020-02-15 2020-02-19
 expect "SELECT * FROM zipper_check('t')" ''
+
+# The journal has come along all the way.
+alike t "SELECT action, versions_added, versions_changed, versions_removed FROM zipper_journal('@')"
+alike t "SELECT keys_changed FROM zipper_undo('@', (SELECT load_id FROM zipper_journal('@') OFFSET 6 LIMIT 1))"
+expect "SELECT count(*) FROM t WHERE start_date = '2020-01-05'" 0

@@ -26,11 +26,8 @@ expect "$counts('hashed', 's')" '4|4|0|0|0'
 refused "SELECT zipper_distribute('s')" 55000
 refused "SELECT zipper_distribute('hashed', 'v')" 22023
 refused "SELECT zipper_distribute('hashed', 'none')" 42703
-for setting in 'journal => true' 'audit => true' "sequence => 'v'" "horizon => '1 year'"; do
-  refused "BEGIN; CREATE TABLE x (k int, v text); SELECT zipper_track('x', 'k', $setting); SELECT zipper_distribute('x')" 0A000
-done
-for table in 'x (k int, id serial)' 'x (k int) PARTITION BY HASH (k)'; do
-  refused "BEGIN; CREATE TABLE $table; SELECT zipper_track('x', 'k'); SELECT zipper_distribute('x')" 0A000
+for table in 'UNLOGGED TABLE x (k int)' 'TABLE x (k int) PARTITION BY HASH (k)'; do
+  refused "BEGIN; CREATE $table; SELECT zipper_track('x', 'k'); SELECT zipper_distribute('x')" 0A000
 done
 refused "BEGIN; CREATE TABLE x (k int PRIMARY KEY); SELECT zipper_follow('x'); SELECT zipper_distribute('x_history')" 0A000
 
@@ -38,13 +35,9 @@ refused "BEGIN; CREATE TABLE x (k int PRIMARY KEY); SELECT zipper_follow('x'); S
 create_distributed t 'k int, v text' k
 alike t "$counts('@', 's', '2020-01-01')"
 refused "SELECT zipper_distribute('t')" 55000
-for call in "track('t', journal => true)" "track('t', audit => true)" "track('t', sequence => 'v')" "repair('t')" \
-  "track('t', horizon => '1 year')" "track('t', repair => true)" "merge('t', 's', max_rejected => 1)" \
-  "merge('t', 'periods', date_column => 'since', end_column => 'until')" "retract('t', '2020-01-01', key => '{\"k\": 1}')" \
-  "correct('t', '{\"k\": 1}', '{\"v\": \"x\"}', '2020-01-01')" "counts('t', '2020-01-01', '2020-01-02')" \
-  "uncovered('t', 'k', 't_one')" "uncovered('t_one', 'k', 't')" 'period(h) FROM t h'; do
-  refused "CREATE TEMP VIEW periods AS SELECT *, date '2020-01-02' since, date '2020-01-03' until FROM s;
-    SELECT zipper_$call" 0A000
+for call in "repair('t')" "track('t', repair => true)" "uncovered('t', 'k', 't_one')" "uncovered('t_one', 'k', 't')" \
+  'period(h) FROM t h'; do
+  refused "SELECT zipper_$call" 0A000
 done
 alike t 'SELECT k, zipper_days(h) FROM @ h ORDER BY k'
 alike t 'SELECT count(*) FROM @ a JOIN @ b ON a.k = b.k AND zipper_overlaps(a, b)'
@@ -73,7 +66,8 @@ sql "CREATE ROLE keeper; CREATE ROLE loader; CREATE ROLE reader; CREATE SCHEMA o
 alike t "SET ROLE loader; $counts('@', 's', '2020-01-05'); INSERT INTO @ VALUES (9, 'new')"
 expect "SET ROLE reader; SELECT count(*) FROM zipper_check('t')" 0
 refused "SET ROLE reader; $counts('t', 's')" 42501
-refused 'SET ROLE reader; SELECT numbers FROM t_evidence' 42501
+refused 'SET ROLE reader; SELECT records FROM t_records' 42501
+expect 'GRANT SELECT ON t_records TO reader; SET ROLE reader; SELECT count(records) FROM t_records' 4
 refused "SET ROLE loader; SELECT zipper_rollback('t', '2020-01-01')" 42501
 sql 'ALTER TABLE t OWNER TO keeper; ALTER TABLE t SET SCHEMA other; ALTER TABLE other.t RENAME TO u'
 late="INSERT INTO @ VALUES (1, 'late', '2020-01-04') RETURNING end_date"
