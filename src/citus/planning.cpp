@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "pg/compat_walk.h"
+#include "pg/zone_plans.h"
 #include "read/row_expression.h"
 
 namespace zipper {
@@ -140,7 +141,9 @@ PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo par
     spell_out_clock(reinterpret_cast<Node*>(query), nullptr);
     for_each_call(query, [](FuncExpr& call) { name_zone(call); });
   }
-  return (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, parameters);
+  PlannedStmt* planned = (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, parameters);
+  if (asks_zipper) planned->invalItems = depend_on_time_zone(planned->invalItems);
+  return planned;
 }
 
 }  // namespace

@@ -48,6 +48,8 @@ for zone in UTC Pacific/Auckland CET; do
   alike t "$abroad SELECT first_date, last_date FROM zipper_status('@')"
   alike t "$abroad SET zipper.asof = '2020-01-03'; SELECT * FROM @_asof ORDER BY k"
 done
+alike t "SET TimeZone = 'UTC'; PREPARE q AS SELECT * FROM @ h WHERE zipper_asof(h, timestamptz '2020-01-02 23:00+00') ORDER BY k;
+  EXECUTE q; SET TimeZone = 'Asia/Tokyo'; EXECUTE q"
 alike t "SELECT * FROM @_daily WHERE as_of < '2020-01-07' ORDER BY as_of, k"
 alike t 'SELECT * FROM @_current ORDER BY k'
 refused "SET zipper.asof = '2020-01-03'; SELECT * FROM t_asof WHERE k = 1" 0A000
