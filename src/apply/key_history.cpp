@@ -129,8 +129,10 @@ core::Ranking* KeyHistory::ranking() { return ranks_ != nullptr ? &ranks_->ranki
 
 core::RankId KeyHistory::rank_of(ValueId value) { return ranks_->add(row(value)); }
 
-ValueId KeyHistory::keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) {
-  return values_.keep_anew(kept_->kept_at(key_, at), stored, old_before, before);
+ValueId KeyHistory::keep_anew(Time at, ValueId old_before, ValueId before) {
+  const Vector<Column> kept = kept_->kept_at(key_, at);
+  const ValueId stored = kept.empty() ? kAbsent : stretch_at(at).value;
+  return stored != kAbsent ? values_.keep_anew(kept, stored, old_before, before) : kAbsent;
 }
 
 void KeyHistory::require_ranks(std::span<const core::Input> inputs) const {
@@ -164,6 +166,8 @@ const core::Resolution& KeyHistory::resolve(const core::KeyLoad& load, core::Fil
   require_ranks(load.inputs);
   open_ranks();
   inputs_ = load.inputs;
+  // Stepping through the periods would read on to the key's last version.
+  if (!inputs_.empty() && inputs_.front().has_period()) versions_from(inputs_.front().at, inputs_.back().until);
   resolution_ = core::resolve(load, *this, filler);
   if (!resolution_.periods.empty()) {
     plan_periods(resolution_.periods);

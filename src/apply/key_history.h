@@ -100,7 +100,7 @@ class KeyHistory final : public core::KeyState {
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;
   bool knows_kept_values() override { return kept_ != nullptr; }
-  ValueId keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) override;
+  ValueId keep_anew(Time at, ValueId old_before, ValueId before) override;
 
   void open_ranks();
   void require_ranks(std::span<const core::Input> inputs) const;

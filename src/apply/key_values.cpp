@@ -75,7 +75,7 @@ ValueId KeyValues::keep_anew(std::span<const Column> kept, ValueId stored, Value
     const bool was_kept = old_before == kAbsent || column.same(row(stored), row(old_before));
     if (was_kept && !column.same(row(stored), row(before))) stale.push_back(column);
   }
-  return with(stored, stale, row(before));
+  return stale.empty() ? kAbsent : with(stored, stale, row(before));
 }
 
 ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last) {

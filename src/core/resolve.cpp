@@ -164,9 +164,8 @@ class Resolver {
       if (same(replaced.value, last.value)) return;
       const Time next = std::min(replaced.period.end, state_.evidence_after(last.at));
       if (next >= std::min(until, first_after(load_.snapshots, last.at))) return;
-      const ValueId stored = state_.stretch_at(next).value;
-      const ValueId value = stored != kAbsent ? state_.keep_anew(next, stored, replaced.value, last.value) : kAbsent;
-      if (value == stored) return;
+      const ValueId value = state_.keep_anew(next, replaced.value, last.value);
+      if (value == kAbsent) return;
       result_.observations.push_back({next, value, true});
       result_.passed_on.push_back(next);
     }

@@ -71,7 +71,8 @@ class KeyState : public KeyFacts {
   // Whether it is known which values the stored observations only kept. That takes a journal.
   virtual bool knows_kept_values() { return false; }
   // The value that is stored at `at`, with what its observation kept from `old_before` taken from `before` instead.
-  virtual ValueId keep_anew(Time /*at*/, ValueId stored, ValueId /*old_before*/, ValueId /*before*/) { return stored; }
+  // kAbsent if that changes nothing.
+  virtual ValueId keep_anew(Time /*at*/, ValueId /*old_before*/, ValueId /*before*/) { return kAbsent; }
 
  protected:
   ~KeyState() = default;

@@ -97,8 +97,9 @@ class Replayer final : KeyState, RankFacts, Filler {
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return rank_in(value); }
   bool knows_kept_values() override { return !ranking_; }
-  ValueId keep_anew(Time at, ValueId stored, ValueId old_before, ValueId before) override {
-    return values_.keep_anew(position_, at, stored, old_before, before);
+  ValueId keep_anew(Time at, ValueId old_before, ValueId before) override {
+    const ValueId stored = stretch_at(at).value;
+    return stored != kAbsent ? values_.keep_anew(position_, at, stored, old_before, before) : kAbsent;
   }
 
   int compare(RankId left, RankId right) override { return values_.compare_ranks(value_of(left), value_of(right)); }

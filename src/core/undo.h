@@ -118,11 +118,8 @@ class UndoValues : public Values {
   // Both as in Filler. `last` is the key's last version, or kAbsent.
   virtual ValueId fold(ValueId later, ValueId earlier) = 0;
   virtual ValueId complete(ValueId value, ValueId before, ValueId last) = 0;
-  // As in KeyState, for a write at that position.
-  virtual ValueId keep_anew(JournalPosition /*position*/, Time /*at*/, ValueId stored, ValueId /*old_before*/,
-                            ValueId /*before*/) {
-    return stored;
-  }
+  // As in KeyState, for a write at that position, and given what is stored at that time.
+  virtual ValueId keep_anew(JournalPosition position, Time at, ValueId stored, ValueId old_before, ValueId before) = 0;
 
   // The value with a correction's changes, or only those to ignored columns. kAbsent if they can no longer be read.
   virtual ValueId corrected(ValueId value, ValueId changes, bool only_ignored) = 0;

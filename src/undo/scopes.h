@@ -11,7 +11,7 @@ class Scopes {
   explicit Scopes(const Table& table) : table_(table) {}
 
   void add(KeyMask mask, Row scope, const KeyEntry& entry);
-  // After the last.
+  // Call it after the last add().
   void seal();
 
   // Adds the entries of each scope that holds the key.
@@ -32,7 +32,7 @@ class Scopes {
   };
 
   KeyMask columns_of(KeyMask mask) const { return step_columns(table_, mask); }
-  // Those with the hash of the row's scope.
+  // The entries with the hash of the row's scope.
   std::span<Scoped> candidates(KeyMask mask, Row row) const;
   bool holds(const Scoped& scoped, Row row) const {
     return table_.key.equal(scoped.scope, row, columns_of(scoped.mask));

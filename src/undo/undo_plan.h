@@ -23,7 +23,8 @@ struct PlannedLoad {
 struct UndoPlan {
   // The loads come oldest first.
   std::span<PlannedLoad> loads;
-  // The load whose keys may change: the load that stops or starts counting, which the target is or stands for.
+  // The load that stops or starts counting, and so the one whose keys may change. It is the target, unless that is an
+  // undo.
   PlannedLoad* root;
   // No load touched anything that ends earlier.
   Time from;
