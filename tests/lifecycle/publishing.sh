@@ -38,11 +38,16 @@ quietly sql -c 'CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_p
 quietly sql -d subscriber -c "CREATE SUBSCRIPTION everything CONNECTION 'host=$PGHOST port=$PGPORT user=$PGUSER dbname=postgres'
   PUBLICATION everything WITH (create_slot = false, copy_data = false, disable_on_error)"
 
-# expect_equal RULE TABLE...
-expect_equal() {
-  local position table
+await_subscriber() {
+  local position
   position=$(sql -c "SELECT pg_logical_emit_message(true, 'test', '')")
   wait_until "SELECT NOT subenabled OR (SELECT replay_lsn >= '$position' FROM pg_stat_replication) FROM pg_subscription"
+}
+
+# expect_equal RULE TABLE...
+expect_equal() {
+  local table
+  await_subscriber
   for table in "${@:2}"; do
     expect "$1: $table" "$(sql -c "TABLE $table ORDER BY id, start_date")" \
       sql -d subscriber -c "TABLE $table ORDER BY id, start_date"
@@ -77,3 +82,21 @@ on_both "zipper_rollback(t, '2020-01-02')"
 expect_equal "a rollback passes them back" desks rooms
 sql -c 'UPDATE plan SET v = 1'
 expect "a value that stays taken is refused" 23505 sqlstate -c "SELECT zipper_merge('desks', 'plan', '2020-01-09')"
+
+# Replication carries no DDL, so both servers change the table. Only the publisher may convert its records.
+records="SELECT kind, first, last, records::text FROM zipper_internal.record_store
+  WHERE relation = 'desks'::regclass::oid AND mask >= 0 AND kind NOT IN ('c', 'C') ORDER BY 1, 2, 3, 4"
+sql -c "INSERT INTO desks SELECT id, v, '2020-01-20' FROM desks"
+for order in 'postgres subscriber' 'subscriber postgres'; do
+  for change in 'ALTER id TYPE int USING id + 1' 'ADD w int DEFAULT 5' 'RENAME w TO x' 'DROP x'; do
+    for database in $order; do
+      await_subscriber
+      quietly sql -d "$database" -c "ALTER TABLE desks $change"
+    done
+    await_subscriber
+    expect "the records stay equal through $change, on ${order% *} first" "$(sql -c "$records")" sql -d subscriber -c "$records"
+  done
+done
+quietly sql -c "SELECT zipper_erase('desks', '{\"id\": 3}')"
+expect_equal "an erase reaches the subscriber" desks
+expect "and its records" "$(sql -c "$records")" sql -d subscriber -c "$records"
