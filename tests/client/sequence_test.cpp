@@ -268,7 +268,7 @@ class DisturbedSequence : public testing::TestWithParam<bool> {
   }
 
   void erase(State& state, int key) {
-    send(cat("SELECT zipper_erase('t', '{\"k\": \"", state.spelling.key(key), "\"}')"));
+    send(cat("SELECT zipper_erase('t', jsonb_build_object('k', '", state.spelling.key(key), "'))"));
     state.model.erase(key);
     EXPECT_EQ(state.spelling.holders_of(key, db), Lines()) << abridged(script);
   }

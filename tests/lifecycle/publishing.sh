@@ -24,13 +24,16 @@ SELECT zipper_track('nested', 'id');
 CREATE TABLE nested_2 PARTITION OF nested_1 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
 
 CREATE TABLE desks (id int PRIMARY KEY, v int);
-CREATE TABLE rooms (id int PRIMARY KEY, v int);
+CREATE TABLE rooms (id int PRIMARY KEY, v int, note text, sid serial UNIQUE);
+CREATE TABLE visits (sid int PRIMARY KEY REFERENCES rooms (sid));
+CREATE UNLOGGED TABLE seen (change text);
 SELECT zipper_track('desks', journal => true), zipper_track('rooms', journal => true);
 CREATE UNIQUE INDEX ON desks (v) WHERE end_date = '9999-12-31';
 CREATE UNIQUE INDEX ON rooms (v) WHERE end_date = '9999-12-31';
 ALTER TABLE rooms ADD EXCLUDE USING gist (int4range(v, v + 1) WITH &&, daterange(start_date, end_date, '[]') WITH &&);
-CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
-CREATE TRIGGER watch BEFORE UPDATE ON rooms FOR EACH ROW EXECUTE FUNCTION pass();
+CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS
+  $$BEGIN INSERT INTO seen VALUES (concat(TG_OP, ' ', OLD.v, '>', NEW.v)); RETURN NULL; END$$;
+CREATE TRIGGER watch AFTER INSERT OR UPDATE OF v OR DELETE ON rooms FOR EACH ROW EXECUTE FUNCTION see();
 SQL
 pg_dump --schema-only | quietly sql -d subscriber
 quietly sql -c 'CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)' \
@@ -66,14 +69,18 @@ expect_equal "versions are found by the replica identity" documents doubled wide
 # on_both CALL: runs it with `t` as each of the two tables that have unique values.
 on_both() { quietly sql -c "SELECT $1 FROM unnest('{desks, rooms}'::regclass[]) t"; }
 rotate() { sql -c 'UPDATE plan SET v = v % 3 + 1'; }
-sql -c 'CREATE UNLOGGED TABLE plan AS SELECT n AS id, n AS v FROM generate_series(1, 3) n'
-on_both "zipper_merge(t, 'plan', '2020-01-01')"
+sql -c "CREATE UNLOGGED TABLE plan AS SELECT n AS id, n AS v, string_agg(md5(part::text), '') AS note
+  FROM generate_series(1, 3) n, generate_series(1, 200) part GROUP BY n"
+on_both "zipper_merge(t, 'plan', '2020-01-01', extra_columns => 'skip')"
 rotate
-on_both "zipper_merge(t, 'plan', '2020-01-05')"
+on_both "zipper_merge(t, 'plan', '2020-01-05', extra_columns => 'skip')"
 expect_equal "a merge passes unique values round" desks rooms
 rotate
-on_both "zipper_merge(t, 'plan', '2020-01-05')"
+sql -c 'TRUNCATE seen' -c 'INSERT INTO visits SELECT sid FROM rooms'
+on_both "zipper_merge(t, 'plan', '2020-01-05', extra_columns => 'skip')"
 expect_equal "a merge passes them round within a day" desks rooms
+expect "triggers and foreign keys meet those as updates" $'UPDATE 1>2\nUPDATE 2>3\nUPDATE 3>1' sql -c 'TABLE seen ORDER BY 1'
+sql -c 'DELETE FROM visits'
 expect "the publisher has the last plan" "3 1 2" sql -c \
   "SELECT string_agg(v::text, ' ' ORDER BY id) FROM rooms r WHERE zipper_asof(r, current_date)"
 on_both "zipper_undo(t, (SELECT max(load_id) FROM zipper_journal(t)))"
@@ -81,7 +88,8 @@ expect_equal "an undo passes them back" desks rooms
 on_both "zipper_rollback(t, '2020-01-02')"
 expect_equal "a rollback passes them back" desks rooms
 sql -c 'UPDATE plan SET v = 1'
-expect "a value that stays taken is refused" 23505 sqlstate -c "SELECT zipper_merge('desks', 'plan', '2020-01-09')"
+expect "a value that stays taken is refused" 23505 sqlstate \
+  -c "SELECT zipper_merge('desks', 'plan', '2020-01-09', extra_columns => 'skip')"
 
 # Replication carries no DDL, so both servers change the table. Only the publisher may convert its records.
 records="SELECT kind, first, last, records::text FROM zipper_internal.record_store

@@ -28,7 +28,7 @@ std::string rename_labels(const std::string& type, const Lines& from, const Line
 
 std::string trade_labels(const std::string& type, Lines& labels) {
   const Lines before = labels;
-  std::ranges::rotate(labels, labels.begin() + 1);
+  std::rotate(labels.begin(), labels.begin() + 1, labels.end());
   return rename_labels(type, before, labels);
 }
 
@@ -68,7 +68,7 @@ std::string Spelling::change_keys(const std::string& table, Dice& dice) {
   const std::string old_type = key_type_;
   const bool was_enum = old_type.starts_with("key_");
   if (!was_enum || dice.one_in(2)) key_type_ = dice.pick<std::string>({"text", "bigint", cat("key_", generation_)});
-  if (trades_keys_) std::ranges::rotate(digits_, digits_.begin() + 1);
+  if (trades_keys_) std::rotate(digits_.begin(), digits_.begin() + 1, digits_.end());
   std::string cases;
   for (std::size_t key = 0; key < keys_.size(); ++key) {
     if (!trades_keys_) digits_[key].push_back(digits_of(static_cast<int>(key), generation_));
