@@ -177,12 +177,6 @@ class DistributedMerge {
     load_.days = std::span(days_.begin(), std::unique(days_.begin(), days_.end()));
     load_.source = qualified_name(options_.source);
     load_.dated = options_.is_dated();
-    // A load without rows reaches no shard.
-    if (!load_.times && (options_.at || options_.date_column == nullptr)) {
-      const Time at = given_time(table_, options_);
-      load_.times = {at, at};
-      load_.days = {make<DateADT>(table_.calendar.day(at)), 1};
-    }
     report_rejects(rejects_, !options_.dry_run);
     return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, tallies,
             extract_};

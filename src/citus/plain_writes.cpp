@@ -10,16 +10,32 @@ namespace {
 ExecutorRun_hook_type next_run = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
-// Tells whether the relation is a distributed table that needs it.
-bool announce_if_needed(Oid relation) {
+const Table* table_to_announce(Oid relation) {
   Relation opened = try_relation_open(relation, AccessShareLock);
-  if (opened == nullptr) return false;
+  if (opened == nullptr) return nullptr;
   const Table* table = find_table(opened);
   relation_close(opened, AccessShareLock);
-  const bool needs_it = table != nullptr && table->settings.distributed && table->shard_id == 0 &&
-                        (table->settings.audit || table->settings.journal) && is_citus_table(relation);
-  if (needs_it) announce_write(*table);
-  return needs_it;
+  return table != nullptr && table->settings.distributed && (table->settings.audit || table->settings.journal)
+             ? table
+             : nullptr;
+}
+
+Oid table_of_shard(int64 id) {
+  Sql sql;
+  const bool found = sql.run("SELECT logicalrelid FROM pg_dist_shard WHERE shardid = $1", {bigint_parameter(id)}) > 0;
+  const Oid relation = found ? DatumGetObjectId(sql.value(0, 0).value) : InvalidOid;
+  sql.close();
+  return relation;
+}
+
+// Tells whether the relation is a distributed table that needs it.
+bool announce_if_needed(Oid relation) {
+  const Table* table = table_to_announce(relation);
+  // Citus plans a write of one key on the shard itself, if that is on this server.
+  if (table != nullptr && table->shard_id != 0) table = table_to_announce(table_of_shard(table->shard_id));
+  if (table == nullptr || !is_citus_table(table->oid)) return false;
+  announce_write(*table);
+  return true;
 }
 
 // A plan of Citus's has no result relations, and does not say whether a WITH clause writes. But it keeps the range

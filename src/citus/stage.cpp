@@ -72,9 +72,10 @@ class Router {
     if (gathered_.size() == kGatheredRows || gathered_bytes_ >= kSentBytes) print_gathered();
   }
 
+  // A load without rows still needs one shard, whose journal lists it.
   Stages finish(bool on_all) {
     print_gathered();
-    send(on_all);
+    send(on_all ? PG_INT32_MAX : static_cast<int>(!has_rows_));
     for (const Shard& shard : cluster_.all()) {
       if (has_stage_[shard.index]) stages_.shards.push_back(shard);
     }
@@ -115,19 +116,21 @@ class Router {
           const char* text = row.nulls[column] ? nullptr : OutputFunctionCall(&outputs_[column], row.values[column]);
           append_copy_value(lines, text, column + 1 < width ? '\t' : '\n');
         }
+        has_rows_ = true;
         printed_bytes_ += lines->len - before;
       }
       restore_settings(level);
-      if (printed_bytes_ >= kSentBytes) send(false);
+      if (printed_bytes_ >= kSentBytes) send(0);
     });
     gathered_.clear();
     gathered_bytes_ = 0;
   }
 
-  void send(bool to_all) {
+  // The first `needed` shards get a stage even if they have no rows.
+  void send(int needed) {
     Vector<Shard> shards;
     for (const Shard& shard : cluster_.all()) {
-      if (lines_[shard.index]->len == 0 && (has_stage_[shard.index] || !to_all)) continue;
+      if (lines_[shard.index]->len == 0 && (has_stage_[shard.index] || shard.index >= needed)) continue;
       shards.push_back(shard);
       has_stage_[shard.index] = true;
     }
@@ -140,6 +143,7 @@ class Router {
   const MergeOptions& options_;
   FmgrInfo* outputs_ = make_array<FmgrInfo>(converter_.descriptor()->natts);
   Stages stages_;
+  bool has_rows_ = false;
   int64 bad_rows_ = 0;
 
   MemoryContext gathered_context_ = make_context();

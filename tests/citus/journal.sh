@@ -103,6 +103,10 @@ on s1 "BEGIN; INSERT INTO w VALUES (1, 'b', '2020-01-02');
 expect "SELECT rank() OVER (ORDER BY load_id), versions_added, (SELECT count(*) FROM zipper_known(NULL::w, load_id => load_id))
   FROM zipper_journal('w') ORDER BY seq" $'1|9|9\n3|1|10\n2|9|19'
 
+# A load without rows is a load too.
+sql "CREATE VIEW nothing AS SELECT 1 k, 'a' v WHERE false"
+expect "BEGIN; SELECT keys_changed FROM zipper_merge('w', 'nothing', force => true), zipper_undo('w', load_id); ROLLBACK" 0
+
 # A trim and a prune take a load off all shards or none.
 sql "INSERT INTO w SELECT k, 'd', CASE k WHEN 1 THEN date '2019-01-01' ELSE '2020-02-01' END FROM generate_series(1, 9) k;
   INSERT INTO w VALUES (2, 'e', '2020-03-01')"
