@@ -6,6 +6,8 @@
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
 #include "evidence/batch.h"
+#include "journal/loads.h"
+#include "records/upkeep.h"
 #include "track/columns.h"
 #include "track/track.h"
 
@@ -26,7 +28,8 @@ Settings rules_of(const Settings& all) {
                           &Settings::bounds, &Settings::open_end, &Settings::time_zone, &Settings::horizon}) {
     rules.*text = all.*text;
   }
-  for (const auto set : {&Settings::ignore, &Settings::overwrite}) rules.*set = sorted(all.*set);
+  rules.ignore = all.ignore;
+  rules.overwrite = all.overwrite;
   rules.key = all.key;
   rules.sequence = all.sequence;
   rules.max_deleted = all.max_deleted;
@@ -45,8 +48,14 @@ const char* spell_setting(const Names& arguments, std::string_view name) {
                        : join_sql(found, ", ", [](const char* argument) { return argument; });
 }
 
+Names comparable_rules(const Settings& all) {
+  Settings rules = rules_of(all);
+  for (const auto set : {&Settings::ignore, &Settings::overwrite}) rules.*set = sorted(all.*set);
+  return settings_as_arguments(rules);
+}
+
 void require_same_rules(const Settings& one, const char* one_name, const Settings& other, const char* other_name) {
-  const std::array sides{settings_as_arguments(rules_of(one)), settings_as_arguments(rules_of(other))};
+  const std::array sides{comparable_rules(one), comparable_rules(other)};
   for (const Names& side : sides) {
     for (const std::string_view argument : side) {
       const std::string_view name = argument.substr(0, argument.find('='));
@@ -119,6 +128,25 @@ void track_like(Oid relation, const Settings& source) {
                    .journal = false});
 }
 
+// Whether the text, which uncompared_of() gave, names the table's ignore and overwrite columns in any order.
+bool names_uncompared(const Table& table, const char* text) {
+  const char* split = text;
+  for (bool is_quoted = false; *split != '\0' && (is_quoted || *split != ';'); ++split) is_quoted ^= *split == '"';
+  return *split == ';' && same_names(parse_names(pnstrdup(text, split - text), "ignore"), table.settings.ignore) &&
+         same_names(parse_names(split + 1, "overwrite"), table.settings.overwrite);
+}
+
+// The journal lists those columns in the source's order, and an undo would take another order for other settings.
+void reorder_uncompared(const Table& table) {
+  if (table.ignored.size() < 2 && table.overwritten.size() < 2) return;
+  const char* own = uncompared_of(table);
+  change_batches(table.oid, RecordKind::kCommit, [&](Batch& /*batch*/, RecordSet& load, bool& is_changed) {
+    const char* text = load.text(Field::kUncompared, 0);
+    is_changed = text != nullptr && strcmp(text, own) != 0 && names_uncompared(table, text);
+    if (is_changed) load.set(Field::kUncompared, 0, own);
+  });
+}
+
 }  // namespace
 
 void begin_copy(Oid relation, std::span<const Settings> sources) {
@@ -145,6 +173,7 @@ void end_copy(Oid relation) {
   const Table& table = require_table(relation, AccessExclusiveLock);
   const bool is_whole = has_mark(relation, kWholeMark);
   remove_marks(relation, kRestoredMark);
+  reorder_uncompared(table);
   adopt_rejected(table, false);
   (is_citus_table(relation) ? track_distributed : track)(relation, {});
   if (is_whole) return;

@@ -115,6 +115,18 @@ TEST_F(Copy, FillsAnEmptyTableInItsOwnOrderAndPastItsTriggers) {
   }
 }
 
+TEST_F(Copy, OldLoadsCanBeUndoneUnderAnotherOrderOfColumns) {
+  in("A",
+     "CREATE TABLE t (k int, v text, a int, \"b;\" int);"
+     "SELECT FROM zipper_track('t', 'k', ignore => '\"b;\", a', journal => true);"
+     "INSERT INTO t VALUES (1, 'bad', 1, 1, '2020-01-01'); INSERT INTO t VALUES (1, 'x', 2, 3, '2020-01-02')");
+  sql("CREATE TABLE t (\"b;\" int, a int, v text, k int)");
+  copy("t --from $A");
+  sql("SELECT zipper_undo('t', min(load_id)) FROM zipper_journal('t')");
+  EXPECT_EQ(sql("TABLE t; SELECT ignore FROM zipper_tables"),
+            "3|2|x|1|2020-01-02|9999-12-31\n" + in("A", "SELECT ignore FROM zipper_tables"));
+}
+
 TEST_F(Copy, NeedsNoSuperuser) {
   in("A", kJournaled + merge("(1, 'x')", 1) + "GRANT SELECT ON t TO PUBLIC");
   in("B", kJournaled + merge("(2, 'x')", 1) + "GRANT SELECT ON t TO PUBLIC");
