@@ -58,7 +58,7 @@ ZIPPER_FUNCTION(zipper_gather_records) {
   Vector<Oid> stages;
   for (const Datum each : elements_of(arguments.required("stages"))) stages.push_back(DatumGetObjectId(each));
   const Oid parent = DatumGetObjectId(arguments.optional().value_or(InvalidOid));
-  gather_records(require_table(relation, AccessExclusiveLock), stages, parent);
+  gather_sources(require_table(relation, AccessExclusiveLock), stages, parent);
   PG_RETURN_VOID();
 }
 

@@ -24,7 +24,7 @@ Table staged_as(const Table& table, Oid stage) {
 
 }  // namespace
 
-void gather_records(const Table& table, std::span<const Oid> stages, Oid parent) {
+void gather_sources(const Table& table, std::span<const Oid> stages, Oid parent) {
   Vector<Table> sources;
   for (const Oid stage : stages) sources.push_back(staged_as(table, stage));
   if (sources.empty() || has_records(table.oid)) {

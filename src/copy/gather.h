@@ -8,7 +8,7 @@ namespace zipper {
 
 // Each stage is a temporary table with one source's keys, under which that source's records are stored. So is `parent`,
 // for the parent of postgres_fdw shards, unless it is InvalidOid. The stages lose their records.
-void gather_records(const Table& table, std::span<const Oid> stages, Oid parent);
+void gather_sources(const Table& table, std::span<const Oid> stages, Oid parent);
 
 // The two halves of that. A source is the target's Table with the OID of a stage, so the usual readers serve it.
 // Refuses (23505) a key that two sources hold, and (0A000) a key list that only some have.
