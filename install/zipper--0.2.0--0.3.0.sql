@@ -159,6 +159,17 @@ CREATE FUNCTION zipper_internal.shard_load(target regclass, stage text, at times
 
 -- Other new objects.
 CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
+CREATE FUNCTION zipper_internal.describe_source(relation regclass)
+  RETURNS TABLE (settings text[], key text, is_parent boolean, has_records boolean, rejected regclass)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_describe_source';
+CREATE FUNCTION zipper_internal.begin_copy(relation regclass, sources text[]) RETURNS text
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_begin_copy';
+CREATE FUNCTION zipper_internal.gather_records(relation regclass, stages regclass[], parent regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_gather_records';
+CREATE FUNCTION zipper_internal.end_copy(relation regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_end_copy';
+GRANT EXECUTE ON FUNCTION zipper_internal.describe_source, zipper_internal.begin_copy, zipper_internal.gather_records,
+  zipper_internal.end_copy TO PUBLIC;
 CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_same_values';
 CREATE FUNCTION zipper_internal.row_json(record) RETURNS jsonb

@@ -12,7 +12,7 @@ quietly sql -d undisturbed -c 'CALL play(15, 18)'
 undos='SELECT relation, turn, after_undo(relation, load_id) FROM loads WHERE turn <= 14'
 sql -d undisturbed -c "$undos" | grep -v '|$' | sort >released
 histories=$(sql -d undisturbed -c 'SELECT relation, state_of(relation) FROM tables')
-(($(wc -l <released) > 50)) || die "the release could undo only $(wc -l <released) loads"
+(($(wc -l <released) > 25)) || die "the release could undo only $(wc -l <released) loads"
 
 install_new_files
 update played

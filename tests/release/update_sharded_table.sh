@@ -6,7 +6,7 @@ source "$(dirname "$0")/update/update.bash"
 
 aim_at() { sql -d "$1" -c "ALTER SERVER s0 OPTIONS (SET dbname '$2'); ALTER SERVER s1 OPTIONS (SET dbname '$2')"; }
 report() { sql -d "$1" -U keeper -c 'SELECT * FROM sharded ORDER BY k, start_date'; }
-loads() { sql -d "$1" -U keeper -c "SELECT * FROM zipper_loads('sharded')"; }
+loads() { sql -d "$1" -U keeper -c "SELECT action, at, inserted, updated, deleted, unchanged, undone FROM zipper_loads('sharded')"; }
 late="INSERT INTO sharded SELECT unnest('{1, 2, 3, 5, 9}'::int[]), 'b', '2020-06-03'"
 
 new_database parent
@@ -20,8 +20,7 @@ old_loads=$(loads parent)
 after=$(sql -d parent -U keeper -c BEGIN -c "$late" -c 'SELECT * FROM sharded ORDER BY k, start_date' -c ROLLBACK)
 
 install_new_files
-configure_cmake
-build_cmake src/cli
+build_command
 update shards
 update parent
 restore shards.dump restored_shards --jobs=2
@@ -31,12 +30,12 @@ aim_at restored_parent restored_shards
 for way in '' restored_; do
   parent=${way}parent shards=${way}shards
   expect "$parent: is read as before" "$before" report "$parent"
-  expect "$parent: keeps its list of loads" "$old_loads" loads "$parent"
   expect_refusal "$parent: takes no write" 'zipper copy' -d "$parent" -U keeper -c "$late"
   expect_refusal "$parent: takes no load" 'zipper copy' -d "$parent" -U keeper -c "CALL load('sharded', '{1}', 'b', '2020-06-03')"
 
   new_database "${way}gathered"
-  "$cmake_dir/bin/zipper" copy sharded -d "${way}gathered" -U keeper --from "dbname=$parent user=keeper"
+  quietly zipper copy sharded -d "${way}gathered" -U keeper --from "dbname=$parent user=keeper"
+  expect "$parent: the gathered table has its list of loads" "$old_loads" loads "${way}gathered"
   sql -d "${way}gathered" -U keeper -c "$late"
   expect "$parent: the gathered table takes late rows as the parent did" "$after" report "${way}gathered"
 
