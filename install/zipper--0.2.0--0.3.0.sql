@@ -129,33 +129,41 @@ ALTER TABLE zipper_internal.loads ENABLE ALWAYS TRIGGER restore, ENABLE ALWAYS T
 ALTER TABLE zipper_internal.records ENABLE ALWAYS TRIGGER convert;
 
 -- Citus.
-CREATE FUNCTION zipper_internal.on_shard(statement text, parameters text) RETURNS TABLE (columns text[])
-  LANGUAGE c ROWS 2 AS 'MODULE_PATHNAME', 'zipper_on_shard';
+CREATE FUNCTION zipper_internal.on_shard(statement text, parameters text[], settings text[]) RETURNS SETOF text
+  LANGUAGE c ROWS 2 AS 'MODULE_PATHNAME', 'zipper_answer_coordinator';
 
-CREATE FUNCTION zipper_internal.merge_beside(target regclass, clock timestamptz, settings text[], source regclass,
-    at timestamptz, mode text, date_column text, deleted_column text, sequence_column text, scope text, partial boolean,
-    ignore_nulls boolean, extra_columns text, dry_run boolean, force boolean, missing_at timestamptz,
-    deleted_values text[], unchanged_marker text, missing_columns text, duplicates text, max_rejected bigint)
-  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, in_force bigint[], closed bigint[],
-    repeated_keys bigint, closed_keys bigint, source_rows bigint, first_at bigint, last_at bigint, days date[])
-  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_merge_beside';
+CREATE FUNCTION zipper_internal.stage_rows(shard regclass, stage text, names text[], types regtype[], lines text)
+  RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_stage_rows';
 
-CREATE FUNCTION zipper_internal.take_evidence(relation regclass, batches text) RETURNS void
-  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_take_evidence';
-CREATE FUNCTION zipper_internal.keep_own_evidence(relation regclass, column_name text, least_hash integer,
-    greatest_hash integer) RETURNS void
-  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_keep_own_evidence';
+CREATE FUNCTION zipper_internal.list_snapshots(shard regclass, source regclass, arguments text[]) RETURNS SETOF text
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_list_snapshots';
 
-CREATE FUNCTION zipper_internal.shard_stage(target regclass, stage text, names text[], types regtype[], lines text)
-  RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_shard_stage';
+CREATE FUNCTION zipper_internal.merge_beside(shard regclass, source regclass, arguments text[], snapshots text[])
+  RETURNS TABLE (source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint,
+    repeated_keys bigint, closed_keys bigint, tallies bigint[], first_at bigint, last_at bigint, days date[],
+    rejected bigint, first_sqlstate integer, first_reason text)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_merge_on_shard';
 
-CREATE FUNCTION zipper_internal.shard_load(target regclass, stage text, at timestamptz, snapshot boolean, scope text,
-    partial boolean, ignore_nulls boolean, dry_run boolean, clock timestamptz, fillers bigint, source text,
-    sent_at timestamptz, first_at timestamptz, last_at timestamptz, days date[], missing_at timestamptz,
-    takes_last boolean)
-  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, in_force bigint[], closed bigint[],
-    repeated_keys bigint, closed_keys bigint)
-  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_shard_merge';
+CREATE FUNCTION zipper_internal.take_records(shard regclass, lines text) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_take_records';
+CREATE FUNCTION zipper_internal.refile_shard(shard regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_refile_shard';
+CREATE FUNCTION zipper_internal.drop_shard_journal(shard regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_drop_shard_journal';
+
+CREATE FUNCTION zipper_internal.retrack_shard(shard regclass, old_sequence text[], had_journal boolean) RETURNS boolean
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_retrack_shard';
+
+CREATE FUNCTION zipper_internal.find_load(shard regclass, load_id bigint)
+  RETURNS TABLE (is_found boolean, id bigint, seq bigint, committed_at timestamptz)
+  LANGUAGE c STABLE ROWS 1 AS 'MODULE_PATHNAME', 'zipper_find_load';
+
+CREATE FUNCTION zipper_internal.known_on_shard(template anyelement, at timestamptz, load_id bigint, seq bigint)
+  RETURNS SETOF anyelement
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_known_on_shard';
+
+CREATE FUNCTION zipper_internal.draw_load_ids(count integer) RETURNS text
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_draw_load_ids';
 
 -- Other new objects.
 CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
