@@ -220,6 +220,6 @@ CALL fresh('k char(3), v text', 'journal => true');
 INSERT INTO t VALUES ('a', 'a', d(1));
 SELECT versions_changed FROM zipper_correct('t', '{"k": "a"}', '{"v": "b"}', d(3));
 SELECT DISTINCT key FROM zipper_feed('t');
-SELECT zipper_erase('t', '{"k": "a"}');
+SELECT zipper_erase('t', '{"k": "a"}', tell_feed => true);
 SELECT change, key FROM zipper_feed('t');
 \i sql/include/loading_end.sql

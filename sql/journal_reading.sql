@@ -86,11 +86,11 @@ SELECT zipper_prune('t', d(3));
 COMMIT;
 SELECT undo(2);
 
--- After an erase only the key is left, in the entry that tells readers to delete it.
+-- After an erase with tell_feed only the key is left, in the entry that tells readers to delete it.
 CALL journaled('full 1 1=secret 2=x; full 2 1=secret2 2=y; changes 3 1=secret2; full 2 2=y');
 SELECT undo(4);
 SELECT max(seq) AS last_seq FROM zipper_journal('t') \gset
-SELECT * FROM zipper_erase('t', '{"k": 1}');
+SELECT * FROM zipper_erase('t', '{"k": 1}', tell_feed => true);
 SELECT * FROM zipper_erase('t', '{"k": 99}');
 SELECT change, key, old, new FROM zipper_feed('t', :last_seq);
 DELETE FROM step_rows;

@@ -59,11 +59,18 @@ SELECT load($$SELECT 'Ann@X.org' k, 'norway' l, 'bad' v, 3 n$$, 10, 'max_rejecte
 ALTER TABLE t ALTER k TYPE text USING lower(k);
 ALTER TYPE land RENAME VALUE 'norway' TO 'norge';
 SELECT mentions('ann@') > 3 AS before;
+SELECT max(seq) AS behind FROM zipper_feed('t') \gset
 SELECT zipper_erase('t', '{"k": "ann@x.org", "l": "norge"}');
-SELECT change, key FROM zipper_feed('t');
-SELECT count(*) FROM zipper_rejects('t');
--- The feed's note of the erase is all that is left.
-SELECT mentions('ann@');
+SELECT mentions('ann@'), count(*) FROM zipper_rejects('t');
+-- The feed cannot name the key, so its reader starts again, and then goes on. An erase of no key stops nobody.
+SELECT left(refusal(format($$SELECT zipper_feed('t', %s)$$, :behind)), 5);
+SELECT change, key, load_id FROM zipper_feed('t');
+SELECT max(seq) AS again FROM zipper_feed('t') \gset
+SELECT zipper_erase('t', '{"k": "nobody", "l": "norge"}');
+INSERT INTO t VALUES ('cy', 'norge', 1, 1, d(1));
+SELECT change, key FROM zipper_feed('t', :again);
+SELECT undo(1);
+SELECT feed_gives_table();
 
 -- A key that only the records still have, and that the new type cannot take, leaves nothing behind.
 CALL fresh('k text, v text', 'journal => true');

@@ -29,7 +29,8 @@ CREATE FUNCTION zipper_prune(relation regclass, before timestamptz, dry_run bool
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_prune IS 'remove the versions that are no longer in force at a time';
 
-CREATE FUNCTION zipper_erase(relation regclass, key jsonb, dry_run boolean DEFAULT false) RETURNS TABLE (removed bigint)
+CREATE FUNCTION zipper_erase(relation regclass, key jsonb, dry_run boolean DEFAULT false,
+    tell_feed boolean DEFAULT false) RETURNS TABLE (removed bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_erase IS 'remove one key from every version and from zipper''s own records';
 

@@ -17,6 +17,7 @@ void guard_against_emptying(const Table& table, Time to, int64 removed, int64 ke
 int64 retract(const Table& table, Time at, bool dry_run);
 // Both return the number of versions removed.
 int64 prune(const Table& table, Time before, bool dry_run);
-int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run);
+// With `tell_feed`, the journal keeps the key for its feed's readers.
+int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
 
 }  // namespace zipper

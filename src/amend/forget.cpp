@@ -35,7 +35,7 @@ int64 prune(const Table& table, Time before, bool dry_run) {
   return load.counts.deleted;
 }
 
-int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run) {
+int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed) {
   const Row key = parse_key(table, key_as_jsonb);
   Load load{.action = "erase"};
   Bulk bulk(table, load, dry_run);
@@ -51,7 +51,8 @@ int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run) {
     const bool was_journaled = erase_records(table, key);
     if (table.settings.journal && (was_journaled || !versions.empty())) {
       // A reader of the feed knows the key as the table spelled it.
-      bulk.applier.journal()->erased(versions.empty() ? key : versions.back().row);
+      const Row spelled = versions.empty() ? key : versions.back().row;
+      bulk.applier.journal()->erased(tell_feed ? spelled : Row{});
     }
     record_load(table, load);
   }

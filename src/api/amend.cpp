@@ -117,7 +117,9 @@ ZIPPER_FUNCTION(zipper_erase) {
   const Oid relation = arguments.oid("relation");
   const Datum key = arguments.required("key");
   const bool dry_run = arguments.boolean("dry_run");
+  const bool tell_feed = arguments.boolean("tell_feed");
   const Table& table = lock_as_owner(relation, "zipper_erase", dry_run);
-  ResultRows(fcinfo).add({bigint_value((is_distributed(table) ? erase_distributed : erase)(table, key, dry_run))});
+  ResultRows(fcinfo).add(
+      {bigint_value((is_distributed(table) ? erase_distributed : erase)(table, key, dry_run, tell_feed))});
   PG_RETURN_VOID();
 }

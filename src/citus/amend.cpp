@@ -116,11 +116,12 @@ int64 prune_distributed(const Table& table, Time before, bool dry_run) {
   return removed;
 }
 
-int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run) {
+int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed) {
   const Row key = parse_key(table, key_as_jsonb);
   Amendment erase(table, {.action = "erase"}, key, dry_run);
   int64& removed = erase.load.counts.deleted;
-  erase.run({"zipper_erase", {key_argument(table, key), boolean_parameter(dry_run)}}, {&removed});
+  erase.run({"zipper_erase", {key_argument(table, key), boolean_parameter(dry_run), boolean_parameter(tell_feed)}},
+            {&removed});
   // What a repair set aside before the table was distributed stays on the coordinator.
   if (erase.record()) erase_rejected(table, key);
   return removed;

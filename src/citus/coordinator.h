@@ -40,7 +40,7 @@ int64 retract_key_distributed(const Table& table, Row key, Time at, bool dry_run
 Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> changes, TimestampTz from,
                               std::optional<TimestampTz> to, bool dry_run);
 int64 prune_distributed(const Table& table, Time before, bool dry_run);
-int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run);
+int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
 Counts restore_distributed(const Table& table, Time at, Row key, bool dry_run);
 
 void check_distributed(const Table& table, const ResultRows& result);

@@ -36,12 +36,13 @@ class Feed {
  public:
   Feed(const Table& table, const ResultRows& result) : table_(table), result_(result), key_(table), row_(table) {}
 
-  // Returns the start's seq.
+  // Gives the versions at the journal's start, or after the last erase that the feed cannot tell of. Returns that one's
+  // seq.
   int64 add_start() {
     Past past(table_, snapshot_);
     LoadsBackward loads(table_, snapshot_);
     const JournalLoad* load = &loads.next();
-    for (; !load->is(kStartAction); load = &loads.next()) past.take_back(load->id);
+    for (; !load->is(kStartAction) && !is_untold_erase(*load); load = &loads.next()) past.take_back(load->id);
     const int64 seq = load->seq;
     loads.close();
     past.for_each_version([&](Row row) { add(seq, kNull, row, {Entry::Kind::kInsert, {}, {}, row}); });
@@ -53,7 +54,7 @@ class Feed {
     StepReader steps(table_, snapshot_);
     LoadScan loads(table_, snapshot_, after);
     for (const JournalLoad* load = loads.next(); load != nullptr && load->seq < unsettled; load = loads.next()) {
-      if (load->is(kStartAction)) refuse_gone(after);
+      if (load->is(kStartAction) || is_untold_erase(*load)) refuse_gone(after);
       if (!load->feeds()) continue;
       steps.read(load->id, [&](const JournalStep& step) {
         for (const Entry& entry : step.entries) add(load->seq, bigint_value(load->id), step.key, entry);
@@ -64,10 +65,19 @@ class Feed {
   }
 
  private:
+  bool is_untold_erase(const JournalLoad& load) const {
+    if (!load.is("erase") || load.seq == 0) return false;
+    bool is_untold = false;
+    StepReader steps(table_, snapshot_);
+    steps.read(load.id, [&](const JournalStep& step) { is_untold = is_untold || step.mask == 0; });
+    steps.close();
+    return is_untold;
+  }
+
   [[noreturn]] void refuse_gone(int64 after) const {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("the journal of table \"%s\" does not reach back to seq " INT64_FORMAT, table_.name, after),
-            errdetail("It was started, trimmed or pruned since."),
+            errdetail("It was started, trimmed or pruned since, or a key was erased."),
             errhint("Empty the copy, and read the feed from 0."));
   }
 

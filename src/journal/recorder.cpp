@@ -138,7 +138,7 @@ void Recorder::evidence(KeyMask mask, Time at, Row key, bool added) {
 }
 
 void Recorder::erased(Row key) {
-  begin_key(key);
+  begin(key ? table_.key.all() : 0, key);
   add({Kind::kErase});
 }
 

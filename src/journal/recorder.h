@@ -37,7 +37,7 @@ class Recorder {
   void snapshot(KeyMask mask, Time at, Row scope);
   // A sighting or snapshot that is removed, or put back, without being observed.
   void evidence(KeyMask mask, Time at, Row key, bool added);
-  // The key's versions are gone, and no trace of them may be kept.
+  // A key's versions are gone, and no trace of them may be kept. Without a row, the feed cannot say which key.
   void erased(Row key);
 
   Recorder(const Table& table, Load* load);

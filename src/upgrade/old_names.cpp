@@ -7,7 +7,8 @@ namespace {
 
 // How many arguments a release gave the functions that have since gained more.
 constexpr std::array kOldArguments{std::pair{"zipper_track", 14}, std::pair{"zipper_follow", 5},
-                                   std::pair{"zipper_merge", 13}, std::pair{"zipper_retract", 3}};
+                                   std::pair{"zipper_merge", 13}, std::pair{"zipper_retract", 3},
+                                   std::pair{"zipper_erase", 3}};
 
 bool is_internal(const List* name) {
   return list_length(name) == 2 && strcmp(strVal(linitial(name)), kInternalSchema) == 0;

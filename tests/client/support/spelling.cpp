@@ -83,17 +83,12 @@ std::string Spelling::change_keys(const std::string& table, Dice& dice) {
 
 Lines Spelling::holders_of(int key, Session& session) const {
   const std::string pattern = join(digits_.at(static_cast<std::size_t>(key)), "|");
-  // The journal's entry for an erase names the key, so that a reader of the feed can erase it too.
-  const std::string but_erases =
-      " AND (kind, last) NOT IN (SELECT 's'::\"char\", load_id FROM zipper_tables z, zipper_loads(z.relation)"
-      " WHERE action = 'erase')";
   Lines searches;
   for (const std::string& relation :
        session.rows("SELECT oid::regclass FROM pg_class WHERE relkind IN ('r', 'm') AND NOT "
                     "pg_is_other_temp_schema(relnamespace)"
                     " AND relnamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)")) {
-    searches.push_back(cat("SELECT '", relation, "' FROM ", relation, " whole WHERE whole::text ~ '", pattern, "'",
-                           relation == "zipper_internal.record_store" ? but_erases : ""));
+    searches.push_back(cat("SELECT '", relation, "' FROM ", relation, " whole WHERE whole::text ~ '", pattern, "'"));
   }
   return session.rows(join(searches, " UNION "));
 }
