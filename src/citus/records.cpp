@@ -12,6 +12,7 @@
 #include "records/batch_text.h"
 #include "records/dump.h"
 #include "records/packing.h"
+#include "upgrade/distributed.h"
 
 namespace zipper {
 namespace {
@@ -310,6 +311,7 @@ void read_spread_records(Oid relation, Callback<const Batch&, const RecordSet&> 
 }
 
 void gather_records(const Table& table) {
+  take_old_evidence(table);
   const Oid records = records_table(table.oid);
   if (!OidIsValid(records)) return;
   if (XactReadOnly) {

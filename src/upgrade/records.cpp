@@ -315,6 +315,8 @@ void convert_stored_records(Oid relation, Callback<const char*, const char*&> qu
   MemoryContext scratch = make_context();
   in_context(scratch, [&] {
     const Table* table = settled_table(relation);
+    // A shard's are converted with those of its distributed table.
+    if (table != nullptr && table->shard_id != 0) return;
     Converter* converter = table != nullptr ? make<Converter>(*table) : nullptr;
     for (const OldTable& old : kOldTables) {
       const char* rows = nullptr;
@@ -332,19 +334,6 @@ void convert_stored_records(Oid relation, Callback<const char*, const char*&> qu
   });
   MemoryContextDelete(scratch);
   restore_settings(level);
-}
-
-bool take_old_evidence(const Table& table) {
-  const Oid evidence = get_relname_relid(name_beside(table.oid, "evidence"), get_rel_namespace(table.oid));
-  if (!table.settings.distributed || get_attnum(evidence, "key_columns") == InvalidAttrNumber) return false;
-  // Each shard had the records that name no key.
-  convert_stored_records(table.oid, [&](const char* kind, const char*& rows) {
-    if (old_table(kind).kind != OldKind::kEvidence) return;
-    rows = psprintf("SELECT DISTINCT key_columns, first_at, last_at, times, numbers, texts FROM %s",
-                    qualified_name(evidence));
-  });
-  run_sql(psprintf("DROP TABLE %s", qualified_name(evidence)));
-  return true;
 }
 
 }  // namespace zipper

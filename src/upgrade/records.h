@@ -28,8 +28,4 @@ void convert_held_records(const Table& table);
 // or nullptr if there are none.
 void convert_stored_records(Oid relation, Callback<const char*, const char*&> query);
 
-// Likewise for <table>_evidence, where a distributed table had its evidence, and drops that. The records are then on
-// this server. Tells whether there was one.
-bool take_old_evidence(const Table& table);
-
 }  // namespace zipper

@@ -4,6 +4,7 @@
 #include "catalog/restoring.h"
 #include "track/format.h"
 #include "track/replication.h"
+#include "upgrade/distributed.h"
 #include "upgrade/records.h"
 
 namespace zipper {
@@ -74,6 +75,7 @@ void convert_all_tables() {
   PG_FINALLY();
   { creating_extension = was_creating; }
   PG_END_TRY();
+  convert_distributed_tables_at_commit();
 }
 
 void convert_restored_table(Oid relation) {

@@ -20,6 +20,7 @@ for node in main s0 s1; do
     -c citus.local_hostname=127.0.0.1 -c citus.shard_count=4 -c citus.node_conninfo=sslmode=disable
   server_psql $node -c 'SET client_min_messages = error; CREATE EXTENSION citus'
 done
+for node in s0 s1; do server_psql $node -c 'CREATE ROLE loader; CREATE ROLE analyst; CREATE ROLE keeper LOGIN'; done
 quietly sql <<SQL
 SELECT citus_set_coordinator_host('127.0.0.1', $(server_port main));
 SELECT citus_add_node('127.0.0.1', $(server_port s0)), citus_add_node('127.0.0.1', $(server_port s1));
