@@ -29,7 +29,7 @@ enum Answer : std::uint8_t {
   kUnchanged,
   kRepeatedKeys,
   kClosedKeys,
-  kTallies,  // the three numbers of each SnapshotTally
+  kTallies,  // the three numbers of each SnapshotCounts
   kFirstAt,
   kLastAt,
   kDays,
@@ -141,7 +141,7 @@ class DistributedMerge {
     extract_.repeated_keys += number(kRepeatedKeys);
     extract_.closed_keys += number(kClosedKeys);
     for (std::span<Datum> rest = elements_of(row.values[kTallies]); !rest.empty(); rest = rest.subspan(3)) {
-      tallies_.push_back({Time{DatumGetInt64(rest[0])}, DatumGetInt64(rest[1]), DatumGetInt64(rest[2])});
+      snapshot_counts_.push_back({Time{DatumGetInt64(rest[0])}, DatumGetInt64(rest[1]), DatumGetInt64(rest[2])});
     }
     if (!row.nulls[kFirstAt]) {
       const auto [first, last] = load_.times.value_or(std::pair{kNever, kDawn});
@@ -154,13 +154,13 @@ class DistributedMerge {
     rejects_.count += number(kRejected);
   }
 
-  Vector<SnapshotTally> summed_tallies() {
-    std::ranges::sort(tallies_, {}, &SnapshotTally::at);
-    Vector<SnapshotTally> sums;
-    for (const SnapshotTally& tally : tallies_) {
-      if (sums.empty() || sums.back().at != tally.at) sums.push_back({tally.at});
-      sums.back().in_force += tally.in_force;
-      sums.back().closed += tally.closed;
+  Vector<SnapshotCounts> summed_tallies() {
+    std::ranges::sort(snapshot_counts_, {}, &SnapshotCounts::at);
+    Vector<SnapshotCounts> sums;
+    for (const SnapshotCounts& counted : snapshot_counts_) {
+      if (sums.empty() || sums.back().at != counted.at) sums.push_back({counted.at});
+      sums.back().in_force += counted.in_force;
+      sums.back().closed += counted.closed;
     }
     return sums;
   }
@@ -169,16 +169,16 @@ class DistributedMerge {
     if (rejects_.count > options_.max_rejected) refuse_further_rejects(rejects_.first, options_.max_rejected);
     if (!parts_.are_whole) elog(ERROR, "the shards took rows whose keys the coordinator could not read");
     guard_against_no_rows(table_, options_, load_.counts.source_rows);
-    const Vector<SnapshotTally> tallies = summed_tallies();
-    guard_against_extract(table_, options_, tallies.size(), extract_);
-    for (const SnapshotTally& tally : tallies) guard_against_mass_deletion(table_, options_, tally);
+    const Vector<SnapshotCounts> snapshot_counts = summed_tallies();
+    guard_against_extract(table_, options_, snapshot_counts.size(), extract_);
+    for (const SnapshotCounts& counted : snapshot_counts) guard_against_mass_deletion(table_, options_, counted);
 
     std::ranges::sort(days_);
     load_.days = std::span(days_.begin(), std::unique(days_.begin(), days_.end()));
     load_.source = qualified_name(options_.source);
     load_.dated = options_.is_dated();
     report_rejects(rejects_, !options_.dry_run);
-    return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, tallies,
+    return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, snapshot_counts,
             extract_};
   }
 
@@ -191,8 +191,8 @@ class DistributedMerge {
   Stages parts_;
 
   Load load_{"merge"};
-  Vector<SnapshotTally> tallies_;
-  ExtractTally extract_;
+  Vector<SnapshotCounts> snapshot_counts_;
+  ExtractCounts extract_;
   Vector<DateADT> days_;
   RejectTally rejects_;
 };
@@ -259,16 +259,17 @@ void merge_beside(const Table& shard, MergeOptions options, Datum snapshots, con
   const MergeResult merged = merge(shard, options);
   drop_stage(options.source);
 
-  Vector<Datum> tallies;
-  for (const SnapshotTally& tally : merged.tallies) {
-    for (const int64 number : {ticks(tally.at), tally.in_force, tally.closed}) tallies.push_back(Int64GetDatum(number));
+  Vector<Datum> snapshot_counts;
+  for (const SnapshotCounts& counted : merged.snapshot_counts) {
+    for (const int64 number : {ticks(counted.at), counted.in_force, counted.closed})
+      snapshot_counts.push_back(Int64GetDatum(number));
   }
   Vector<Datum> days;
   for (const DateADT day : merged.days) days.push_back(DateADTGetDatum(day));
   const Counts& counts = merged.counts;
   result.add({bigint_value(counts.source_rows), bigint_value(counts.inserted), bigint_value(counts.updated),
               bigint_value(counts.deleted), bigint_value(counts.unchanged), bigint_value(merged.extract.repeated_keys),
-              bigint_value(merged.extract.closed_keys), not_null(array_parameter(INT8OID, tallies).value),
+              bigint_value(merged.extract.closed_keys), not_null(array_parameter(INT8OID, snapshot_counts).value),
               merged.times ? bigint_value(ticks(merged.times->first)) : kNull,
               merged.times ? bigint_value(ticks(merged.times->second)) : kNull,
               not_null(array_parameter(DATEOID, days).value), bigint_value(merged.rejects.count),

@@ -98,7 +98,7 @@ std::span<const Time> Coverage::snapshots_of(Row key) {
   return memo_times_;
 }
 
-std::span<const Time> Coverage::tally_times() const {
+std::span<const Time> Coverage::closing_times() const {
   if (options_.missing_at) return {&key_list_, 1};
   return options_.snapshot ? times() : std::span<const Time>();
 }
@@ -111,7 +111,7 @@ void Coverage::for_each_snapshot(Callback<Time, Row> visit) {
 void Coverage::record(Applier& applier) {
   if (options_.missing_at) {
     applier.note_snapshot(kKeyListMark, key_list_, {});
-    record_times(table_, kKeyListMark, tally_times());
+    record_times(table_, kKeyListMark, closing_times());
   }
   // A followed table's own writes are stamped by key, and would have to step past a snapshot of their own transaction.
   if (!options_.snapshot || options_.mirror) return;

@@ -29,9 +29,9 @@ class Coverage {
   Time first_time() const { return std::min(times_.empty() ? kNever : times_.front(), first_deletion_); }
   Time first_deletion() const { return first_deletion_; }
   // The time of missing_at, or kNever.
-  Time roll_call() const { return key_list_; }
+  Time key_list() const { return key_list_; }
   // The times at which the load closes the keys that it lacks.
-  std::span<const Time> tally_times() const;
+  std::span<const Time> closing_times() const;
   std::span<const DateADT> days() const { return days_; }
   bool is_scoped() const { return scope_ != 0; }
   bool is_scoped_by_whole_key() const { return scope_ == table_.key.all(); }

@@ -7,14 +7,14 @@
 namespace zipper {
 
 // What one snapshot does to the keys in its scope.
-struct SnapshotTally {
+struct SnapshotCounts {
   Time at;
   int64 in_force = 0;
   int64 closed = 0;
 };
 
 // What tells several snapshots from one extract whose rows have their own dates.
-struct ExtractTally {
+struct ExtractCounts {
   // The keys that have rows, other than deletions, for several times.
   int64 repeated_keys = 0;
   int64 closed_keys = 0;
@@ -23,7 +23,8 @@ struct ExtractTally {
 // P0002.
 void guard_against_no_rows(const Table& table, const MergeOptions& options, int64 source_rows);
 // Both 23000.
-void guard_against_extract(const Table& table, const MergeOptions& options, std::size_t snapshots, ExtractTally tally);
-void guard_against_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotTally& tally);
+void guard_against_extract(const Table& table, const MergeOptions& options, std::size_t snapshots,
+                           ExtractCounts counts);
+void guard_against_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotCounts& counts);
 
 }  // namespace zipper

@@ -50,8 +50,8 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       rejected_(table_),
       has_deletion_times_(OidIsValid(source.deleted_at_type())) {}
 
-void KeyMerge::begin_tallies() {
-  for (const Time time : coverage_.tally_times()) tallies_.push_back({time});
+void KeyMerge::begin_counts() {
+  for (const Time time : coverage_.closing_times()) snapshot_counts_.push_back({time});
 }
 
 void KeyMerge::watch_later_snapshots(Time first) {
@@ -61,13 +61,13 @@ void KeyMerge::watch_later_snapshots(Time first) {
 }
 
 // Snapshots of rows without an end need none of this, as each key in force has an outcome at their time. Until
-// finish(), each tally holds only by how much its count exceeds that of the one before.
+// finish(), each snapshot holds only by how much its count exceeds that of the one before.
 void KeyMerge::count_stored(Period period, std::span<const Time> times) {
   if (!counts_stored()) return;
   const auto add = [&](Period range) {
     for (const auto& [time, step] : {std::pair{range.start, 1}, {range.end, -1}}) {
-      SnapshotTally* first = std::ranges::lower_bound(tallies_, time, {}, &SnapshotTally::at);
-      if (first != tallies_.end()) first->in_force += step;
+      SnapshotCounts* first = std::ranges::lower_bound(snapshot_counts_, time, {}, &SnapshotCounts::at);
+      if (first != snapshot_counts_.end()) first->in_force += step;
     }
   };
   if (!coverage_.is_scoped()) return add(period);
@@ -111,7 +111,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   const bool is_listed = !given.empty();
   KeyInput lacked{kNever, {}, Kind::kDeletion};
   if (!is_listed && !options_.is_dated()) {
-    lacked.at = tallies_.front().at;
+    lacked.at = snapshot_counts_.front().at;
     given = {&lacked, 1};
   }
   inputs_.clear();
@@ -122,13 +122,13 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
     inputs_.push_back({input.at, value, input.kind, true, has_row, input.until});
   }
   if (!options_.is_dated()) stamp(history);
-  if (tallies_.size() > 1 && is_listed_twice(snapshots)) ++extract_.repeated_keys;
+  if (snapshot_counts_.size() > 1 && is_listed_twice(snapshots)) ++extract_.repeated_keys;
 
   if (bulk_.applier.journal() != nullptr) note_kept(history);
   history.consult(bulk_.applier.kept_values());
   const core::Resolution& resolution =
-      history.resolve({inputs_, snapshots, coverage_.roll_call()}, completer_.for_key(history, given, inputs_));
-  for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++tally_at(at).in_force;
+      history.resolve({inputs_, snapshots, coverage_.key_list()}, completer_.for_key(history, given, inputs_));
+  for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++counts_at(at).in_force;
   counts_.unchanged += std::ssize(resolution.outranked);
   if (is_listed && options_.end_column != nullptr) {
     count_periods(resolution);
@@ -142,8 +142,9 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   bulk_.applier.apply(history);
 }
 
-SnapshotTally& KeyMerge::tally_at(Time at) const {
-  return tallies_.size() == 1 ? tallies_.front() : *std::ranges::lower_bound(tallies_, at, {}, &SnapshotTally::at);
+SnapshotCounts& KeyMerge::counts_at(Time at) const {
+  return snapshot_counts_.size() == 1 ? snapshot_counts_.front()
+                                      : *std::ranges::lower_bound(snapshot_counts_, at, {}, &SnapshotCounts::at);
 }
 
 void KeyMerge::count_observations(const KeyHistory& history, bool is_listed) {
@@ -155,14 +156,14 @@ void KeyMerge::count_observations(const KeyHistory& history, bool is_listed) {
     ++counter_of(counts_, change);
     is_lacked = is_lacked || (change == Change::kDeleted && input == nullptr);
 
-    if (options_.missing_at && !is_listed && change == Change::kDeleted) ++tallies_.front().closed;
+    if (options_.missing_at && !is_listed && change == Change::kDeleted) ++snapshot_counts_.front().closed;
     if (!options_.snapshot || change == Change::kInserted || change == Change::kStillAbsent) continue;
     // A deletion at its own time is none of the snapshots' doing.
     if (has_deletion_times_ && input != nullptr && input->dated && !std::ranges::binary_search(coverage_.times(), at))
       continue;
-    SnapshotTally& tally = tally_at(at);
-    if (!counts_stored()) ++tally.in_force;
-    if (change == Change::kDeleted) ++tally.closed;
+    SnapshotCounts& counted = counts_at(at);
+    if (!counts_stored()) ++counted.in_force;
+    if (change == Change::kDeleted) ++counted.closed;
   }
   // Snapshots of different scopes share no keys either, but do not close each other's.
   if (is_lacked && (is_listed || !coverage_.is_scoped())) ++extract_.closed_keys;
@@ -170,7 +171,7 @@ void KeyMerge::count_observations(const KeyHistory& history, bool is_listed) {
 
 void KeyMerge::count_periods(const core::Resolution& resolution) {
   for (const core::Outcome& outcome : resolution.period_outcomes) ++counter_of(counts_, outcome.change);
-  for (const Time at : resolution.closings) ++tally_at(at).closed;
+  for (const Time at : resolution.closings) ++counts_at(at).closed;
   counts_.deleted += std::ssize(resolution.closings);
   if (!resolution.closings.empty()) ++extract_.closed_keys;
 }
@@ -188,11 +189,11 @@ void KeyMerge::finish() {
   superseded_.close();
   if (last_kept_ != kDawn) note_kept_values(table_, bulk_.load.id, last_kept_, lacking_);
   rejected_.close();
-  for (std::size_t index = 1; counts_stored() && index < tallies_.size(); ++index) {
-    tallies_[index].in_force += tallies_[index - 1].in_force;
+  for (std::size_t index = 1; counts_stored() && index < snapshot_counts_.size(); ++index) {
+    snapshot_counts_[index].in_force += snapshot_counts_[index - 1].in_force;
   }
-  guard_against_extract(table_, options_, tallies_.size(), extract_);
-  for (const SnapshotTally& tally : tallies_) guard_against_mass_deletion(table_, options_, tally);
+  guard_against_extract(table_, options_, snapshot_counts_.size(), extract_);
+  for (const SnapshotCounts& counted : snapshot_counts_) guard_against_mass_deletion(table_, options_, counted);
   if (first_cut_by_reject_ != kNever) {
     ereport(WARNING,
             errmsg("a key's change holds only until the snapshot of %s, which rejected its row",

@@ -14,7 +14,7 @@ class KeyMerge {
 
   bool defers_triggers(NullableDatum kept) const { return completer_.defers_triggers(kept); }
   // Call it once the load's times are known.
-  void begin_tallies();
+  void begin_counts();
   // Prepares the warnings for a load that begins at `first`.
   void watch_later_snapshots(Time first);
   // Notes a stored version of a key that the load's snapshots or key list may close.
@@ -24,8 +24,8 @@ class KeyMerge {
   // After the last key, it applies the guards, and tells of changes that a later snapshot cut short.
   void finish();
 
-  std::span<SnapshotTally> tallies() const { return tallies_; }
-  ExtractTally extract() const { return extract_; }
+  std::span<SnapshotCounts> snapshot_counts() const { return snapshot_counts_; }
+  ExtractCounts extract() const { return extract_; }
 
  private:
   bool counts_stored() const { return options_.end_column != nullptr || options_.missing_at; }
@@ -34,7 +34,7 @@ class KeyMerge {
   bool is_listed_twice(std::span<const Time> snapshots) const;
   void count_observations(const KeyHistory& history, bool is_listed);
   void count_periods(const core::Resolution& resolution);
-  SnapshotTally& tally_at(Time at) const;
+  SnapshotCounts& counts_at(Time at) const;
   void note_cut_by_reject(const KeyHistory& history);
 
   Bulk& bulk_;
@@ -53,8 +53,8 @@ class KeyMerge {
   // The inputs of the key at hand.
   Vector<core::Input> inputs_;
 
-  Vector<SnapshotTally> tallies_;
-  ExtractTally extract_;
+  Vector<SnapshotCounts> snapshot_counts_;
+  ExtractCounts extract_;
   Time adopted_at_ = kDawn;
   int64 keys_cut_short_ = 0;
 };

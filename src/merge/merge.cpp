@@ -59,12 +59,12 @@ class Merge {
       // A function that the source calls may have written to the table.
       was_empty_ = was_empty_ && stays_empty();
     }
-    if (!coverage_.tally_times().empty() && !filtered && !was_empty_) add_covered_keys();
+    if (!coverage_.closing_times().empty() && !filtered && !was_empty_) add_covered_keys();
     apply();
     keys_.finish();
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
 
-    MergeResult result{{}, load_.counts, keys_.tallies(), keys_.extract()};
+    MergeResult result{{}, load_.counts, keys_.snapshot_counts(), keys_.extract()};
     if (!options_.dry_run) {
       coverage_.record(bulk_.applier);
       result.load_id = record();
@@ -76,7 +76,7 @@ class Merge {
     coverage_.close();
     bulk_.close();
     if (options_.dry_run || options_.mirror) return result;
-    const bool has_scanned = filtered || !coverage_.tally_times().empty();
+    const bool has_scanned = filtered || !coverage_.closing_times().empty();
     add_end_indexes(table_, has_scanned ? std::nullopt : std::optional(load_.counts.source_rows));
     return result;
   }
@@ -147,7 +147,7 @@ class Merge {
     guard_against_no_rows(table_, options_, load_.counts.source_rows);
     for (const auto& [at, key] : options_.other_snapshots) coverage_.add_row(key, at);
     coverage_.seal();
-    keys_.begin_tallies();
+    keys_.begin_counts();
   }
 
   const SourceRow& after_triggers(const SourceRow& row) {
@@ -190,7 +190,7 @@ class Merge {
     if (!options_.snapshot) return;
     // The last word comes after the writes, but a file that was cut short need not get that far.
     guard_against_mass_deletion(table_, options_, {at_, filter.keys_in_force(), missing});
-    keys_.tallies().front().in_force = load_.counts.unchanged;
+    keys_.snapshot_counts().front().in_force = load_.counts.unchanged;
   }
 
   void read_ascending() {
@@ -216,11 +216,11 @@ class Merge {
   }
 
   void add_covered_keys() {
-    const Time from = options_.is_dated() ? coverage_.tally_times().front() : table_.present();
+    const Time from = options_.is_dated() ? coverage_.closing_times().front() : table_.present();
     scan_versions_from(bulk_.store, bulk_.snapshot, from, [&](const StoredVersion& version) {
       if (!options_.is_dated() && !table_.is_current(version.period)) return;
       const std::span<const Time> times =
-          options_.missing_at ? coverage_.tally_times() : coverage_.snapshots_of(version.row);
+          options_.missing_at ? coverage_.closing_times() : coverage_.snapshots_of(version.row);
       keys_.count_stored(version.period, times);
       const auto first = options_.is_dated() ? std::ranges::lower_bound(times, version.period.start) : times.begin();
       if (first != times.end() && *first < version.period.end) add_pending_key(version.row);
@@ -233,8 +233,8 @@ class Merge {
         std::min(dated_from, options_.is_dated() ? kNever : table_.calendar.clock() + -table_.calendar.step());
     // Ranks also ask whether a key was observed at a row's own time.
     bulk_.evidence.settle(first + (table_.sequence.empty() || first == kDawn ? 0 : -1), keys);
-    if (options_.is_dated() && !coverage_.tally_times().empty())
-      bulk_.evidence.expect_snapshots(coverage_.tally_times().back());
+    if (options_.is_dated() && !coverage_.closing_times().empty())
+      bulk_.evidence.expect_snapshots(coverage_.closing_times().back());
     if (dated_from == kNever) return;
     bulk_.evidence.require_unpruned(dated_from);
     keys_.watch_later_snapshots(dated_from);

@@ -10,9 +10,9 @@ namespace zipper {
 struct MergeResult {
   std::optional<int64> load_id;
   Counts counts;
-  // One for each of Coverage::tally_times().
-  std::span<const SnapshotTally> tallies;
-  ExtractTally extract{};
+  // One for each of Coverage::closing_times().
+  std::span<const SnapshotCounts> snapshot_counts;
+  ExtractCounts extract{};
   // As in Load.
   std::optional<std::pair<Time, Time>> times{};
   std::span<const DateADT> days{};

@@ -97,6 +97,17 @@ TEST_F(Periods, ARowWithAnEndReplacesOnlyItsPeriod) {
   expect_failure(1, "zipper load t f.csv" + flags, {"horizon"});
 }
 
+TEST_F(Periods, RowsWithEndsCanBeRankedRejectedAndPartial) {
+  fill();
+  write("f.csv",
+        "k,v,since,until,n\n2,low,2020-01-03,2020-01-09,9\n2,,2020-01-08,2020-01-13,10\n"
+        "2,high,2020-01-05,2020-01-05,11\n2,bad,2020-01-20,never,12\n");
+  ok("zipper load t f.csv --date-column since --end-column until --sequence-column n --ignore-nulls --max-rejected 1");
+  EXPECT_EQ(sql("SELECT v, start_date FROM t WHERE k = 2 ORDER BY 2"),
+            "x|2020-01-02\nlow|2020-01-03\nhigh|2020-01-05\nlow|2020-01-06\ny|2020-01-10\n");
+  EXPECT_EQ(sql("SELECT data ->> 'v' FROM zipper_rejects('t')"), "bad\n");
+}
+
 TEST_F(Periods, InitCanProtectATable) {
   ok("echo k | zipper init t - --key k --protect");
   expect_failure(1, "psql -Xc 'DROP TABLE t'", {"protect"});
