@@ -65,7 +65,7 @@ void open_source(CopySource& source, const ConnectionOptions& connection, const 
   database.rollback();
   database.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   use_portable_text(database);
-  database.query("LOCK ONLY " + source.name + (blocks_writers ? " IN SHARE MODE" : " IN ACCESS SHARE MODE"));
+  database.query("LOCK " + source.name + (blocks_writers ? " IN SHARE MODE" : " IN ACCESS SHARE MODE"));
   // With this, a policy that would hide a row raises an error.
   database.query("SET LOCAL row_security = off");
   database.query("SET LOCAL search_path = pg_catalog, pg_temp");
