@@ -97,6 +97,83 @@ SELECT undo(4);
 ALTER TABLE t ALTER v TYPE uuid USING gen_random_uuid();
 SELECT refusal('SELECT story_after(4)');
 
+-- A function is volatile by default. It converts the records if it writes nothing and repeats its answer.
+CREATE FUNCTION renumber(k int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN 'no. ' || k; END $$;
+CALL fresh(arguments => 'journal => true');
+INSERT INTO t VALUES (1, 'a', d(1)), (2, 'a', d(1));
+INSERT INTO t VALUES (2, 'a', d(9));
+ALTER TABLE t ALTER k TYPE text USING renumber(k);
+DISCARD PLANS;
+INSERT INTO t VALUES ('no. 1', 'late', d(5)), ('no. 2', 'late', d(5));
+SELECT story(), story_after(1);
+-- One that draws numbers draws none for the records. The past of keys that got new names in this way is refused.
+CREATE SEQUENCE numbers;
+CREATE FUNCTION draw() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN nextval('numbers'); END $$;
+CALL journaled('changes 1 1=a; changes 1 1=b; changes 1 2=a');
+ALTER TABLE t ALTER k TYPE int USING draw();
+DISCARD PLANS;
+SELECT max(k) FROM t;
+SELECT refusal('SELECT story_after(2)');
+CALL journaled('changes 1 1=a; changes 1 1=b');
+ALTER TABLE t ALTER k TYPE int USING draw();
+DISCARD PLANS;
+SELECT refusal('SELECT story_after(1)');
+
+-- An error without a code of its own loses the one value, like any other.
+CREATE FUNCTION parse(v text) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF v = 'bad' THEN RAISE internal_error; END IF;
+  RETURN v;
+END $$;
+CALL journaled('changes 1 1=bad; changes 1 1=7');
+ALTER TABLE t ALTER v TYPE int USING parse(v);
+DISCARD PLANS;
+SELECT story_after(2), pg_typeof(v) FROM t;
+
+-- Only the last change to a column counts, for the records too.
+CALL journaled('changes 1 1=a 2=a; changes 9 1=a');
+ALTER TABLE t ALTER k TYPE int USING k + 1, ALTER k TYPE int USING k;
+SELECT play('changes 5 1=late 2=late'), story();
+
+-- The first day of 2000, which is time 0, moves like any other.
+CALL fresh(arguments => 'journal => true');
+INSERT INTO t VALUES (1, 'a', '1999-12-01');
+INSERT INTO t VALUES (1, 'a', '2000-01-01');
+ALTER TABLE t ALTER start_date TYPE date USING start_date + 1;
+SELECT keys_changed FROM zipper_undo('t', (SELECT max(load_id) FROM zipper_journal('t')));
+
+-- An undo brings back no value that its domain refuses by now.
+CREATE DOMAIN amount AS int;
+CALL fresh('k int, v amount', 'journal => true');
+INSERT INTO t VALUES (1, -1, d(1));
+INSERT INTO t VALUES (1, 1, d(1));
+ALTER DOMAIN amount ADD CHECK (VALUE > 0);
+SELECT undo(2);
+SELECT story();
+
+-- A new name for a sequence or an ignored column stands in the way of no undo.
+CALL fresh('k int, v text, s int, note text', $$journal => true, sequence => 's', ignore => 'note'$$);
+INSERT INTO t VALUES (1, 'a', 1, 'x', d(1));
+INSERT INTO t VALUES (1, 'b', 2, 'y', d(2));
+INSERT INTO t VALUES (1, 'c', 3, 'z', d(3));
+ALTER TABLE t RENAME s TO serial;
+ALTER TABLE t RENAME note TO s;
+SELECT undo(2);
+
+-- A typed table is changed through its type.
+CREATE TYPE shape AS (k numeric, v text, start_date date, end_date date);
+DROP TABLE t;
+CREATE TABLE t OF shape;
+SELECT zipper_track('t', 'k', journal => true);
+INSERT INTO t VALUES (1.1, 'a', d(1)), (1.2, 'a', d(2));
+INSERT INTO t VALUES (1.1, 'b', d(5));
+DELETE FROM t WHERE k = 1.2;
+ALTER TYPE shape ALTER ATTRIBUTE k TYPE int CASCADE;
+ALTER TYPE shape ALTER ATTRIBUTE start_date TYPE timestamp CASCADE;
+ALTER TYPE shape ADD ATTRIBUTE n int CASCADE;
+ALTER TYPE shape RENAME ATTRIBUTE k TO id CASCADE;
+SELECT undo(3);
+
 -- Old rows see a composite type's attributes as the table's rows do, and a column that was added as they got it.
 CREATE TYPE address AS (street text, zip text);
 CALL fresh('k int, v address, gone text', 'journal => true');

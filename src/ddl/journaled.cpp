@@ -67,12 +67,12 @@ void before_alter(const AlterTableStmt& alter) {
   }
 }
 
-void after_alter(const AlterTableStmt& alter) {
-  for (const ListCell& cell : cells(alter.objtype == OBJECT_TABLE ? alter.cmds : NIL)) {
+void after_alter(Oid relation, const AlterTableStmt& alter) {
+  for (const ListCell& cell : cells(alter.cmds)) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     const AlterTableType type = command.subtype;
     if (type != AT_AddColumn && type != AT_AttachPartition && type != AT_SetUnLogged) continue;
-    const Table* table = journaled_above(relation_named(alter.relation), AccessShareLock);
+    const Table* table = journaled_above(relation, AccessShareLock);
     if (table == nullptr) return;
     require_logged(*table);
     if (type == AT_AddColumn) extend_journal(*table);
@@ -96,7 +96,10 @@ void before_journaled_change(Node* command) {
 }
 
 void after_journaled_change(Node* command) {
-  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) after_alter(*alter);
+  const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);
+  if (alter != nullptr && (alter->objtype == OBJECT_TABLE || alter->objtype == OBJECT_TYPE)) {
+    for (const Oid relation : tables_changed_with(alter->relation)) after_alter(relation, *alter);
+  }
 
   for (const Oid parent : parents_of_created(command)) {
     if (const Table* table = journaled_above(parent, AccessShareLock)) require_logged(*table);

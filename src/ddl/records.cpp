@@ -3,6 +3,7 @@
 #include "catalog/citus.h"
 #include "catalog/records.h"
 #include "ddl/command.h"
+#include "journal/loads.h"
 #include "records/conversion.h"
 #include "records/upkeep.h"
 #include "store/reader.h"
@@ -76,6 +77,27 @@ const Table* lock_for_change(Oid relation) {
   return table != nullptr && !table->settings.sharded ? table : nullptr;
 }
 
+// Each journaled load names the sequence and the uncompared columns that it ran with, and an undo compares those names.
+void rename_in_loads(const Table& table, const char* from, const char* to) {
+  Table before = table;
+  for (Vector<Column>* columns : {&before.sequence, &before.ignored, &before.overwritten}) {
+    for (Column column : std::exchange(*columns, {})) {
+      if (strcmp(column.name, to) == 0) column.name = from;
+      columns->push_back(column);
+    }
+  }
+  for (const auto& renaming : {std::tuple{Field::kRankedBy, ranking_of(before), ranking_of(table)},
+                               {Field::kUncompared, uncompared_of(before), uncompared_of(table)}}) {
+    if (std::get<1>(renaming) == nullptr || strcmp(std::get<1>(renaming), std::get<2>(renaming)) == 0) continue;
+    change_batches(table.oid, RecordKind::kCommit, [&](Batch& /*batch*/, RecordSet& load, bool& is_changed) {
+      const auto [field, old_words, new_words] = renaming;
+      const char* words = load.text(field, 0);
+      is_changed = words != nullptr && strcmp(words, old_words) == 0;
+      if (is_changed) load.set(field, 0, new_words);
+    });
+  }
+}
+
 }  // namespace
 
 void before_records_change(Node* command) {
@@ -90,8 +112,13 @@ void before_records_change(Node* command) {
     Vector<Conversion> conversions;
     for (const ListCell& cell : cells(table != nullptr ? alter->cmds : NIL)) {
       if (!retypes(cell)) continue;
-      if (const std::optional<Conversion> conversion =
-              conversion_of(*table, *static_cast<AlterTableCmd*>(cell.ptr_value)))
+      const auto& retype = *static_cast<AlterTableCmd*>(cell.ptr_value);
+      // Of two changes to one column, PostgreSQL applies only the last.
+      const auto is_replaced = [&](const Conversion& earlier) {
+        return retype.name != nullptr && strcmp(table->columns[earlier.column].name, retype.name) == 0;
+      };
+      conversions.truncate(std::remove_if(conversions.begin(), conversions.end(), is_replaced) - conversions.begin());
+      if (const std::optional<Conversion> conversion = conversion_of(*table, retype))
         conversions.push_back(*conversion);
     }
     if (!conversions.empty()) convert(*table, conversions);
@@ -108,8 +135,10 @@ void after_records_drop() {
 void after_records_change(Node* command) {
   const auto* rename = command_as<RenameStmt>(command, T_RenameStmt);
   if (rename == nullptr || (rename->renameType != OBJECT_COLUMN && rename->renameType != OBJECT_ATTRIBUTE)) return;
-  for (const Oid relation : tables_changed_with(rename->relation))
+  for (const Oid relation : tables_changed_with(rename->relation)) {
     rename_in_records(relation, rename->subname, rename->newname);
+    if (const Table* table = lock_for_change(relation)) rename_in_loads(*table, rename->subname, rename->newname);
+  }
 }
 
 }  // namespace zipper

@@ -10,14 +10,13 @@ namespace zipper {
 namespace {
 
 // The command itself refuses anyone but the owner, who alone should get to lock the tables.
-Oid rejected_of(const RangeVar* name) {
-  const Oid relation = own_relation_named(name);
-  return OidIsValid(relation) ? find_rejected(relation) : InvalidOid;
+Oid rejected_of(Oid relation) {
+  return OidIsValid(relation) && compat::owns_relation(relation, GetUserId()) ? find_rejected(relation) : InvalidOid;
 }
 
-void before_rename(const RenameStmt& rename) {
-  const bool of_column = rename.renameType == OBJECT_COLUMN;
-  const Oid rejected = of_column || rename.renameType == OBJECT_TABLE ? rejected_of(rename.relation) : InvalidOid;
+void before_rename(Oid relation, const RenameStmt& rename) {
+  const bool of_column = rename.renameType == OBJECT_COLUMN || rename.renameType == OBJECT_ATTRIBUTE;
+  const Oid rejected = of_column || rename.renameType == OBJECT_TABLE ? rejected_of(relation) : InvalidOid;
   if (!OidIsValid(rejected)) return;
   if (!of_column) {
     if (strcmp(get_rel_name(rejected), makeObjectName(rename.newname, nullptr, "rejected")) == 0) return;
@@ -51,7 +50,7 @@ Retyping retyping_of(const Table& table, const AlterTableCmd& command) {
       definition.raw_default != nullptr ? using_sql(table, definition.raw_default) : quote_identifier(command.name)};
 }
 
-void before_alter(const AlterTableStmt& alter) {
+void before_alter(Oid relation, const AlterTableStmt& alter) {
   Vector<const AlterTableCmd*> retypes;
   const RoleSpec* owner = nullptr;
   for (const ListCell& cell : cells(alter.cmds)) {
@@ -59,10 +58,10 @@ void before_alter(const AlterTableStmt& alter) {
     if (command->subtype == AT_AlterColumnType) retypes.push_back(command);
     if (command->subtype == AT_ChangeOwner) owner = command->newowner;
   }
-  const Oid rejected = owner != nullptr || !retypes.empty() ? rejected_of(alter.relation) : InvalidOid;
+  const Oid rejected = owner != nullptr || !retypes.empty() ? rejected_of(relation) : InvalidOid;
   if (!OidIsValid(rejected)) return;
   if (!retypes.empty()) {
-    const Table& table = require_table(relation_named(alter.relation), AccessExclusiveLock);
+    const Table& table = require_table(relation, AccessExclusiveLock);
     Vector<Retyping> retypings;
     for (const AlterTableCmd* command : retypes) {
       if (table.find_column(command->name) != nullptr) retypings.push_back(retyping_of(table, *command));
@@ -86,10 +85,15 @@ bool changes_row_security(const AlterTableStmt& alter) {
 }  // namespace
 
 void before_rejected_change(Node* command) {
-  if (const auto* rename = command_as<RenameStmt>(command, T_RenameStmt)) before_rename(*rename);
-  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) before_alter(*alter);
+  if (const auto* rename = command_as<RenameStmt>(command, T_RenameStmt)) {
+    for (const Oid relation : tables_changed_with(rename->relation)) before_rename(relation, *rename);
+  }
+  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) {
+    for (const Oid relation : tables_changed_with(alter->relation)) before_alter(relation, *alter);
+  }
   const auto* move = command_as<AlterObjectSchemaStmt>(command, T_AlterObjectSchemaStmt);
-  if (const Oid rejected = move != nullptr ? rejected_of(move->relation) : InvalidOid; OidIsValid(rejected))
+  if (const Oid rejected = move != nullptr ? rejected_of(relation_named(move->relation)) : InvalidOid;
+      OidIsValid(rejected))
     try_to_alter_rejected(rejected, psprintf("SET SCHEMA %s", quote_identifier(move->newschema)));
 }
 

@@ -1,12 +1,13 @@
 #include "ddl/sequence.h"
 
+#include "ddl/command.h"
 #include "sequence/ranks.h"
 #include "sequence/switch.h"
 
 namespace zipper {
 namespace {
 
-// Ranks are stored as text, and read in the column's type. They hold if that gives the values that the versions got.
+// The converted ranks hold if they have the values that the versions got.
 // Each key's highest is found anew, as the order may be another.
 bool ranks_still_hold(const Table& table) {
   Store store(table, AccessShareLock);
@@ -36,21 +37,24 @@ void after_retype(const Table& table) {
                     "forgotten."));
 }
 
-}  // namespace
-
-void after_sequence_change(Node* command) {
-  const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);
-  const Oid relation = alter != nullptr ? relation_named(alter->relation) : InvalidOid;
-  if (!OidIsValid(relation)) return;
+void after_alter(Oid relation, const AlterTableStmt& alter) {
   Relation opened = relation_open(relation, AccessShareLock);
   const Table* table = find_table(opened);
   relation_close(opened, NoLock);
   if (table == nullptr || table->settings.sharded) return;
-  const bool retypes = std::ranges::any_of(cells(alter->cmds), [&](const ListCell& cell) {
+  const bool retypes = std::ranges::any_of(cells(alter.cmds), [&](const ListCell& cell) {
     const auto& each = *static_cast<AlterTableCmd*>(cell.ptr_value);
     return each.subtype == AT_AlterColumnType && has_name(table->settings.sequence, each.name);
   });
   if (retypes) after_retype(*table);
+}
+
+}  // namespace
+
+void after_sequence_change(Node* command) {
+  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) {
+    for (const Oid relation : tables_changed_with(alter->relation)) after_alter(relation, *alter);
+  }
 }
 
 }  // namespace zipper

@@ -80,9 +80,7 @@ void after_attach(Oid parent, Oid partition = InvalidOid) {
   if (const Table* table = table_above(parent)) take_partition(require_table(table->oid, NoLock), partition);
 }
 
-void after_tracked_alter(const AlterTableStmt& alter) {
-  const Oid relation = relation_named(alter.relation);
-  if (!OidIsValid(relation)) return;
+void after_tracked_alter(Oid relation, const AlterTableStmt& alter) {
   after_alter_table(relation);
   Names retyped;
   bool changes_format = false;
@@ -143,10 +141,13 @@ void after_drop_column(Oid relation, const char* column) {
 void after_tracked_change(Node* command) {
   // ALTER VIEW and its like rename the columns of a table too.
   const auto* rename = command_as<RenameStmt>(command, T_RenameStmt);
-  if (rename != nullptr && rename->renameType == OBJECT_COLUMN) {
-    after_rename_column(relation_named(rename->relation), rename->subname, rename->newname);
+  if (rename != nullptr && (rename->renameType == OBJECT_COLUMN || rename->renameType == OBJECT_ATTRIBUTE)) {
+    for (const Oid relation : tables_changed_with(rename->relation))
+      after_rename_column(relation, rename->subname, rename->newname);
   }
-  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) after_tracked_alter(*alter);
+  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) {
+    for (const Oid relation : tables_changed_with(alter->relation)) after_tracked_alter(relation, *alter);
+  }
   const auto* move = command_as<AlterObjectSchemaStmt>(command, T_AlterObjectSchemaStmt);
   if (move != nullptr && move->relation != nullptr) {
     keep_format_above(relation_named(makeRangeVar(move->newschema, move->relation->relname, -1)));

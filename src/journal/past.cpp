@@ -31,11 +31,15 @@ void Past::add(Row row, int64 load, bool added, bool is_lost) {
 
 void Past::take_back(int64 load) {
   ++loads_;
+  const int64 lost_after = lost_versions_;
+  // The least that lost_versions_ must be in the end for each edit to have found the version that it takes back.
+  int64 needed = 0;
   steps_.read(load, [&](const JournalStep& step) {
     for (const Entry& entry : step.entries) {
       if (!entry.is_edit()) continue;
       if (!step.key) {
         lost_versions_ += (entry.before ? 1 : 0) - (entry.after ? 1 : 0);
+        needed = std::max(needed, lost_versions_ - lost_after + (entry.after ? 1 : 0));
         continue;
       }
       if (entry.before) add(entry.before, loads_, false, entry.is_before_lost);
@@ -43,6 +47,8 @@ void Past::take_back(int64 load) {
       touched_.add(table_.key.hash(entry.before ? entry.before : entry.after));
     }
   });
+  // The table then still has versions of lost keys, and nothing tells which they are.
+  if (lost_versions_ < needed) refuse_lost_value(table_);
 }
 
 void Past::for_each_version(Callback<Row> visit) {

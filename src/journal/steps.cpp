@@ -40,7 +40,10 @@ void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
   records_.set(Field::kTag, static_cast<char>(entry.kind));
   records_.set(Field::kRole, role | (std::exchange(begins_step_, false) ? kBeginsStep : 0));
   if (mask_ != table_.key.all()) records_.set(Field::kScope, mask_);
-  if (entry.at != Time{}) records_.set(Field::kAt, entry.at);
+  // The first day of 2000 is time 0. It is stored too, so that a change of the period's values finds it.
+  if (entry.at != Time{} || entry.is_input() || entry.is_evidence() ||
+      entry.is_one_of({Entry::Kind::kUntil, Entry::Kind::kRank, Entry::Kind::kRetracted, Entry::Kind::kCorrected}))
+    records_.set(Field::kAt, entry.at);
 }
 
 // Without its key, no erase would find the value.

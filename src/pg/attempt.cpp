@@ -33,8 +33,9 @@ void attempt_each(std::size_t count, Callback<std::size_t> work) {
     ErrorData* error = attempt([&] {
       for (; next < count; ++next) work(next);
     });
-    if (error != nullptr && std::ranges::count(kOfTheServer, ERRCODE_TO_CATEGORY(error->sqlerrcode)) > 0)
-      ReThrowError(error);
+    // An error without a code gets this one, and some extensions refuse a value in that way.
+    if (error == nullptr || error->sqlerrcode == ERRCODE_INTERNAL_ERROR) continue;
+    if (std::ranges::count(kOfTheServer, ERRCODE_TO_CATEGORY(error->sqlerrcode)) > 0) ReThrowError(error);
   }
 }
 

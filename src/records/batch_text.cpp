@@ -65,6 +65,16 @@ void add_series(Vector<Datum>& words, const Series& series, std::size_t count) {
   }
 }
 
+// A user's type may have changed, and the text of these built-in ones names an object that may be gone.
+bool may_refuse_own_text(Oid type) {
+  constexpr std::array kNaming{ACLITEMOID,       REGCLASSOID,     REGCOLLATIONOID, REGCONFIGOID,
+                               REGDICTIONARYOID, REGNAMESPACEOID, REGOPEROID,      REGOPERATOROID,
+                               REGPROCOID,       REGPROCEDUREOID, REGROLEOID,      REGTYPEOID};
+  const Oid element = get_element_type(type);
+  return type >= FirstNormalObjectId ||
+         std::ranges::count(kNaming, static_cast<int>(OidIsValid(element) ? element : type)) > 0;
+}
+
 class Parser {
  public:
   explicit Parser(const char* text)
@@ -126,7 +136,7 @@ class Parser {
       const uint32 record = given[index];
       series.set(record, Cell::kValue, InputFunctionCall(&input, DatumGetCString(series.value(record)), parameter, -1));
     };
-    if (series.type >= FirstNormalObjectId) return attempt_each(given.size(), parse_value);
+    if (may_refuse_own_text(series.type)) return attempt_each(given.size(), parse_value);
     for (std::size_t index = 0; index < given.size(); ++index) parse_value(index);
   }
 

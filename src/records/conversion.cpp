@@ -9,6 +9,7 @@
 #include "records/conversion.h"
 
 #include "pg/attempt.h"
+#include "pg/compat_walk.h"
 #include "records/reader.h"
 #include "records/upkeep.h"
 
@@ -18,10 +19,20 @@ namespace {
 struct Prepared {
   const Column* column;
   Oid type;
-  // nullptr for a volatile expression, which would give a record another value than it gives the table.
+  // nullptr for an expression that would give a record another value than it gives the table.
   ExprState* state;
   Vector<int> inputs;
+  bool is_volatile = false;
 };
+
+// PostgreSQL's own functions are volatile for a reason, as random() is. A user's function is so by default.
+bool calls_built_in_volatile(Node* node, void* /*context*/) {
+  const auto is_such = [](Oid function, void* /*context*/) {
+    return function < FirstNormalObjectId && func_volatile(function) == PROVOLATILE_VOLATILE;
+  };
+  return node != nullptr && (check_functions_in_node(node, is_such, nullptr) ||
+                             compat::walk_analyzed(node, calls_built_in_volatile, nullptr));
+}
 
 // One record's values, and which of them are known.
 struct Known {
@@ -89,8 +100,9 @@ class Converter {
   Prepared prepare(const Conversion& conversion) const {
     auto* expression = reinterpret_cast<Node*>(conversion.expression);
     Prepared prepared{&table_.columns[conversion.column], stored_type(exprType(expression)), nullptr, {}};
-    if (!contain_volatile_functions_after_planning(conversion.expression))
-      prepared.state = ExecPrepareExpr(conversion.expression, estate_);
+    auto* planned = reinterpret_cast<Node*>(expression_planner(static_cast<Expr*>(copyObjectImpl(expression))));
+    prepared.is_volatile = contain_volatile_functions(planned);
+    if (!calls_built_in_volatile(planned, nullptr)) prepared.state = ExecPrepareExpr(conversion.expression, estate_);
     Bitmapset* read = nullptr;
     pull_varattnos(expression, 1, &read);
     const auto reads = [&](int column) { return bms_is_member(column + 1 - FirstLowInvalidHeapAttributeNumber, read); };
@@ -116,11 +128,25 @@ class Converter {
     return known;
   }
 
-  NullableDatum evaluate(const Prepared& conversion, Row row) const {
-    store_row(slot_, row);
-    NullableDatum result{};
-    result.value = ExecEvalExpr(conversion.state, GetPerTupleExprContext(estate_), &result.isnull);
-    return result;
+  // Call it within attempt_each(). A volatile expression must write nothing, and give the same value twice.
+  std::optional<NullableDatum> evaluate(const Prepared& conversion, Row row) const {
+    const auto once = [&] {
+      store_row(slot_, row);
+      NullableDatum result{};
+      result.value = ExecEvalExpr(conversion.state, GetPerTupleExprContext(estate_), &result.isnull);
+      return result;
+    };
+    if (!conversion.is_volatile) return once();
+    // The end of the subtransaction resets this.
+    XactReadOnly = true;
+    const TypeCacheEntry& type = *lookup_type_cache(conversion.type, 0);
+    NullableDatum first = once();
+    if (!first.isnull) first.value = datumCopy(first.value, type.typbyval, type.typlen);
+    NullableDatum second = once();
+    if (first.isnull || second.isnull) return first.isnull == second.isnull ? std::optional(first) : std::nullopt;
+    // A function may return an array in its expanded form, which the copy flattens.
+    second.value = datumCopy(second.value, type.typbyval, type.typlen);
+    return datum_image_eq(first.value, second.value, type.typbyval, type.typlen) ? std::optional(first) : std::nullopt;
   }
 
   // The row to convert, or none.
@@ -151,10 +177,10 @@ class Converter {
     }
     attempt_each(inputs.size(), [&](std::size_t index) {
       const auto [record, row] = *inputs[index];
-      const NullableDatum result = evaluate(conversion, row);
-      if (result.isnull && label.is_key()) return;
+      const std::optional<NullableDatum> result = evaluate(conversion, row);
+      if (!result || (result->isnull && label.is_key())) return;
       series->set(record,
-                  {result.isnull ? 0 : datumCopy(result.value, series->by_value, series->length), result.isnull});
+                  {result->isnull ? 0 : datumCopy(result->value, series->by_value, series->length), result->isnull});
     });
     return series;
   }
@@ -172,8 +198,9 @@ class Converter {
       const Time time{DatumGetInt64(times.value(record))};
       if (!can_convert || time == kDawn || time == kNever) return;
       row.set(table_.start_column, {calendar.to_datum(time), false});
-      const NullableDatum result = evaluate(conversion, row);
-      if (!result.isnull) series->set(record, Cell::kValue, Int64GetDatum(ticks(calendar.from_datum(result.value))));
+      const std::optional<NullableDatum> result = evaluate(conversion, row);
+      if (result && !result->isnull)
+        series->set(record, Cell::kValue, Int64GetDatum(ticks(calendar.from_datum(result->value))));
     });
     return series;
   }

@@ -64,6 +64,21 @@ class Undo {
     }
   }
 
+  // A domain may have got a constraint since the journal took a value, and no write of a version checks that.
+  void check_domains(const KeyHistory& history) {
+    for (const Column& column : table_.columns) {
+      const FormData_pg_attribute& attribute = table_.attribute(column.index);
+      if (attribute.atttypid < FirstGenbkiObjectId || attribute.attgenerated != '\0' ||
+          get_typtype(attribute.atttypid) != TYPTYPE_DOMAIN)
+        continue;
+      for (const core::Edit& edit : history.edits()) {
+        if (edit.kind == core::Edit::Kind::kRemove) continue;
+        const NullableDatum value = history.row_for(edit.run).get(column.index);
+        domain_check(value.value, value.isnull, attribute.atttypid, &domain_caches_[column.index], context_);
+      }
+    }
+  }
+
   void undo_key(Row key) {
     KeyRows rows(bulk_.store, key, &kept_values_);
     KeyWrites writes(table_, plan_, rows);
@@ -91,6 +106,7 @@ class Undo {
                     from);
     if (!history.edits().empty()) ++load_.counts.updated;
     if (dry_run_) return;
+    check_domains(history);
     bulk_.applier.apply(history);
     write_ranks(key, now.ranks, replayed.ranks, rows);
     for_each_difference(now.sightings, replayed.sightings,
@@ -130,6 +146,8 @@ class Undo {
   UndoPlan plan_;
   Scopes scopes_;
   KeyEntries entries_;
+  MemoryContext context_ = CurrentMemoryContext;
+  void** domain_caches_ = make_array<void*>(table_.width());
   KeptValues kept_values_{table_, nullptr, target_};
 
   // The sightings to remove, with their first and last time, and those to store.

@@ -34,9 +34,17 @@ expect "a table alone has none" '' records_in -t people
 quietly sql <<'SQL'
 INSERT INTO files VALUES ('peru', 'large', convert_to(repeat('x', 70000000), 'UTF8'), '2024-01-01');
 INSERT INTO files VALUES ('peru', 'large', 'small', '2024-01-01');
+CREATE ROLE former;
+CREATE TABLE grants (id int PRIMARY KEY, acl aclitem[]);
+SELECT zipper_track('grants', journal => true);
+INSERT INTO grants VALUES (1, '{former=r/former}', '2024-01-01');
+INSERT INTO grants VALUES (1, NULL, '2024-01-01');
+DROP ROLE former;
 SQL
 createdb restored
 pg_dump | quietly sql -d restored
+expect "an old value that names a dropped role keeps no record from being restored" 2 sql -d restored \
+  -c "SELECT count(*) FROM zipper_journal('grants')"
 expect "a value of 70 MB that only the journal has is restored" $'1\n70000000' sql -d restored \
   -c "SELECT keys_changed FROM zipper_undo('files', (SELECT max(load_id) FROM zipper_journal('files')))" \
   -c "SELECT length(body) FROM files WHERE name = 'large'"
