@@ -1,11 +1,11 @@
 // Prune and erase: removing versions for good.
 #include "amend/amend.h"
-#include "amend/feed_records.h"
+#include "amend/ranks_and_rejects.h"
 #include "amend/rejected.h"
 #include "apply/bulk.h"
 #include "catalog/key_json.h"
-#include "catalog/ledger.h"
 #include "journal/forgetting.h"
+#include "records/ledger.h"
 #include "records/upkeep.h"
 
 namespace zipper {
@@ -25,7 +25,7 @@ int64 prune(const Table& table, Time before, bool dry_run) {
     if (!dry_run) bulk.applier.remove(fetch_version(table, version));
   });
   if (!dry_run) {
-    prune_feed_records(bulk, before);
+    prune_ranks_and_rejects(bulk, before);
     if (before != kDawn) forget_evidence(table, kDawn, before + -1);
     record_times(table, kPruneMark, {&before, 1});
     prune_journal(table, before);

@@ -1,6 +1,6 @@
 #include "amend/one_key.h"
 
-#include "amend/feed_records.h"
+#include "amend/ranks_and_rejects.h"
 #include "apply/superseded.h"
 #include "journal/steps.h"
 

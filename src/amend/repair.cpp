@@ -3,9 +3,9 @@
 #include "amend/rejected.h"
 #include "apply/bulk.h"
 #include "catalog/key_json.h"
-#include "catalog/ledger.h"
 #include "catalog/rights.h"
 #include "core/repair.h"
+#include "records/ledger.h"
 #include "store/version_sorter.h"
 
 namespace zipper {

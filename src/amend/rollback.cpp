@@ -1,8 +1,8 @@
 // Rollback and retract: forgetting the observations after a time, or at it.
 #include "amend/amend.h"
-#include "amend/feed_records.h"
+#include "amend/ranks_and_rejects.h"
 #include "apply/bulk.h"
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 #include "store/scan.h"
 #include "store/version_sorter.h"
 
@@ -11,7 +11,7 @@ namespace {
 
 // Forgets the evidence from `first` to `last`, both included. A journal keeps it for an undo.
 void forget(const Table& table, Bulk& bulk, Load& load, Time first, Time last) {
-  forget_feed_records(bulk, first, last);
+  forget_ranks_and_rejects(bulk, first, last);
   if (Recorder* journal = bulk.applier.journal()) {
     sift_evidence(table, first, last, [&](KeyMask mask, Time at, Row key, bool& removed) {
       journal->evidence(mask, at, key, false);

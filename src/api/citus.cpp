@@ -84,7 +84,7 @@ ZIPPER_FUNCTION(zipper_take_records) {
 
 ZIPPER_FUNCTION(zipper_refile_shard) {
   Arguments arguments(fcinfo);
-  refile_evidence(own_shard(arguments));
+  settle_records(own_shard(arguments));
   PG_RETURN_VOID();
 }
 

@@ -4,7 +4,7 @@
 #include "catalog/rights.h"
 #include "copy/gather.h"
 #include "copy/target.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "pg/call.h"
 
 using namespace zipper;

@@ -3,7 +3,7 @@
 #include "catalog/rights.h"
 #include "citus/records.h"
 #include "evidence/batch.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "records/batch_text.h"
 #include "records/dump.h"
 #include "records/packing.h"

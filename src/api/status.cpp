@@ -3,7 +3,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/rights.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "read/tables.h"
 
 using namespace zipper;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apply/applier.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "journal/recorder.h"
 
 namespace zipper {
@@ -17,7 +17,7 @@ struct Bulk {
         snapshot(snapshot_with_own_writes(GetLatestSnapshot())) {
     if (dry_run) return;
     drop_void_records(table);
-    refile_evidence(table);
+    settle_records(table);
   }
 
   KeyHistory history(Row key) { return {store, evidence, key, snapshot}; }

@@ -1,6 +1,6 @@
 #include "catalog/calendar.h"
 
-#include "catalog/origin.h"
+#include "records/origin.h"
 
 namespace zipper {
 

@@ -2,10 +2,10 @@
 
 #include "catalog/actor.h"
 #include "catalog/citus.h"
-#include "catalog/origin.h"
 #include "catalog/query.h"
 #include "citus/text_rows.h"
 #include "evidence/batch.h"
+#include "records/origin.h"
 
 namespace zipper {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "amend/amend.h"
 #include "amend/one_key.h"
-#include "catalog/ledger.h"
 #include "journal/reading.h"
 #include "pg/call.h"
 #include "read/counts.h"
+#include "records/ledger.h"
 #include "track/options.h"
 #include "undo/undo.h"
 

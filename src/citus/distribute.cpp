@@ -166,7 +166,7 @@ void track_distributed(Oid relation, const TrackOptions& options) {
 }
 
 bool retrack_shard(const Table& shard, const Names& old_sequence, bool had_journal) {
-  refile_evidence(shard);
+  settle_records(shard);
   switch_sequence(shard, old_sequence);
   switch_journal(shard, had_journal);
   return has_scheduled_versions(shard);

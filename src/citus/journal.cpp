@@ -1,5 +1,5 @@
 // The journal of a distributed table. Each shard has the loads that reached it, under the ids and seq numbers that
-// catalog/origin.h gives to all shards alike. So the table's journal is the union of theirs:
+// records/origin.h gives to all shards alike. So the table's journal is the union of theirs:
 //
 //   shard A    load 7 (seq 9)                       load 11 (seq 12)
 //   shard B    load 7 (seq 9)    load 8 (seq 10)

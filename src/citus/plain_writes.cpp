@@ -1,8 +1,8 @@
 #include "citus/plain_writes.h"
 
 #include "catalog/citus.h"
-#include "catalog/origin.h"
 #include "catalog/table.h"
+#include "records/origin.h"
 
 namespace zipper {
 namespace {

@@ -1,9 +1,7 @@
 #include "citus/records.h"
 
 #include "catalog/citus.h"
-#include "catalog/ledger.h"
 #include "catalog/query.h"
-#include "catalog/records.h"
 #include "catalog/rights.h"
 #include "citus/cluster.h"
 #include "citus/text_rows.h"
@@ -11,7 +9,9 @@
 #include "journal/pending.h"
 #include "records/batch_text.h"
 #include "records/dump.h"
+#include "records/ledger.h"
 #include "records/packing.h"
+#include "records/store.h"
 #include "upgrade/distributed.h"
 
 namespace zipper {
@@ -331,7 +331,7 @@ void gather_records(const Table& table) {
   });
   PopActiveSnapshot();
   set_mark(table.oid, kWholeMark);
-  refile_evidence(table);
+  settle_records(table);
   run_sql(psprintf("DROP TABLE %s", qualified_name(records)), relation_owner(records));
   CommandCounterIncrement();
 }

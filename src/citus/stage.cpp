@@ -2,9 +2,9 @@
 // several times as long as a small load does.
 #include "citus/stage.h"
 
-#include "catalog/records.h"
 #include "catalog/rights.h"
 #include "citus/text_rows.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

@@ -1,8 +1,8 @@
 #include "copy/gather.h"
 
-#include "catalog/records.h"
 #include "catalog/rights.h"
 #include "evidence/batch.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

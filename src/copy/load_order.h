@@ -6,8 +6,8 @@
 //   position    1                 2        3                 4
 #pragma once
 
-#include "catalog/ledger.h"
 #include "journal/loads.h"
+#include "records/ledger.h"
 
 namespace zipper {
 

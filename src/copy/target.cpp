@@ -2,11 +2,11 @@
 
 #include "amend/rejected.h"
 #include "catalog/citus.h"
-#include "catalog/records.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
 #include "evidence/batch.h"
 #include "journal/loads.h"
+#include "records/store.h"
 #include "records/upkeep.h"
 #include "track/columns.h"
 #include "track/track.h"

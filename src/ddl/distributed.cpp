@@ -1,9 +1,9 @@
 #include "ddl/distributed.h"
 
 #include "catalog/citus.h"
-#include "catalog/origin.h"
 #include "citus/coordinator.h"
 #include "citus/records.h"
+#include "records/origin.h"
 #include "track/loaders.h"
 
 namespace zipper {

@@ -1,6 +1,5 @@
 #include "ddl/events.h"
 
-#include "catalog/records.h"
 #include "ddl/concern.h"
 #include "ddl/followed.h"
 #include "ddl/journaled.h"
@@ -12,6 +11,7 @@
 #include "ddl/tracked.h"
 #include "ddl/untracked.h"
 #include "pg/release.h"
+#include "records/store.h"
 #include "upgrade/waiting.h"
 
 namespace zipper {

@@ -1,10 +1,10 @@
 #include "ddl/records.h"
 
 #include "catalog/citus.h"
-#include "catalog/records.h"
 #include "ddl/command.h"
 #include "journal/loads.h"
 #include "records/conversion.h"
+#include "records/store.h"
 #include "records/upkeep.h"
 #include "store/reader.h"
 

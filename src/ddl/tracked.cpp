@@ -69,7 +69,7 @@ void after_retype_columns(Oid relation, const Names& names) {
                 OidIsValid(table->follows)
                     ? "Past keys would become equal. Remove one of them with zipper_erase."
                     : "To mend it, change it after zipper_untrack, then call zipper_track with repair => true.");
-  refile_evidence(*table);
+  settle_records(*table);
 }
 
 void keep_format_above(Oid relation) {

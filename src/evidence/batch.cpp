@@ -129,7 +129,7 @@ void sift_evidence(const Table& table, Time first, Time last, Callback<KeyMask, 
   filter_evidence(table, first, last, false, visit);
 }
 
-void refile_evidence(const Table& table) {
+void settle_records(const Table& table) {
   refile_records(table);
   remove_marks(table.oid, kRestoredMark);
 }

@@ -72,6 +72,6 @@ void forget_evidence(const Table& table, Time first, Time last);
 void sift_evidence(const Table& table, Time first, Time last, Callback<KeyMask, Time, Row, bool&> visit);
 
 // Before a load: files the records by the table's hashing, and ends the time in which the table counts as restored.
-void refile_evidence(const Table& table);
+void settle_records(const Table& table);
 
 }  // namespace zipper

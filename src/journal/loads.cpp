@@ -1,7 +1,7 @@
 #include "journal/loads.h"
 
-#include "catalog/records.h"
 #include "pg/call.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

@@ -1,7 +1,7 @@
 // Makes the plain writes that a function runs one load under that function's name.
 #pragma once
 
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 namespace zipper {
 

@@ -1,7 +1,7 @@
 #include "journal/pending.h"
 
 #include "catalog/actor.h"
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 namespace zipper {
 namespace {

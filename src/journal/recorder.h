@@ -1,7 +1,7 @@
 // Writes what one statement or bulk operation does to a table into the table's journal.
 #pragma once
 
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 namespace zipper {
 

@@ -1,9 +1,9 @@
 #include "journal/switch.h"
 
-#include "catalog/ledger.h"
 #include "journal/columns.h"
 #include "journal/named_writes.h"
 #include "journal/pending.h"
+#include "records/ledger.h"
 #include "rejects/rejects.h"
 
 namespace zipper {

@@ -1,8 +1,8 @@
 // Loads a source into a tracked table.
 #pragma once
 
-#include "catalog/ledger.h"
 #include "merge/guard.h"
+#include "records/ledger.h"
 #include "rejects/rejects.h"
 
 namespace zipper {

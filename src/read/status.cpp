@@ -1,10 +1,10 @@
 #include "read/status.h"
 
-#include "catalog/ledger.h"
 #include "catalog/query.h"
 #include "catalog/rights.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "read/in_force.h"
+#include "records/ledger.h"
 
 namespace zipper {
 namespace {

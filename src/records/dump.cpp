@@ -1,9 +1,9 @@
 #include "records/dump.h"
 
-#include "catalog/ledger.h"
 #include "catalog/query.h"
 #include "catalog/rights.h"
 #include "records/batch_text.h"
+#include "records/ledger.h"
 #include "records/store.h"
 
 extern "C" {

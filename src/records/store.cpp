@@ -1,7 +1,7 @@
 #include "records/store.h"
 
-#include "catalog/records.h"
 #include "records/packing.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

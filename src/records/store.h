@@ -144,4 +144,11 @@ uint64 evidence_written();
 // Those of one kind whose `last` is at most this.
 void remove_batches(Oid relation, RecordKind kind, int64 last = PG_INT64_MAX);
 
+bool has_records(Oid relation);
+// Removes the records of this relation, and of all that are gone.
+void forget_records(Oid relation);
+
+// A connection that may read and write zipper's own tables. Check the caller's rights first.
+inline Sql open_records() { return Sql(relation_owner(internal_relation(kStoreName))); }
+
 }  // namespace zipper

@@ -1,7 +1,7 @@
 #include "records/upkeep.h"
 
-#include "catalog/records.h"
 #include "catalog/rights.h"
+#include "records/store.h"
 #include "records/writer.h"
 
 namespace zipper {

@@ -1,7 +1,7 @@
 #include "rejects/rejects.h"
 
-#include "catalog/ledger.h"
 #include "catalog/row_json.h"
+#include "records/ledger.h"
 #include "records/writer.h"
 #include "store/row_sorter.h"
 

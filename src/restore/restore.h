@@ -1,7 +1,7 @@
 // Making keys what they were at a time, by new writes. Without `key`, all of them.
 #pragma once
 
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 namespace zipper {
 

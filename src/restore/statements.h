@@ -2,7 +2,7 @@
 // triggers expect.
 #pragma once
 
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 namespace zipper {
 

@@ -1,7 +1,7 @@
 #include "store/store.h"
 
 #include "catalog/citus.h"
-#include "catalog/origin.h"
+#include "records/origin.h"
 
 namespace zipper {
 namespace {

@@ -3,7 +3,7 @@
 #include "catalog/citus.h"
 #include "catalog/restoring.h"
 #include "evidence/batch.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "store/reader.h"
 #include "track/loaders.h"
 #include "upgrade/records.h"
@@ -69,7 +69,7 @@ void store_in_format(Oid relation, Settings settings) {
   table_close(opened, NoLock);
   convert_held_records(table);
   store_in_format(table, has_scheduled_versions(table));
-  refile_evidence(table);
+  settle_records(table);
 }
 
 void keep_format(const Table& table, bool has_new_rows) {

@@ -1,8 +1,8 @@
 #include "track/loaders.h"
 
 #include "catalog/citus.h"
-#include "catalog/records.h"
 #include "pg/internal_names.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

@@ -1,7 +1,7 @@
 #include "undo/undo_plan.h"
 
-#include "catalog/ledger.h"
 #include "journal/pending.h"
+#include "records/ledger.h"
 
 namespace zipper {
 namespace {

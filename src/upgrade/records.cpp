@@ -1,13 +1,13 @@
 #include "upgrade/records.h"
 
 #include "catalog/citus.h"
-#include "catalog/ledger.h"
 #include "catalog/query.h"
 #include "evidence/adoption.h"
 #include "evidence/batch.h"
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "journal/loads.h"
 #include "records/dump.h"
+#include "records/ledger.h"
 #include "upgrade/old_journal.h"
 
 namespace zipper {

@@ -1,6 +1,6 @@
 #include "write/statement.h"
 
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 #include "journal/recorder.h"
 #include "pg/savepoints.h"
 #include "store/references.h"

@@ -1,4 +1,4 @@
-#include "catalog/ledger.h"
+#include "records/ledger.h"
 
 #include "records/store.h"
 

@@ -1,8 +1,8 @@
-#include "evidence/survival.h"
+#include "evidence/crash_marker.h"
 
-#include "catalog/records.h"
 #include "catalog/rights.h"
 #include "evidence/batch.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

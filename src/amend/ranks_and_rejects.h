@@ -6,9 +6,9 @@
 namespace zipper {
 
 // For the observations from `first` to `last`, both included. A version gets the rank of its last one that is left.
-void forget_feed_records(Bulk& bulk, Time first, Time last);
+void forget_ranks_and_rejects(Bulk& bulk, Time first, Time last);
 // Likewise for one observation of one key.
 void forget_rank(Bulk& bulk, Row key, Time at);
-void prune_feed_records(Bulk& bulk, Time before);
+void prune_ranks_and_rejects(Bulk& bulk, Time before);
 
 }  // namespace zipper

@@ -1,4 +1,4 @@
-#include "amend/feed_records.h"
+#include "amend/ranks_and_rejects.h"
 
 #include "rejects/rejects.h"
 #include "sequence/ranks.h"
@@ -30,7 +30,7 @@ void forget_ranks(Bulk& bulk, KeyRanks& ranks, Time first, Time last) {
 
 }  // namespace
 
-void forget_feed_records(Bulk& bulk, Time first, Time last) {
+void forget_ranks_and_rejects(Bulk& bulk, Time first, Time last) {
   revise_ranks(bulk, first, last, [&](KeyRanks& ranks) { forget_ranks(bulk, ranks, first, last); });
   // With a journal the rejects are only no longer listed, so that an undo brings them back.
   if (bulk.applier.journal() == nullptr) forget_rejects(bulk.store.table(), first, last);
@@ -43,7 +43,7 @@ void forget_rank(Bulk& bulk, Row key, Time at) {
   forget_ranks(bulk, ranks, at, at);
 }
 
-void prune_feed_records(Bulk& bulk, Time before) {
+void prune_ranks_and_rejects(Bulk& bulk, Time before) {
   if (before == kDawn) return;
   revise_ranks(bulk, kDawn, before + -1, [&](KeyRanks& ranks) { ranks.prune(before); });
   forget_rejects(bulk.store.table(), kDawn, before + -1);

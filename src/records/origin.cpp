@@ -1,9 +1,9 @@
-#include "catalog/origin.h"
+#include "records/origin.h"
 
 #include "catalog/actor.h"
 #include "catalog/citus.h"
-#include "catalog/ledger.h"
-#include "catalog/records.h"
+#include "records/ledger.h"
+#include "records/store.h"
 
 namespace zipper {
 namespace {

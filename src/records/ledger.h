@@ -1,10 +1,10 @@
 // The list of loads and other bulk operations that zipper_loads shows. It reports; no history depends on it.
 #pragma once
 
-#include "catalog/origin.h"
-#include "catalog/records.h"
 #include "catalog/table.h"
 #include "core/undo.h"
+#include "records/origin.h"
+#include "records/store.h"
 
 namespace zipper {
 
