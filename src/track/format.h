@@ -16,8 +16,7 @@ const Table* sound_table(Oid relation);
 bool has_scheduled_versions(const Table& table);
 // Gives the table all that, and stores its settings.
 void store_in_format(Oid relation, Settings settings);
-// Likewise in two steps, of which the first only reads.
-bool has_scheduled_versions(const Table& table);
+// Likewise for a caller that has asked has_scheduled_versions() already.
 void store_in_format(const Table& table, bool scheduled);
 // After a change to the table or its partitions: puts right what depends on them.
 void keep_format(const Table& table, bool has_new_rows);
