@@ -168,7 +168,7 @@ const core::Resolution& KeyHistory::resolve(const core::KeyLoad& load, core::Fil
   inputs_ = load.inputs;
   // Stepping through the periods would read on to the key's last version.
   if (!inputs_.empty() && inputs_.front().has_period()) versions_from(inputs_.front().at, inputs_.back().until);
-  resolution_ = core::resolve(load, *this, filler);
+  core::resolve(load, *this, filler, resolution_);
   if (!resolution_.periods.empty()) {
     plan_periods(resolution_.periods);
   } else if (!resolution_.is_empty()) {

@@ -31,16 +31,20 @@ Change combined(Change left, Change right) {
 
 class Resolver {
  public:
-  Resolver(const KeyLoad& load, KeyState& state, Filler* filler)
-      : load_(load), state_(state), filler_(filler), ranking_(state.ranking()) {}
+  Resolver(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result)
+      : load_(load),
+        state_(state),
+        filler_(filler),
+        ranking_(state.ranking()),
+        passes_on_(state.knows_kept_values()),
+        result_(result) {}
 
-  Resolution run() {
+  void run() {
     if (!load_.inputs.empty() && load_.inputs.front().has_period()) {
       resolve_periods();
     } else {
       resolve_times();
     }
-    return result_;
   }
 
  private:
@@ -157,7 +161,7 @@ class Resolver {
 
   // A late row passes its values on to the stored observations after it that kept theirs, up to `until`.
   void pass_values_on(Time until) {
-    while (!result_.observations.empty() && state_.knows_kept_values()) {
+    while (passes_on_ && !result_.observations.empty()) {
       const Observation last = result_.observations.back();
       if (!last.dated || last.value == kAbsent) return;
       const Version replaced = state_.stretch_at(last.at);
@@ -312,7 +316,8 @@ class Resolver {
   KeyState& state_;
   Filler* filler_;
   Ranking* ranking_;
-  Resolution result_;
+  bool passes_on_;
+  Resolution& result_;
   // The last observation that an input has brought.
   std::optional<Observation> last_own_;
   // The snapshots at whose time no input of the key counts.
@@ -321,6 +326,9 @@ class Resolver {
 
 }  // namespace
 
-Resolution resolve(const KeyLoad& load, KeyState& state, Filler* filler) { return Resolver(load, state, filler).run(); }
+void resolve(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result) {
+  assert(result.is_empty());
+  Resolver(load, state, filler, result).run();
+}
 
 }  // namespace zipper::core

@@ -119,8 +119,8 @@ struct Resolution {
   bool is_empty() const { return observations.empty() && snapshots.empty() && periods.empty(); }
 };
 
-// It writes nothing, but hands the ranks of the inputs that count to the state's Ranking. Without a `filler`, all rows
-// are whole.
-Resolution resolve(const KeyLoad& load, KeyState& state, Filler* filler);
+// It stores nothing, but hands the ranks of the inputs that count to the state's Ranking. Without a `filler`, all rows
+// are whole. `result` must be empty; it is not returned, as copying it for each key would slow a first load.
+void resolve(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result);
 
 }  // namespace zipper::core

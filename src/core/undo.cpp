@@ -237,9 +237,10 @@ class Replayer final : KeyState, RankFacts, Filler {
     const Vector<Time> key_lists = times_of(write.traces, Trace::Kind::kKeyList);
     assert(key_lists.size() <= 1);
     if (write.lacks_inputs && !is_shown_by_versions(write, recalled, !key_lists.empty())) return false;
-    const Resolution resolved = resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(),
-                                         key_lists.empty() ? kNever : key_lists.front()},
-                                        *this, this);
+    Resolution resolved;
+    resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(),
+             key_lists.empty() ? kNever : key_lists.front()},
+            *this, this, resolved);
     if (!resolved.periods.empty()) {
       const std::span<const Version> tail = tail_from(resolved.periods.front().period.start);
       const Plan plan = plan_periods(tail, resolved.periods, write.clock, *this, values_);

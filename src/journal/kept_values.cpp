@@ -64,31 +64,40 @@ class KeptColumns {
 
 }  // namespace
 
-void note_kept_values(const Table& table, int64 load, Time last, std::span<const Column> lacking) {
+void note_kept_values(const Table& table, int64 load, Period times, std::span<const Column> lacking) {
   Correction set{{}, make_row(table.width())};
   for (const Column& column : lacking) set.columns.push_back(column);
   StepWriter writer(table, kKeepingGroup);
   writer.begin(0, set.values);
-  writer.add({.kind = Kind::kKeeping, .at = last, .changes = &set});
+  writer.add({.kind = Kind::kKeeping, .at = times.start, .changes = &set});
+  writer.add({Kind::kUntil, times.end});
   writer.flush(load, 0);
 }
 
-bool KeptValues::may_be_kept(Time at) {
-  if (last_kept_) return at <= *last_kept_;
-  last_kept_ = kDawn;
+void KeptValues::list_keepings() {
   BatchScan::of_group(table_.oid, RecordKind::kStep, {kKeepingGroup, kNoHashing})
       .for_each([&](const Batch& batch, RecordSet& records) {
-        if (records.size() == 0) return;
-        Keeping keeping{batch.last, Time{records.number(Field::kAt, 0)},
+        if (records.size() < 2) return;
+        Keeping keeping{batch.last,
+                        {Time{records.number(Field::kAt, 0)}, Time{records.number(Field::kAt, 1)}},
                         in_context(context_, [] { return Vector<Column>(); })};
         RecordReader(table_, records)
             .read_values(0, make_row(table_.width()),
                          [&](const Column& column, bool /*is_lost*/) { keeping.lacking.push_back(column); });
         keepings_.push_back(keeping);
-        last_kept_ = std::max(*last_kept_, keeping.last);
       });
+  std::ranges::sort(keepings_, {}, [](const Keeping& keeping) { return keeping.times.start; });
+  for (const Keeping& keeping : keepings_) {
+    if (kept_times_.empty() || kept_times_.back().end < keeping.times.start) kept_times_.push_back(keeping.times);
+    kept_times_.back().end = std::max(kept_times_.back().end, keeping.times.end);
+  }
   std::ranges::sort(keepings_, {}, &Keeping::load);
-  return at <= *last_kept_;
+}
+
+bool KeptValues::may_be_kept(Time at) {
+  if (!std::exchange(has_keepings_, true)) list_keepings();
+  const Period* found = std::ranges::upper_bound(kept_times_, at, {}, &Period::end);
+  return found != kept_times_.end() && found->contains(at);
 }
 
 std::span<const Column> KeptValues::lacking_in(int64 load) const {

@@ -16,8 +16,8 @@
 
 namespace zipper {
 
-// For a merge whose last row that kept a compared value is of the time `last`. Its source lacked these columns.
-void note_kept_values(const Table& table, int64 load, Time last, std::span<const Column> lacking);
+// For a merge whose rows that kept a compared value all lie within `times`. Its source lacked these columns.
+void note_kept_values(const Table& table, int64 load, Period times, std::span<const Column> lacking);
 
 // It serves one statement.
 class KeptValues {
@@ -32,7 +32,7 @@ class KeptValues {
  private:
   struct Keeping {
     int64 load;
-    Time last;
+    Period times;
     Vector<Column> lacking;
   };
   struct Listed {
@@ -42,6 +42,7 @@ class KeptValues {
     std::optional<Vector<Time>> snapshots{};
   };
 
+  void list_keepings();
   bool may_be_kept(Time at);
   void list_loads();
   bool has_snapshot_at(Listed& listed, Time at);
@@ -53,10 +54,11 @@ class KeptValues {
   int64 undoing_;
   MemoryContext context_ = CurrentMemoryContext;
   // Each is read when it is first needed.
-  std::optional<Time> last_kept_;
-  Vector<Keeping> keepings_;  // by id
-  Vector<Listed> loads_;      // newest first
-  Vector<int64> undone_;      // sorted
+  bool has_keepings_ = false;
+  Vector<Keeping> keepings_;   // by id
+  Vector<Period> kept_times_;  // those of all keepings, joined and sorted
+  Vector<Listed> loads_;       // newest first
+  Vector<int64> undone_;       // sorted
 };
 
 }  // namespace zipper

@@ -97,10 +97,12 @@ bool KeyMerge::is_listed_twice(std::span<const Time> snapshots) const {
 
 void KeyMerge::note_kept(const KeyHistory& history) {
   for (const Input& input : inputs_) {
-    if (!input.is_row() || input.has_period() || input.at <= last_kept_) continue;
+    if (!input.is_row() || input.has_period() || kept_times_.contains(input.at)) continue;
     const KeyValues::Value value = history.values().value(input.value);
     const auto is_left_out = [&](const Column& column) { return value.gap(column) != Gap::kNone; };
-    if (value.gaps != nullptr && std::ranges::any_of(table_.compared, is_left_out)) last_kept_ = input.at;
+    if (value.gaps != nullptr && std::ranges::any_of(table_.compared, is_left_out)) {
+      kept_times_ = {std::min(kept_times_.start, input.at), std::max(kept_times_.end, input.at + 1)};
+    }
   }
 }
 
@@ -187,7 +189,7 @@ void KeyMerge::note_cut_by_reject(const KeyHistory& history) {
 
 void KeyMerge::finish() {
   superseded_.close();
-  if (last_kept_ != kDawn) note_kept_values(table_, bulk_.load.id, last_kept_, lacking_);
+  if (!kept_times_.is_empty()) note_kept_values(table_, bulk_.load.id, kept_times_, lacking_);
   rejected_.close();
   for (std::size_t index = 1; counts_stored() && index < snapshot_counts_.size(); ++index) {
     snapshot_counts_[index].in_force += snapshot_counts_[index - 1].in_force;

@@ -45,8 +45,8 @@ class KeyMerge {
   RowCompleter completer_;
   SupersededSightings superseded_;
   std::span<const Column> lacking_;
-  // With a journal: the time of the last row that kept a compared value.
-  Time last_kept_ = kDawn;
+  // With a journal: the times of the rows that kept a compared value all lie within this.
+  Period kept_times_{kNever, kDawn};
   KeyTimes rejected_;  // by later loads
   Time first_cut_by_reject_ = kNever;
   bool has_deletion_times_;

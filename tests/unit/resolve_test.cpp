@@ -59,7 +59,7 @@ class Key final : KeyState, RankFacts, Filler {
 
   void run(const std::vector<int>& snapshots, Time key_list) {
     for (const int day : snapshots) snapshots_.push_back(Time{day});
-    result = resolve({inputs_, snapshots_, key_list}, *this, this);
+    resolve({inputs_, snapshots_, key_list}, *this, this, result);
   }
 
   static int number_of(RankId rank) {
