@@ -1,6 +1,7 @@
 #include "catalog/calendar.h"
 
-#include "records/origin.h"
+#include "catalog/origin_clock.h"
+#include "pg/sql.h"
 
 namespace zipper {
 

@@ -16,7 +16,6 @@ constexpr int kFewestSerials = 8;
 constexpr int kMostSerials = 1 << 15;
 
 char* load_setting = nullptr;
-char* clock_setting = nullptr;
 char* commits_setting = nullptr;
 
 // A load that this transaction has begun as the origin.
@@ -200,12 +199,9 @@ std::span<Datum> fetch_serials(const Table& shard, const char* column, int count
 }  // namespace
 
 void define_origin_settings() {
-  for (const auto& [name, value] :
-       {std::pair{kOriginLoad, &load_setting}, {kOriginClock, &clock_setting}, {kOriginCommits, &commits_setting}}) {
-    DefineCustomStringVariable(name, "Set by zipper, for the shards of a distributed table.", nullptr, value, "",
-                               PGC_USERSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, nullptr,
-                               nullptr, nullptr);
-  }
+  define_origin_setting(kOriginLoad, &load_setting);
+  define_origin_setting(kOriginCommits, &commits_setting);
+  define_origin_clock();
 }
 
 int64 begin_shard_load(const Table& table) { return begin_load(table, false); }
@@ -246,13 +242,6 @@ bool is_origins_load(const Table& table, int64 id) {
   return table.shard_id == 0 || std::ranges::any_of(this_transaction().taken, [&](const TakenId& each) {
            return each.id == id && each.shard == table.oid && each.given == given_load();
          });
-}
-
-TimestampTz origin_clock() {
-  if (*clock_setting == '\0') return 0;
-  // The limit keeps it from moving the latest writable time.
-  return std::min<TimestampTz>(strtoll(clock_setting, nullptr, 10),
-                               GetCurrentStatementStartTimestamp() + USECS_PER_MINUTE);
 }
 
 Vector<Commit> origin_commits() {

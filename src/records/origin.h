@@ -13,6 +13,7 @@
 // The values travel as settings. Only a shard heeds them, and one that was told nothing asks the coordinator itself.
 #pragma once
 
+#include "catalog/origin_clock.h"
 #include "pg/sql.h"
 
 namespace zipper {
@@ -20,7 +21,6 @@ namespace zipper {
 struct Table;
 
 inline constexpr const char* kOriginLoad = "zipper.origin_load";
-inline constexpr const char* kOriginClock = "zipper.origin_clock";
 
 void define_origin_settings();
 
@@ -44,9 +44,6 @@ int64 new_load_id(const Table& table);
 bool is_origins_load(const Table& table, int64 id);
 
 // On a shard:
-
-// The start of the origin's transaction during a call of zipper's functions, or else 0.
-TimestampTz origin_clock();
 
 struct Commit {
   int64 load;
