@@ -29,8 +29,10 @@ Oid staged_type(const FormData_pg_attribute& column, const MergeOptions& options
   return has_name(options.sequence_columns, NameStr(column.attname)) || is_on_workers(type) ? type : TEXTOID;
 }
 
-// Rows are gathered first. Their keys are then read in one subtransaction, which a bad row ends, and their values are
-// printed under one change of settings. It judges no row: one whose key cannot be read goes to the first shard.
+// Rows are gathered, so that their values are printed under one change of settings. Where rows may be rejected, their
+// keys are also read together, in one subtransaction, which a bad row ends. The shards then judge the rows, and the
+// first gets those whose key cannot be read. Any other load begins no subtransaction: after one, Citus may fail to take
+// a connection back to a savepoint of the caller's.
 class Router {
  public:
   Router(Cluster& cluster, Source& source, const MergeOptions& options)
@@ -61,12 +63,14 @@ class Router {
   }
 
   void add(Row from) {
-    if (!stages_.are_whole) return;
+    const bool is_strict = options_.max_rejected == 0;
+    if (!stages_.are_whole || (is_strict && !is_wanted(from))) return;
+    const int shard = is_strict ? shard_of(from) : kNoShard;
     in_context(gathered_context_, [&] {
       HeapTuple tuple = heap_form_tuple(converter_.descriptor(), from.values, from.nulls);
       const Row row = make_row(converter_.descriptor()->natts);
       heap_deform_tuple(tuple, converter_.descriptor(), row.values, row.nulls);
-      gathered_.push_back({row});
+      gathered_.push_back({row, shard});
       gathered_bytes_ += tuple->t_len;
     });
     if (gathered_.size() == kGatheredRows || gathered_bytes_ >= kSentBytes) print_gathered();
@@ -85,20 +89,22 @@ class Router {
  private:
   struct Gathered {
     Row row;
-    int shard = kNoShard;
+    int shard;
   };
 
+  bool picks_day() const { return options_.at && options_.date_column != nullptr; }
+  bool is_wanted(Row from) { return !picks_day() || converter_.time_of(from); }
+  int shard_of(Row from) { return cluster_.route(converter_.key_of(from)).index; }
+
   void route_gathered() {
-    const bool picks_day = options_.at && options_.date_column != nullptr;
-    const auto route = [&](Gathered& each) { each.shard = cluster_.route(converter_.key_of(each.row)).index; };
     for (Gathered* next = gathered_.begin(); next != gathered_.end() && stages_.are_whole; ++next) {
       const auto route_rest = [&] {
         for (; next != gathered_.end(); ++next) {
-          if (!picks_day || converter_.time_of(next->row)) route(*next);
+          if (is_wanted(next->row)) next->shard = shard_of(next->row);
         }
       };
       if (bad_data_in(route_rest) == nullptr) return;
-      if (!picks_day || bad_data_in([&] { route(*next); }) != nullptr) next->shard = 0;
+      if (!picks_day() || bad_data_in([&] { next->shard = shard_of(next->row); }) != nullptr) next->shard = 0;
       stages_.are_whole = ++bad_rows_ <= options_.max_rejected;
     }
   }
@@ -106,7 +112,7 @@ class Router {
   void print_gathered() {
     const int width = converter_.descriptor()->natts;
     in_scratch(gathered_context_, [&] {
-      route_gathered();
+      if (options_.max_rejected > 0) route_gathered();
       const int level = use_portable_output();
       for (const auto& [row, shard] : gathered_) {
         if (shard == kNoShard) continue;

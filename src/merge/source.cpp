@@ -166,10 +166,12 @@ void Source::execute(const Receive& receive) {
   end_query(query);
 }
 
-void Source::scan_strictly(Callback<const SourceRow&> visit) {
+// An error in converting a row is given its column and key.
+template <typename Convert>
+void Source::scan_strictly(const Convert& convert) {
   const auto receive = [&](Row from) {
     raw_ = from;
-    if (converter_.convert(from)) visit(converter_.result());
+    convert(from);
   };
   MemoryContext context = CurrentMemoryContext;
   PG_TRY();
@@ -189,7 +191,7 @@ void Source::scan_strictly(Callback<const SourceRow&> visit) {
 void Source::scan_unconverted(Callback<Row> visit) {
   take_snapshot();
   PushActiveSnapshot(snapshot_);
-  execute(visit);
+  scan_strictly(visit);
   PopActiveSnapshot();
   UnregisterSnapshot(snapshot_);
 }
@@ -204,7 +206,9 @@ int64 Source::scan(Callback<const SourceRow&> visit) {
     rejecting.flush();
     keyless_rows = rejecting.keyless_rows();
   } else {
-    scan_strictly(visit);
+    scan_strictly([&](Row from) {
+      if (converter_.convert(from)) visit(converter_.result());
+    });
   }
   PopActiveSnapshot();
   UnregisterSnapshot(snapshot_);

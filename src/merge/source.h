@@ -45,7 +45,8 @@ class Source {
   void read_marked(const Receive& receive);
   template <typename Receive>
   void execute(const Receive& receive);
-  void scan_strictly(Callback<const SourceRow&> visit);
+  template <typename Convert>
+  void scan_strictly(const Convert& convert);
 
   const Table& table_;
   const MergeOptions& options_;

@@ -56,6 +56,7 @@ sql "CREATE TABLE good AS SELECT k, 1 v FROM generate_series(1, 12) k;
 alike r "$counts('@', 'good', '2020-01-01', 'snapshot')"
 refused "$counts('r', 'dirty', '2020-01-02', 'snapshot')" '22P02: column'
 refused "$counts('r', 'dirty', '2020-01-02', 'snapshot', max_rejected => 6)" '2.*more bad rows than the 6'
+refused "CREATE VIEW keyless AS SELECT 'x' k, 1 v; $counts('r', 'keyless')" '22P02: column "k" of key'
 load="$counts('@', 'dirty', '2020-01-02', 'snapshot', max_rejected => 7"
 notice=$(sql "SET client_min_messages = notice; ${load//@/r}, dry_run => true)" 2>&1)
 [[ $notice == *'7 rows were rejected'* ]] || fail "$notice"
