@@ -75,6 +75,19 @@ void take_horizon(Table& table) {
   table.calendar.set_horizon(table.settings.horizon);
 }
 
+void list_by_kind(Table& table) {
+  for (Column& column : table.columns) {
+    if (column.kind == ColumnKind::kCompared && OidIsValid(table.follows) &&
+        has_name(table.settings.retired, column.name)) {
+      column.kind = ColumnKind::kRetired;
+    }
+    if (column.kind == ColumnKind::kCompared) table.compared.push_back(column);
+    if (column.kind == ColumnKind::kIgnored) table.ignored.push_back(column);
+    if (column.kind == ColumnKind::kOverwritten) table.overwritten.push_back(column);
+    if (column.kind == ColumnKind::kSurrogate) table.surrogates.push_back(column);
+  }
+}
+
 }  // namespace
 
 Table::Table(Relation relation, const Settings& settings)
@@ -116,15 +129,7 @@ Table::Table(Relation relation, const Settings& settings)
     require_text(*this, audit.back());
   }
   if (const Trigger* link = find_trigger(relation, "follows")) follows = link->tgconstrrelid;
-  for (Column& column : columns) {
-    if (column.kind == ColumnKind::kCompared && OidIsValid(follows) && has_name(settings.retired, column.name)) {
-      column.kind = ColumnKind::kRetired;
-    }
-    if (column.kind == ColumnKind::kCompared) compared.push_back(column);
-    if (column.kind == ColumnKind::kIgnored) ignored.push_back(column);
-    if (column.kind == ColumnKind::kOverwritten) overwritten.push_back(column);
-    if (column.kind == ColumnKind::kSurrogate) surrogates.push_back(column);
-  }
+  list_by_kind(*this);
 
   check_period_types(*this);
   const FormData_pg_attribute& start = attribute(start_column);

@@ -1,11 +1,10 @@
 // An entry takes one record for each of its rows and for its changes, or one if it has none, so that no record is
-// larger than a row of the table. Records are filed by key, and their places put them back in order. Key 7 moves on day
-// 3:
+// larger than a row of the table. An observation shares its record with the sighting or edit that follows. Records are
+// filed by key, and their places put them back in order. Key 7 moves on day 3:
 //
-//   place  tag  role                 key  at  until  city  start  end
-//   0      o    begins a step        7    3
-//   1      p    before, with period  7    1   3      Oslo  1      open
-//   2      i    after                7               Bern  3      open
+//   place  tags  role                   key  at  new period  city  start  end
+//   0      o, p  begins a step; before  7    3   1 to 3      Oslo  1      open
+//   1      i     after                  7                    Bern  3      open
 #include "journal/steps.h"
 
 #include "journal/columns.h"
@@ -31,7 +30,7 @@ void StepWriter::begin(KeyMask mask, Row key) {
   mask_ = mask;
   key_ = key;
   begins_step_ = true;
-  observed_at_.reset();
+  bare_.reset();
 }
 
 void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
@@ -46,6 +45,22 @@ void StepWriter::add_record(const Entry& entry, int64 role, Row key) {
     records_.set(Field::kAt, entry.at);
 }
 
+// The row's key must be spelled as the record has it.
+bool StepWriter::joins_last(const Entry& entry, int64 role, Row row) {
+  const std::optional<Entry> last = std::exchange(bare_, std::nullopt);
+  if (!last || !entry.is_edit() || !key_ ||
+      !std::ranges::all_of(table_.key.columns(), [&](const Column& column) { return column.identical(key_, row); })) {
+    return false;
+  }
+  records_.set(Field::kTag, static_cast<char>(last->kind) << BITS_PER_BYTE | static_cast<char>(entry.kind));
+  add_role(role);
+  return true;
+}
+
+void StepWriter::add_role(int64 role) {
+  records_.set(Field::kRole, records_.records().number(Field::kRole, records_.size() - 1) | role);
+}
+
 // Without its key, no erase would find the value.
 void StepWriter::add_value(const Column& column, Row row, bool is_part_lost) {
   if (!key_ || (is_part_lost && row.nulls[column.index])) return records_.set_lost(column);
@@ -56,37 +71,39 @@ void StepWriter::add_value(const Column& column, Row row, bool is_part_lost) {
 void StepWriter::add_row(const Entry& entry, int64 role, Row row) {
   Assert(!key_ || (mask_ == table_.key.all() && table_.key.equal(key_, row)));
   const bool is_lost = (role & kBefore) != 0 ? entry.is_before_lost : entry.is_after_lost;
-  add_record(entry, role, row);
+  if (!joins_last(entry, role, row)) add_record(entry, role, row);
   for (const Column& column : table_.columns) {
     if (column.kind != ColumnKind::kDropped && column.kind != ColumnKind::kKey) add_value(column, row, is_lost);
   }
 }
 
 void StepWriter::add(const Entry& entry) {
-  if (std::exchange(observed_at_, std::nullopt) == entry.at && entry.kind == Entry::Kind::kEvidenceAdded) {
-    return records_.set(Field::kRole, records_.records().number(Field::kRole, records_.size() - 1) | kSighted);
+  if (bare_ && bare_->at == entry.at && entry.kind == Entry::Kind::kEvidenceAdded) {
+    bare_.reset();
+    return add_role(kSighted);
   }
   int64 continues = 0;
   if (entry.before) add_row(entry, kBefore | std::exchange(continues, kContinuesEntry), entry.before);
   if (entry.kind == Entry::Kind::kResize) {
     const Period period = table_.period(entry.after);
-    records_.set(Field::kAt, period.start);
+    records_.set(Field::kFirstAt, period.start);
     records_.set(Field::kUntil, period.end);
   } else if (entry.after) {
     add_row(entry, kAfter | std::exchange(continues, kContinuesEntry), entry.after);
   }
   if (entry.changes != nullptr) {
+    bare_.reset();
     add_record(entry, kChanges | continues, key_);
     for (const Column& column : entry.changes->columns)
       add_value(column, entry.changes->values, entry.are_changes_lost);
   } else if (continues == 0) {
     add_record(entry, 0, key_);
-    observed_at_ = entry.at;
+    bare_ = entry;
   }
 }
 
 void StepWriter::flush(int64 load, int64 part) {
-  observed_at_.reset();
+  bare_.reset();
   records_.flush(part, load);
 }
 
@@ -108,30 +125,37 @@ struct StepReader::Placed {
   int64 number(Field field, int64 otherwise = 0) const { return batch->records().number(field, record, otherwise); }
 };
 
-StepReader::StepReader(const Table& table, Snapshot snapshot)
-    : table_(table), snapshot_(snapshot), defaults_(journal_columns(table, snapshot)) {}
+StepReader::StepReader(const Table& table, Snapshot snapshot) : table_(table), snapshot_(snapshot) {
+  journal_columns(table, snapshot).read_values(0, defaults_, [&](const Column& column, bool is_lost) {
+    if (is_lost) lost_defaults_.push_back(column.index);
+  });
+}
 
 // Also tells whether a value is lost.
 std::pair<Row, bool> StepReader::read_row(const Placed& placed) const {
-  const Row row = make_row(table_.width());
-  auto* lost = make_array<bool>(table_.width());
-  const auto note = [&](const Column& column, bool is_lost) { lost[column.index] = is_lost; };
-  defaults_.read_values(0, row, note);
-  placed.batch->read_values(placed.record, row, note);
-  const bool has_key = placed.batch->read_key(placed.record, row) == table_.key.all();
-  return {row, !has_key || std::find(lost, lost + table_.width(), true) != lost + table_.width()};
+  const Row row = table_.copy(defaults_);
+  // A lost default counts unless the record has a value of its own there.
+  auto lost = std::ssize(lost_defaults_);
+  placed.batch->read_values(placed.record, row, [&](const Column& column, bool is_lost) {
+    lost += (is_lost ? 1 : 0) - std::ranges::count(lost_defaults_, column.index);
+  });
+  return {row, placed.batch->read_key(placed.record, row) != table_.key.all() || lost > 0};
 }
 
 void StepReader::read_record(const Placed& placed, Vector<Entry>& entries) const {
   const int64 role = placed.number(Field::kRole);
   const Time at{placed.number(Field::kAt)};
+  const int64 tags = placed.number(Field::kTag);
+  const bool is_shared = tags >> BITS_PER_BYTE != 0;
+  if (is_shared) entries.push_back({static_cast<Entry::Kind>(tags >> BITS_PER_BYTE), at});
   if ((role & kContinuesEntry) == 0 || entries.empty())
-    entries.push_back({static_cast<Entry::Kind>(placed.number(Field::kTag)), at});
+    entries.push_back({static_cast<Entry::Kind>(tags), is_shared ? Time{} : at});
   Entry& entry = entries.back();
   if ((role & kBefore) != 0) std::tie(entry.before, entry.is_before_lost) = read_row(placed);
   if ((role & kAfter) != 0) std::tie(entry.after, entry.is_after_lost) = read_row(placed);
   if (entry.kind == Entry::Kind::kResize && entry.before) {
-    table_.set_period(entry.after = table_.copy(entry.before), {at, Time{placed.number(Field::kUntil)}});
+    table_.set_period(entry.after = table_.copy(entry.before),
+                      {Time{placed.number(Field::kFirstAt)}, Time{placed.number(Field::kUntil)}});
     entry.is_after_lost = entry.is_before_lost;
   }
   if ((role & kChanges) != 0) {
@@ -151,7 +175,8 @@ void StepReader::visit_steps(std::span<Placed> records, const Skip* skip,
                              Callback<int64, const JournalStep&> visit) const {
   if (!std::ranges::is_sorted(records, {}, &Placed::order)) std::ranges::sort(records, {}, &Placed::order);
   // A dump that was restored twice has left each record twice.
-  records = records.first(records.size() - std::ranges::unique(records, {}, &Placed::order).size());
+  const auto is_same = [](const Placed& left, const Placed& right) { return left.order() == right.order(); };
+  records = records.first(std::unique(records.begin(), records.end(), is_same) - records.begin());
 
   MemoryContext scratch = make_context();
   while (!records.empty()) {

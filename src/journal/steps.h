@@ -23,6 +23,8 @@ class StepWriter {
 
  private:
   void add_record(const Entry& entry, int64 role, Row key);
+  bool joins_last(const Entry& entry, int64 role, Row row);
+  void add_role(int64 role);
   void add_value(const Column& column, Row row, bool is_part_lost);
   void add_row(const Entry& entry, int64 role, Row row);
 
@@ -31,8 +33,8 @@ class StepWriter {
   KeyMask mask_ = 0;
   Row key_;
   bool begins_step_ = false;
-  // The time of the last record, if that is a dated observation which can take in the sighting that it leaves.
-  std::optional<Time> observed_at_;
+  // The last entry, if its record holds only a time, and so has room for the sighting or the edit that follows.
+  std::optional<Entry> bare_;
 };
 
 class StepReader {
@@ -70,7 +72,9 @@ class StepReader {
 
   const Table& table_;
   Snapshot snapshot_;
-  const RecordReader& defaults_;
+  // What a row holds in the columns that were added after it.
+  Row defaults_ = make_row(table_.width());
+  Vector<int> lost_defaults_;
   bool allows_lost_ = false;
   MemoryContext scratch_ = make_context();
 };

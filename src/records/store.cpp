@@ -1,7 +1,6 @@
 #include "records/store.h"
 
 #include "records/packing.h"
-#include "records/store.h"
 
 namespace zipper {
 namespace {

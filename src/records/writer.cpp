@@ -8,8 +8,9 @@
 namespace zipper {
 namespace {
 
-constexpr std::size_t kGatheredRecords = std::size_t{1} << 18;
-constexpr std::size_t kGatheredBytes = std::size_t{8} << 20;
+// Packing takes the records in no order, so whole rows are gathered only as far as the processor's cache holds them.
+constexpr std::size_t kGatheredBytes = std::size_t{4} << 20;
+constexpr std::size_t kGatheredBytesOfSteps = std::size_t{1} << 20;
 
 // Four batches of this size fill a page. Each names its columns, so a wide table's are larger.
 constexpr std::size_t kBatchBytes = 1700;
@@ -99,7 +100,9 @@ void RecordWriter::add(const RecordReader& from, std::span<const uint32> chosen)
   }
 }
 
-bool RecordWriter::is_full() const { return size() >= kGatheredRecords || bytes_ >= kGatheredBytes; }
+bool RecordWriter::is_full() const {
+  return bytes_ >= (kind_ == RecordKind::kStep ? kGatheredBytesOfSteps : kGatheredBytes);
+}
 
 // About how many bytes each record takes in a batch.
 std::span<uint32> RecordWriter::sizes() const {
