@@ -12,8 +12,9 @@ namespace {
 // One call, on all shards or on that of one key.
 class Amendment {
  public:
-  Amendment(const Table& table, const Load& given, Row key, bool dry_run)
-      : load(given), cluster_(table), dry_run_(dry_run) {
+  Amendment(const Table& table, const char* action, std::optional<Time> at, Row key, bool dry_run)
+      : load{action}, cluster_(table), dry_run_(dry_run) {
+    if (at) load.times = {*at, *at};
     shards_ = key ? std::span(&cluster_.route(key), 1) : cluster_.all();
     if (!dry_run) load.id = cluster_.begin_load(!key);
   }
@@ -59,7 +60,7 @@ Parameter key_argument(const Table& table, Row key) {
 }  // namespace
 
 RollbackCounts roll_back_distributed(const Table& table, Time to, bool dry_run, bool force) {
-  Amendment rollback(table, {.action = "rollback", .times = std::pair{to, to}}, {}, dry_run);
+  Amendment rollback(table, "rollback", to, {}, dry_run);
   RollbackCounts counts;
   int64 shards_with_versions = 0;
   // One shard may well be emptied, so each is forced, and says whether it had more versions than it removed.
@@ -80,7 +81,7 @@ int64 retract_distributed(const Table& table, Time at, bool dry_run) {
 
 // Without a key, it retracts all.
 int64 retract_key_distributed(const Table& table, Row key, Time at, bool dry_run) {
-  Amendment retract(table, {.action = "retract", .times = std::pair{at, at}}, key, dry_run);
+  Amendment retract(table, "retract", at, key, dry_run);
   int64& changed = retract.load.counts.updated;
   retract.run({"zipper_retract", {time_argument(table, at), boolean_parameter(dry_run), key_argument(table, key)}},
               {&changed});
@@ -92,7 +93,7 @@ int64 retract_key_distributed(const Table& table, Row key, Time at, bool dry_run
 Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> changes, TimestampTz from,
                               std::optional<TimestampTz> to, bool dry_run) {
   const Time start = table.calendar.from_argument(from);
-  Amendment correct(table, {.action = "correct", .times = std::pair{start, start}}, key, dry_run);
+  Amendment correct(table, "correct", start, key, dry_run);
   int64& versions = changes ? correct.load.counts.updated : correct.load.counts.deleted;
   correct.run({"zipper_correct",
                {key_argument(table, key),
@@ -106,7 +107,7 @@ Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> 
 }
 
 int64 prune_distributed(const Table& table, Time before, bool dry_run) {
-  Amendment prune(table, {.action = "prune", .times = std::pair{before, before}}, {}, dry_run);
+  Amendment prune(table, "prune", before, {}, dry_run);
   int64& removed = prune.load.counts.deleted;
   prune.run({"zipper_prune", {time_argument(table, before), boolean_parameter(dry_run)}}, {&removed});
   if (!prune.record()) return removed;
@@ -118,7 +119,7 @@ int64 prune_distributed(const Table& table, Time before, bool dry_run) {
 
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed) {
   const Row key = parse_key(table, key_as_jsonb);
-  Amendment erase(table, {.action = "erase"}, key, dry_run);
+  Amendment erase(table, "erase", std::nullopt, key, dry_run);
   int64& removed = erase.load.counts.deleted;
   erase.run({"zipper_erase", {key_argument(table, key), boolean_parameter(dry_run), boolean_parameter(tell_feed)}},
             {&removed});
@@ -128,7 +129,7 @@ int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bo
 }
 
 Counts restore_distributed(const Table& table, Time at, Row key, bool dry_run) {
-  Amendment restore(table, {.action = "restore", .times = std::pair{at, at}}, key, dry_run);
+  Amendment restore(table, "restore", at, key, dry_run);
   Counts& counts = restore.load.counts;
   restore.run({"zipper_restore", {time_argument(table, at), key_argument(table, key), boolean_parameter(dry_run)}},
               {&counts.inserted, &counts.updated, &counts.deleted});
