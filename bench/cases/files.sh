@@ -24,7 +24,7 @@ psql -Xq -v ON_ERROR_STOP=1 -c 'CREATE TEMP TABLE staged (LIKE snap)' -c '\copy 
   -c "SELECT zipper_merge('h', 'staged', '$day', 'snapshot')" <"$scratch/snap.csv"
 SH
 
-from_file=("${snapshot[@]}" setup=write_files elsewhere=true since=0.2.0)
+from_file=("${snapshot[@]}" setup=write_files elsewhere=true since=0.3.0)
 
 work 'Snapshot from a CSV file' "${from_file[@]}"
 method 'zipper load' - tracked load_file format=csv

@@ -127,6 +127,15 @@ class EvidenceGatherer {
     sorter.close();
   }
 
+  // A snapshot is stored once for each load of it, as an undo takes one away.
+  static int64 count_in_common(std::span<const bool> holds, std::span<const int64> counts) {
+    int64 common = std::ranges::max(counts);
+    for (std::size_t source = 0; source < counts.size(); ++source) {
+      if (holds[source]) common = std::min(common, counts[source]);
+    }
+    return common;
+  }
+
   void gather_scope(RowSorter& sorter, Row scope, KeyMask mask, BatchWriter& writer) {
     const std::span holds(make_array<bool>(sources_.size()), sources_.size());
     const std::span counts(make_array<int64>(sources_.size()), sources_.size());
@@ -140,16 +149,9 @@ class EvidenceGatherer {
         ++counts[item_of(row).source];
         is_adoption = is_adoption && item_of(row).is_adoption;
       }
-      // A snapshot is stored once for each load of it, as an undo takes one away.
-      int64 common = std::ranges::max(counts);
-      for (std::size_t source = 0; source < counts.size(); ++source) {
-        if (holds[source]) common = std::min(common, counts[source]);
-      }
-      if (is_adoption && common > 0) {
-        record_times(table_, kAdoptionMark, {&at, 1});
-      } else {
-        for (int64 count = 0; count < common; ++count) writer.add(at, scope);
-      }
+      const int64 common = count_in_common(holds, counts);
+      if (is_adoption && common > 0) record_times(table_, kAdoptionMark, {&at, 1});
+      for (int64 count = is_adoption ? 0 : common; count > 0; --count) writer.add(at, scope);
       if (common == 0 && mask == kKeyListMark) refuse_key_list(at);
       if (common == 0) ++converted_;
       if (mask == kKeyListMark || (common > 0 && !table_.settings.journal)) continue;

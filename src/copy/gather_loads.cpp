@@ -174,7 +174,7 @@ class LoadGatherer {
         load.counts.*count += own.counts.*count;
     }
     std::ranges::sort(days);
-    load.days = std::span(days.begin(), std::ranges::unique(days).begin());
+    load.days = std::span(days.begin(), std::unique(days.begin(), days.end()));
     load.undoes = new_id(first, load.undoes);
     if (first.place_of(load.id)->takes_back_alone) std::tie(load.undoes, load.forgets) = std::pair{0, std::nullopt};
     load.id = base_ + position;

@@ -42,7 +42,8 @@ SourceLoads::SourceLoads(const Table& source, bool is_parent)
     if (load->undoes != 0) places_.push_back({load->undoes});
   }
   std::ranges::sort(places_, {}, &Place::id);
-  places_.truncate(places_.size() - std::ranges::unique(places_, {}, &Place::id).size());
+  const auto is_same = [](const Place& left, const Place& right) { return left.id == right.id; };
+  places_.truncate(std::unique(places_.begin(), places_.end(), is_same) - places_.begin());
 }
 
 void SourceLoads::open() {

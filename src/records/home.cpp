@@ -1,6 +1,7 @@
 #include "records/home.h"
 
 #include "catalog/citus.h"
+#include "pg/internal_names.h"
 #include "pg/sql.h"
 
 namespace zipper {
@@ -136,8 +137,15 @@ Oid records_table(Oid relation) {
 
 RecordHome record_home(Oid relation) {
   if (const std::optional<RecordHome> home = has_citus() ? shard_home(relation) : std::nullopt) return *home;
-  return {internal_relation(kStoreName), internal_relation("records_by_order"), internal_relation("records_by_key"),
-          relation};
+  // A load into a table with a sequence asks twice for each key.
+  static RecordHome shared{};
+  static uint64 found_in = 0;
+  if (const uint64 now = catalog_generation(); found_in != now) {
+    shared = {internal_relation(kStoreName), internal_relation("records_by_order"), internal_relation("records_by_key"),
+              InvalidOid};
+    found_in = now;
+  }
+  return {shared.heap, shared.by_order, shared.by_key, relation};
 }
 
 void refuse_without_records(Oid relation) {

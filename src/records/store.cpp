@@ -76,8 +76,12 @@ BatchScan BatchScan::of_bucket(Oid relation, RecordKind kind, BatchGroup group, 
   return scan;
 }
 
-BatchScan& BatchScan::last_from(int64 least) { return where(kLastNumber, BTGreaterEqualStrategyNumber, least); }
-BatchScan& BatchScan::last_to(int64 greatest) { return where(kLastNumber, BTLessEqualStrategyNumber, greatest); }
+BatchScan& BatchScan::last_from(int64 least) {
+  return least == PG_INT64_MIN ? *this : where(kLastNumber, BTGreaterEqualStrategyNumber, least);
+}
+BatchScan& BatchScan::last_to(int64 greatest) {
+  return greatest == PG_INT64_MAX ? *this : where(kLastNumber, BTLessEqualStrategyNumber, greatest);
+}
 BatchScan& BatchScan::first_to(int64 greatest) { return where(kFirstNumber, BTLessEqualStrategyNumber, greatest); }
 BatchScan& BatchScan::holding(int32 slot) {
   return where(kFirstSlot, BTLessEqualStrategyNumber, slot).where(kLastSlot, BTGreaterEqualStrategyNumber, slot);

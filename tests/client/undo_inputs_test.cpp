@@ -73,14 +73,7 @@ class LoadWriter {
                std::min(day + dice_.below(3), 6), "))");
   }
 
-  std::string merge(const ModelLoad& load) {
-    const std::string keeping =
-        pick({"", "", "", "partial => true, ", "ignore_nulls => true, ", "unchanged_marker => '?', "});
-    std::string source = variant_.has_uncompared && dice_.one_in(3) ? "no_seen" : "whole";
-    if (keeping.starts_with("partial")) source = "no_w";
-    const bool rejects = dice_.one_in(3);
-    const bool repeats = rejects || dice_.one_in(3);
-    const bool has_periods = load.is_dated() && dice_.one_in(4);
+  std::string source_rows(const ModelLoad& load, const std::string& keeping, bool rejects, bool repeats) {
     std::string rows;
     for (const ModelRow& row : load.rows) {
       for (int count = repeats && dice_.one_in(3) ? 2 : 1; count > 0; --count) {
@@ -91,6 +84,18 @@ class LoadWriter {
                     ")");
       }
     }
+    return rows;
+  }
+
+  std::string merge(const ModelLoad& load) {
+    const std::string keeping =
+        pick({"", "", "", "partial => true, ", "ignore_nulls => true, ", "unchanged_marker => '?', "});
+    std::string source = variant_.has_uncompared && dice_.one_in(3) ? "no_seen" : "whole";
+    if (keeping.starts_with("partial")) source = "no_w";
+    const bool rejects = dice_.one_in(3);
+    const bool repeats = rejects || dice_.one_in(3);
+    const bool has_periods = load.is_dated() && dice_.one_in(4);
+    const std::string rows = source_rows(load, keeping, rejects, repeats);
     std::string options =
         load.days.empty()
             ? ""
