@@ -109,7 +109,8 @@ TEST_F(Copy, FillsAnEmptyTableInItsOwnOrderAndPastItsTriggers) {
       "CREATE TRIGGER shout BEFORE INSERT ON untracked FOR EACH ROW EXECUTE FUNCTION shout();");
   for (const std::string table : {"untracked", "tracked"}) {
     copy(table + " --from $A --from-table t");
-    EXPECT_EQ(sql("SELECT k, v FROM " + table + "; SELECT count(*) FROM zipper_journal('" + table + "')"), "1|x\n2\n");
+    EXPECT_EQ(sql("SELECT k, v FROM " + table), "1|x\n");
+    EXPECT_EQ(sql("SELECT count(*) FROM zipper_journal('" + table + "')"), "2\n");
     sql("INSERT INTO " + table + " (k, v, start_date) VALUES (1, 'late', '2020-01-03')");
     EXPECT_EQ(sql("SELECT end_date FROM " + table + " WHERE v = 'LATE'"), "2020-01-04\n");
   }

@@ -92,7 +92,7 @@ class Copy {
     std::string parent;
     for (const CopySource& source : sources_) {
       const std::string stage = "pg_temp.zipper_source_" + std::to_string(&source - sources_.data() + 1);
-      target_.query("CREATE TABLE " + stage + " AS SELECT " + key + " FROM " + table_ + " WITH NO DATA");
+      target_.query(join({"CREATE TABLE", stage, "AS SELECT", key, "FROM", table_, "WITH NO DATA"}, " "));
       copy_records(source, stage);
       if (source.is_parent) {
         parent = stage;
@@ -120,12 +120,13 @@ class Copy {
   }
 
   void copy_rejected(const std::string& rejected) {
-    bool exists = target_.value("SELECT rejected FROM zipper_internal.describe_source($1)", {table_}) != "";
+    bool exists = !target_.value("SELECT rejected FROM zipper_internal.describe_source($1)", {table_}).empty();
     for (const CopySource* source : holders_) {
       if (source->rejected.empty()) continue;
       if (!std::exchange(exists, true)) create_rejected(rejected);
       const std::string columns = prepare_rejected(target_, rejected, *source);
-      source->send("SELECT " + columns + " FROM " + source->rejected, target_, rejected + " (" + columns + ")");
+      source->send("SELECT " + columns + " FROM " + source->rejected, target_,
+                   join({rejected, "(", columns, ")"}, " "));
     }
   }
 

@@ -160,9 +160,10 @@ void add_constraints(Database& target, const std::string& table, const CopySourc
                                  ? quote_name(row[0].value_or(""))
                                  : target.value(kIndexNameQuery, {table, row[0].value_or(""), source_name});
     const std::string definition = row[3].value_or("");
-    target.query(is_constraint
-                     ? "ALTER TABLE " + table + " ADD " + (name.empty() ? "" : "CONSTRAINT " + name) + " " + definition
-                     : (before_rows ? "CREATE UNIQUE INDEX " : "CREATE INDEX ") + name + " ON " + table + definition);
+    target.query(
+        is_constraint
+            ? join({"ALTER TABLE", table, "ADD", name.empty() ? "" : "CONSTRAINT " + name, definition}, " ")
+            : join({before_rows ? "CREATE UNIQUE INDEX" : "CREATE INDEX", name, "ON", table, definition}, " "));
   }
 }
 
@@ -251,7 +252,7 @@ void advance_serials(Database& target, const std::string& table, const std::vect
     }
     if (contains({"smallint", "integer", "bigint", "numeric"}, column.type.substr(0, column.type.find('(')))) {
       const std::string number = "(" + column.name + ")::bigint";
-      const Row ends = target.query("SELECT min" + number + ", max" + number + " FROM " + table).front();
+      const Row ends = target.query(join({"SELECT min", number, ", max", number, " FROM ", table}, "")).front();
       values.insert(values.end(), {ends[0].value_or(""), ends[1].value_or("")});
     }
     std::erase(values, "");
