@@ -74,7 +74,7 @@ CREATE TABLE zipper_internal.record_store (
   records zipper_internal.batch NOT NULL
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE zipper_internal.record_store REPLICA IDENTITY FULL, ALTER records SET STATISTICS 0;
-CREATE INDEX records_by_order ON zipper_internal.record_store (relation oid_ops, kind, last, first);
+CREATE INDEX records_by_order ON zipper_internal.record_store (relation oid_ops, kind, last, first) WHERE kind <> 'r';
 CREATE INDEX records_by_key ON zipper_internal.record_store
   (relation oid_ops, kind, mask, hashing, bucket, last, first, first_slot, last_slot) WHERE kind >= 'a';
 

@@ -51,7 +51,7 @@ void create_records_table(const Cluster& cluster) {
   // A move needs a replica identity.
   sql.run(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL, ALTER records SET STATISTICS 0, OWNER TO %s", name,
                    quote_identifier(GetUserNameFromId(relation_owner(table.oid), false))));
-  sql.run(psprintf("CREATE INDEX ON %s (%s)", name, join_sql(kByOrderColumns, ", ", column_name)));
+  sql.run(psprintf("CREATE INDEX ON %s (%s) WHERE kind <> 'r'", name, join_sql(kByOrderColumns, ", ", column_name)));
   sql.run(psprintf("CREATE INDEX ON %s (%s) WHERE kind >= 'a'", name, join_sql(kByKeyColumns, ", ", column_name)));
   // Whatever is granted on it, a role other than its owner sees only the rows that lead a query to each shard.
   sql.run(psprintf("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", name));

@@ -39,11 +39,12 @@ void after_drop(Node* command) {
   if (is_installing()) return;
   if (awaits_update()) return refuse_drop_before_update();
   if (!has_dropped_known()) return;
-  // Before anything that may write to a history.
-  after_records_drop();
+
   const Vector<Dropped> dropped = list_dropped(R"(
       SELECT objid, CASE WHEN objsubid > 0 THEN address_names[3] END FROM pg_event_trigger_dropped_objects()
       WHERE object_type IN ('table column', 'table'))");
+  // Before anything that may write to a history.
+  after_records_drop(dropped);
   for (const Dropped& each : dropped) {
     if (each.column != nullptr) {
       after_drop_column(each.relation, each.column);

@@ -125,10 +125,10 @@ void before_records_change(Node* command) {
   }
 }
 
-void after_records_drop() {
-  for (const Dropped& dropped : list_dropped("SELECT objid, address_names[3] FROM pg_event_trigger_dropped_objects() "
-                                             "WHERE object_type = 'table column'")) {
-    if (get_rel_name(dropped.relation) != nullptr) drop_from_records(dropped.relation, dropped.column);
+void after_records_drop(std::span<const Dropped> all) {
+  for (const Dropped& dropped : all) {
+    if (dropped.column != nullptr && get_rel_name(dropped.relation) != nullptr)
+      drop_from_records(dropped.relation, dropped.column);
   }
 }
 

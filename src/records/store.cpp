@@ -7,7 +7,8 @@ namespace {
 
 uint64 written = 0;
 
-// As in the predicate of the index by key.
+// As in the predicates of the two indexes. Each rank has a row of its own, and a second entry would slow every write.
+bool is_filed_by_order(RecordKind kind) { return kind != RecordKind::kRank; }
 bool is_filed_by_key(RecordKind kind) { return kind >= RecordKind{'a'}; }
 
 Oid comparison(StoreColumn column, StrategyNumber strategy) {
@@ -49,8 +50,14 @@ BatchScan& BatchScan::where(StoreColumn column, StrategyNumber strategy, int64 v
 }
 
 BatchScan BatchScan::in_order(Oid relation, RecordKind kind, Snapshot snapshot) {
-  BatchScan scan(relation, false, snapshot);
+  BatchScan scan(relation, !is_filed_by_order(kind), snapshot);
   scan.where(kOfKind, BTEqualStrategyNumber, static_cast<char>(kind));
+  return scan;
+}
+
+BatchScan BatchScan::of_table(Oid relation, Snapshot snapshot) {
+  BatchScan scan(relation, false, snapshot);
+  scan.goes_on_to_ranks_ = true;
   return scan;
 }
 
@@ -87,8 +94,7 @@ BatchScan& BatchScan::holding(int32 slot) {
   return where(kFirstSlot, BTLessEqualStrategyNumber, slot).where(kLastSlot, BTGreaterEqualStrategyNumber, slot);
 }
 
-const Batch* BatchScan::next(ScanDirection direction) {
-  CHECK_FOR_INTERRUPTS();
+bool BatchScan::fetch(ScanDirection direction) {
   if (scan_ == nullptr) {
     heap_ = table_open(home_.heap, AccessShareLock);
     index_ = index_open(by_key_ ? home_.by_key : home_.by_order, AccessShareLock);
@@ -97,7 +103,19 @@ const Batch* BatchScan::next(ScanDirection direction) {
     index_rescan(scan_, keys_.data(), conditions_, nullptr, 0);
   }
   // The index allocates as it goes, and the caller's context may not last as long as the scan.
-  if (!in_context(slot_->tts_mcxt, [&] { return index_getnext_slot(scan_, direction, slot_); })) return nullptr;
+  MemoryContext context = slot_->tts_mcxt;
+  return in_context(context, [&] {
+    if (index_getnext_slot(scan_, direction, slot_)) return true;
+    if (!std::exchange(goes_on_to_ranks_, false)) return false;
+    close();
+    by_key_ = true;
+    return where(kOfKind, BTEqualStrategyNumber, static_cast<char>(RecordKind::kRank)).fetch(direction);
+  });
+}
+
+const Batch* BatchScan::next(ScanDirection direction) {
+  CHECK_FOR_INTERRUPTS();
+  if (!fetch(direction)) return nullptr;
   const Datum* row = row_of(slot_).values;
   batch_ = {.kind = RecordKind{DatumGetChar(row[kOfKind])},
             .mask = DatumGetUInt32(row[kKeyMask]),
@@ -203,7 +221,7 @@ void BatchInserter::insert(const Batch& batch, Datum packed) {
   row[kRecords] = packed;
   HeapTuple tuple = heap_form_tuple(RelationGetDescr(heap_), row.data(), nulls.data());
   simple_heap_insert(heap_, tuple);
-  insert_into_index(by_order_, kByOrderColumns, heap_, tuple, row.data());
+  if (is_filed_by_order(batch.kind)) insert_into_index(by_order_, kByOrderColumns, heap_, tuple, row.data());
   if (is_filed_by_key(batch.kind)) insert_into_index(by_key_, kByKeyColumns, heap_, tuple, row.data());
   heap_freetuple(tuple);
   if (batch.kind == RecordKind::kEvidence) ++written;
@@ -242,18 +260,20 @@ bool has_records(Oid relation) { return BatchScan::of_table(relation).first().ha
 // Rows that another transaction is removing are left to it.
 void forget_records(Oid relation) {
   Sql sql = open_records();
-  for (const char* store : {kStoreName, "crash_markers"}) {
+  for (const auto& [store, indexed] :
+       {std::pair{kStoreName, "kind <> 'r'"}, {kStoreName, "kind >= 'a'"}, {"crash_markers", "true"}}) {
     sql.run(psprintf(R"(
       WITH RECURSIVE known (id) AS (
-        (SELECT relation::oid FROM zipper_internal.%1$s ORDER BY 1 LIMIT 1)
+        (SELECT relation::oid FROM zipper_internal.%1$s WHERE %2$s ORDER BY 1 LIMIT 1)
         UNION ALL
-        SELECT (SELECT relation::oid FROM zipper_internal.%1$s WHERE relation > id ORDER BY 1 LIMIT 1)
+        SELECT (SELECT relation::oid FROM zipper_internal.%1$s WHERE %2$s AND relation > id ORDER BY 1 LIMIT 1)
         FROM known WHERE id IS NOT NULL)
       DELETE FROM zipper_internal.%1$s WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM zipper_internal.%1$s
-        WHERE relation::oid = ANY (ARRAY(SELECT id FROM known WHERE id = $1 OR NOT EXISTS (SELECT FROM pg_class WHERE oid = id)))
+        WHERE %2$s AND relation::oid = ANY (ARRAY(
+          SELECT id FROM known WHERE id = $1 OR NOT EXISTS (SELECT FROM pg_class WHERE oid = id)))
         FOR UPDATE SKIP LOCKED)))",
-                     store),
+                     store, indexed),
             {oid_parameter(relation)});
   }
   sql.close();

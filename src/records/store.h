@@ -60,7 +60,7 @@ struct BatchGroup {
 
 class BatchScan {
  public:
-  // Of one kind, by `last` and then `first`. Narrow it with last_from() and last_to().
+  // Of one kind, by `last` and then `first`, but ranks in no order. Narrow it with last_from() and last_to().
   static BatchScan in_order(Oid relation, RecordKind kind, Snapshot snapshot = SnapshotSelf);
   // Of one group, in no order.
   static BatchScan of_group(Oid relation, RecordKind kind, BatchGroup group, Snapshot snapshot = SnapshotSelf);
@@ -94,15 +94,17 @@ class BatchScan {
   // The groups of one kind, at the cost of two looks into the index for each.
   static Vector<BatchGroup> groups(Oid relation, RecordKind kind);
   // Of all kinds.
-  static BatchScan of_table(Oid relation, Snapshot snapshot = SnapshotSelf) { return {relation, false, snapshot}; }
+  static BatchScan of_table(Oid relation, Snapshot snapshot = SnapshotSelf);
 
  private:
   BatchScan(Oid relation, bool by_key, Snapshot snapshot);
   static BatchScan by_key(Oid relation, RecordKind kind, Snapshot snapshot);
   BatchScan& where(StoreColumn column, StrategyNumber strategy, int64 value);
+  bool fetch(ScanDirection direction);
 
   RecordHome home_;
   bool by_key_;
+  bool goes_on_to_ranks_ = false;
   Snapshot snapshot_;
   std::array<ScanKeyData, kStoreColumns> keys_{};
   int conditions_ = 0;
