@@ -117,6 +117,14 @@ SELECT v, id, start_date, opened_by, closed_by FROM t ORDER BY start_date;
 INSERT INTO t (k, v, start_date) VALUES (1, 'e', d(5));
 SELECT keys_changed FROM zipper_undo('t', id(4));
 SELECT v, id, start_date, opened_by, closed_by FROM t ORDER BY start_date;
+-- A load that replaced a value on its own date no longer signs the end before it, once it is undone.
+SET zipper.actor = 'eve';
+INSERT INTO t (k, v, start_date) VALUES (1, 'wrong', d(5));
+SELECT max(load_id) AS wrong FROM zipper_journal('t') \gset
+SET zipper.actor = 'fay';
+INSERT INTO t (k, v, start_date) VALUES (1, 'f', d(6));
+SELECT keys_changed FROM zipper_undo('t', :wrong);
+SELECT v, start_date, opened_by, closed_by FROM t ORDER BY start_date;
 RESET zipper.actor;
 
 -- Values that were replaced in place come back too.

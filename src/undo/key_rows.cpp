@@ -99,9 +99,13 @@ void KeyRows::sign(Row row, Row source, Row next, std::span<const StoredVersion>
     row.set(opening[0].index, text_value(current_actor()));
     row.set(opening[1].index, text_value(current_note()));
   }
-  if (const Row closer = row_with(stored, &Period::end, period.end)) {
+  const bool is_followed = next && table_.period(next).start == period.end;
+  const Row follower = row_with(stored, &Period::start, period.end);
+  // If something else comes after an end now, the write that signed that end is no longer its cause.
+  const bool has_same_sequel = follower ? is_followed && same_values(table_.compared, follower, next) : !is_followed;
+  if (const Row closer = row_with(stored, &Period::end, period.end); closer && has_same_sequel) {
     copy_values(closing, closer, row);
-  } else if (next && table_.period(next).start == period.end) {
+  } else if (is_followed) {
     for (const std::size_t column : {0, 1}) row.set(closing[column].index, next.get(opening[column].index));
   } else if (table_.period(source).end != period.end) {
     sign_end(table_, row);
