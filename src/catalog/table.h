@@ -77,7 +77,11 @@ bool is_surrogate(Relation relation, int column);
 
 // The table, or nullptr if the relation itself is not tracked. Valid until the transaction ends.
 const Table* find_table(Relation relation);
-// Likewise for a relation that may be a partition of a tracked table.
+// Likewise by its OID, and nullptr if it is gone. The lock is kept until the transaction ends.
+const Table* find_table(Oid relation, LOCKMODE lock);
+// The same, but it keeps no lock.
+const Table* peek_table(Oid relation);
+// Like find_table(), for a relation that may be a partition of a tracked table.
 const Table* find_table_above(Relation relation);
 // Locks the relation until the transaction ends, and refuses (55000) one that is not tracked.
 const Table& require_table(Oid relation, LOCKMODE lock);

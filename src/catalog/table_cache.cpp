@@ -45,6 +45,14 @@ void create_cache() {
   CacheRegisterRelcacheCallback(invalidate, 0);
 }
 
+const Table* open_and_find(Oid relation, LOCKMODE taken, LOCKMODE released) {
+  Relation opened = try_relation_open(relation, taken);
+  if (opened == nullptr) return nullptr;
+  const Table* table = find_table(opened);
+  relation_close(opened, released);
+  return table;
+}
+
 }  // namespace
 
 const Table* find_table(Relation relation) {
@@ -66,6 +74,10 @@ const Table* find_table(Relation relation) {
   MemoryContextSetParent(context, CacheMemoryContext);
   return table;
 }
+
+const Table* find_table(Oid relation, LOCKMODE lock) { return open_and_find(relation, lock, NoLock); }
+
+const Table* peek_table(Oid relation) { return open_and_find(relation, AccessShareLock, AccessShareLock); }
 
 const Table* find_table_above(Relation relation) {
   const Table* table = find_table(relation);

@@ -188,6 +188,10 @@ void Cluster::call(std::span<const Shard> shards, const ShardCall& call, Visit e
   ask(shards, statements, call.arguments, call.types, each);
 }
 
+void Cluster::tell_all(const ShardCall& told) const {
+  call(all(), told, [](const Shard& /*shard*/, Row /*row*/) {});
+}
+
 // Citus sends a query that names one value of the distribution column to that value's shard, whatever else it holds.
 void Cluster::send_to_one(const Shard& shard, const char* call, StringInfo lines) const {
   const Oid type = getBaseType(table_.attribute(column_->index).atttypid);

@@ -51,6 +51,8 @@ class Cluster {
   void ask(std::span<const Shard> shards, const Names& statements, std::span<const Parameter> parameters,
            std::span<const Oid> types, Visit each) const;
   void call(std::span<const Shard> shards, const ShardCall& call, Visit each) const;
+  // On all shards, for a call whose result is not needed.
+  void tell_all(const ShardCall& told) const;
   // SELECT columns FROM function(shard, own, $1, ...), where `own` is SQL and may be nullptr.
   const char* statement(const Shard& shard, const ShardCall& call, const char* own = nullptr) const;
 

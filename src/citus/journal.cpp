@@ -110,8 +110,7 @@ void for_each_load(const Cluster& cluster, Callback<Row> visit) {
 }
 
 void trim_shards(const Cluster& cluster, TimestampTz before) {
-  cluster.call(cluster.all(), {"zipper_trim_journal", {time_parameter(before)}, ""},
-               [](const Shard& /*shard*/, Row /*row*/) {});
+  cluster.tell_all({"zipper_trim_journal", {time_parameter(before)}, ""});
 }
 
 }  // namespace

@@ -11,10 +11,7 @@ ExecutorRun_hook_type next_run = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
 const Table* table_to_announce(Oid relation) {
-  Relation opened = try_relation_open(relation, AccessShareLock);
-  if (opened == nullptr) return nullptr;
-  const Table* table = find_table(opened);
-  relation_close(opened, AccessShareLock);
+  const Table* table = peek_table(relation);
   return table != nullptr && table->settings.distributed && (table->settings.audit || table->settings.journal)
              ? table
              : nullptr;

@@ -67,7 +67,7 @@ void create_records_table(const Cluster& cluster) {
 void store_pending_loads(const Table& table) {
   const Vector<JournalLoad> loads = pending_loads(table.oid);
   if (loads.empty()) return;
-  auto [seq, at] = draw_load_ids(static_cast<int>(loads.size()));
+  auto [seq, at] = draw_load_ids(std::ssize(loads));
   for (JournalLoad& load : loads) {
     load.seq = seq++;
     load.committed_at = at;
@@ -200,10 +200,7 @@ class Gatherer {
     sum->id = std::max(sum->id, load.id);
     sum->seq = std::max(sum->seq, load.seq);
     sum->committed_at = std::max(sum->committed_at, load.committed_at);
-    sum->edits += load.edits;
-    sum->first_at = std::min(sum->first_at, load.first_at);
-    sum->reach = std::max(sum->reach, load.reach);
-    sum->fills = sum->fills || load.fills;
+    sum->add_part(load);
   }
 
   void flush_commit() {
@@ -258,18 +255,16 @@ void spread_records(const Table& table) {
   cluster.enlist(false);
   store_pending_loads(table);
   CommandCounterIncrement();
-  const auto tell_shards = [&](const char* function) {
-    cluster.call(cluster.all(), {function, {}, ""}, [](const Shard& /*shard*/, Row /*row*/) {});
-  };
   // A table has one journal, and zipper copy brings it for a table that is distributed already.
-  if (BatchScan::in_order(table.oid, RecordKind::kCommit).first()) tell_shards("zipper_internal.drop_shard_journal");
+  if (BatchScan::in_order(table.oid, RecordKind::kCommit).first())
+    cluster.tell_all({"zipper_internal.drop_shard_journal", {}, ""});
   Dealer dealer(cluster);
   BatchScan::of_table(table.oid).for_each([&](const Batch& batch, RecordSet& records) {
     dealer.deal(batch, records);
     if (!stays_on_coordinator(batch)) remove_batch(batch);
   });
   dealer.flush();
-  tell_shards("zipper_internal.refile_shard");
+  cluster.tell_all({"zipper_internal.refile_shard", {}, ""});
 }
 
 bool has_unspread_records(const Table& table) {

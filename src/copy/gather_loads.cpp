@@ -13,9 +13,7 @@ namespace {
 
 using Parts = std::span<SourceLoads* const>;
 
-bool same_words(const char* left, const char* right) {
-  return left == nullptr || right == nullptr ? left == right : strcmp(left, right) == 0;
-}
+Parts without_parent(Parts parts) { return parts.subspan(parts.front()->is_parent ? 1 : 0); }
 
 // Such a step comes before those of the keys, and says what the merge's source lacked.
 bool describes_source(const JournalStep& step) {
@@ -57,7 +55,7 @@ class LoadGatherer {
       ++journaled;
       if (!has_journal_ || !is_exact || !can_replay(parts)) std::tie(start_, left_out) = std::pair{position, journaled};
     });
-    reserve_ids(positions);
+    base_ = draw_load_ids(positions + 1).first;
     for (const SourceLoads* source : sources_) clock_ = std::max(clock_, source->journal_start);
     TimestampTz started_at = clock_;
     for_each_position(sources_, [&](int64 position, Parts parts) {
@@ -84,20 +82,13 @@ class LoadGatherer {
   }
 
  private:
-  void reserve_ids(int64 count) {
-    lock_load_ids();
-    base_ = draw_load_id();
-    pass_load_id(base_ + count);
-    unlock_load_ids();
-  }
-
   // An undone load that is in no record any more gets an id from before the journal's start.
   int64 new_id(const SourceLoads& source, int64 id) const {
     const SourceLoads::Place* place = source.place_of(id);
     return id == 0 ? 0 : base_ + (place != nullptr ? place->position : 0);
   }
 
-  bool has_all_shards(Parts parts) const { return parts.size() - (parts.front()->is_parent ? 1 : 0) == shards_; }
+  bool has_all_shards(Parts parts) const { return without_parent(parts).size() == shards_; }
 
   // False for a rollback of only some sources, and for an undo of only some parts of a load.
   bool note_taking_back(Parts parts) const {
@@ -141,7 +132,7 @@ class LoadGatherer {
   }
 
   bool can_replay(Parts all) const {
-    const Parts parts = all.subspan(all.front()->is_parent ? 1 : 0);
+    const Parts parts = without_parent(all);
     if (!std::ranges::all_of(parts, &SourceLoads::journaled)) return false;
     const JournalLoad& first = *parts.front()->journaled();
     const WideEffects effects = wide_effects_of(*parts.front());
@@ -182,7 +173,7 @@ class LoadGatherer {
   }
 
   void journal(int64 position, Parts all) const {
-    const Parts parts = all.subspan(all.front()->is_parent ? 1 : 0);
+    const Parts parts = without_parent(all);
     JournalLoad load = *parts.front()->journaled();
     load.id = load.seq = base_ + position;
     load.undoes = new_id(*parts.front(), load.undoes);
@@ -191,11 +182,7 @@ class LoadGatherer {
     StepWriter writer(table_);
     int64 flushes = 0;
     for (const SourceLoads* part : parts) {
-      const JournalLoad& own = *part->journaled();
-      load.edits += own.edits;
-      load.first_at = std::min(load.first_at, own.first_at);
-      load.fills = load.fills || own.fills;
-      load.lacks_inputs = load.lacks_inputs || own.lacks_inputs;
+      load.add_part(*part->journaled());
       read_steps(*part, [&](const JournalStep& step) {
         // All parts have the same steps that name no whole key.
         if (step.mask != table_.key.all() && part != (describes_source(step) ? parts.front() : parts.back())) return;

@@ -1,6 +1,7 @@
 #include "ddl/concern.h"
 
 #include "catalog/settings.h"
+#include "catalog/trigger_scan.h"
 
 extern "C" {
 #include <catalog/pg_depend.h>
@@ -14,19 +15,11 @@ bool dropped_known = false;
 
 // Whether one of the triggers with this value in that column of pg_trigger is zipper's.
 bool has_own_trigger(Oid index, AttrNumber column, Oid value) {
-  ScanKeyData key;
-  ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-  Relation triggers = table_open(TriggerRelationId, AccessShareLock);
-  SysScanDesc scan = systable_beginscan(triggers, index, true, nullptr, 1, &key);
-  bool found = false;
-  for (HeapTuple tuple = nullptr; !found && (tuple = systable_getnext(scan)) != nullptr;) {
+  return any_trigger(index, column, value, [](HeapTuple tuple, TupleDesc /*descriptor*/) {
     Trigger trigger{};
     trigger.tgfoid = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgfoid;
-    found = is_zipper_trigger(trigger);
-  }
-  systable_endscan(scan);
-  table_close(triggers, AccessShareLock);
-  return found;
+    return is_zipper_trigger(trigger);
+  });
 }
 
 // In a restore, a partition may lack the triggers that its table already has.

@@ -17,10 +17,7 @@ bool is_first_node() {
 
 // nullptr unless the relation has a <table>_records. Keeps no lock, as the command has yet to take its stronger one.
 const Table* table_with_records(Oid relation) {
-  Relation opened = OidIsValid(records_table(relation)) ? try_relation_open(relation, AccessShareLock) : nullptr;
-  if (opened == nullptr) return nullptr;
-  const Table* table = find_table(opened);
-  relation_close(opened, AccessShareLock);
+  const Table* table = OidIsValid(records_table(relation)) ? peek_table(relation) : nullptr;
   return table != nullptr && table->settings.distributed ? table : nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include "ddl/protection.h"
 
 #include "catalog/citus.h"
+#include "catalog/trigger_scan.h"
 #include "ddl/concern.h"
 
 extern "C" {
@@ -41,17 +42,11 @@ bool is_protecting(HeapTuple tuple, TupleDesc descriptor) {
 
 // The table that one of the triggers with this value in that column protects, or InvalidOid.
 Oid protected_by(Oid index, AttrNumber column, Oid value) {
-  ScanKeyData key;
-  ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-  Relation triggers = table_open(TriggerRelationId, AccessShareLock);
-  SysScanDesc scan = systable_beginscan(triggers, index, true, nullptr, 1, &key);
   Oid table = InvalidOid;
-  while (HeapTuple tuple = systable_getnext(scan)) {
-    if (!is_protecting(tuple, RelationGetDescr(triggers))) continue;
-    table = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgrelid;
-  }
-  systable_endscan(scan);
-  table_close(triggers, AccessShareLock);
+  any_trigger(index, column, value, [&](HeapTuple tuple, TupleDesc descriptor) {
+    if (is_protecting(tuple, descriptor)) table = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgrelid;
+    return OidIsValid(table);
+  });
   return table;
 }
 

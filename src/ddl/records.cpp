@@ -71,9 +71,7 @@ void convert(const Table& table, std::span<const Conversion> conversions) {
 // nullptr for a table that has no records to convert, or that is not the caller's to lock.
 const Table* lock_for_change(Oid relation) {
   if (!has_records(relation) || !compat::owns_relation(relation, GetUserId())) return nullptr;
-  Relation opened = try_relation_open(relation, AccessExclusiveLock);
-  const Table* table = opened != nullptr ? find_table(opened) : nullptr;
-  if (opened != nullptr) relation_close(opened, NoLock);
+  const Table* table = find_table(relation, AccessExclusiveLock);
   return table != nullptr && !table->settings.sharded ? table : nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "follow/link.h"
 
 #include "catalog/citus.h"
+#include "catalog/trigger_scan.h"
 #include "follow/upkeep.h"
 #include "track/equip.h"
 
@@ -9,19 +10,15 @@ namespace {
 
 // The table that the relation's trigger with this function names.
 Oid named_by(Oid relation, const char* function) {
-  Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-  ScanKeyData key;
-  ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relation));
-  SysScanDesc scan = systable_beginscan(catalog, TriggerRelidNameIndexId, true, nullptr, 1, &key);
   Oid named = InvalidOid;
-  for (HeapTuple tuple = nullptr; !OidIsValid(named) && (tuple = systable_getnext(scan)) != nullptr;) {
-    const auto& form = *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
-    Trigger trigger{};
-    trigger.tgfoid = form.tgfoid;
-    if (is_zipper_trigger(trigger, function)) named = form.tgconstrrelid;
-  }
-  systable_endscan(scan);
-  table_close(catalog, AccessShareLock);
+  any_trigger(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relation,
+              [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
+                const auto& form = *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
+                Trigger trigger{};
+                trigger.tgfoid = form.tgfoid;
+                if (is_zipper_trigger(trigger, function)) named = form.tgconstrrelid;
+                return OidIsValid(named);
+              });
   return named;
 }
 

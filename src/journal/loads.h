@@ -48,12 +48,24 @@ struct JournalLoad {
   bool is(const char* name) const { return strcmp(action, name) == 0; }
   // Whether the feed has anything to say of it.
   bool feeds() const { return edits.added + edits.changed + edits.removed > 0 || is("erase"); }
+  // Takes in what the same load did on another shard.
+  void add_part(const JournalLoad& part) {
+    edits += part.edits;
+    first_at = std::min(first_at, part.first_at);
+    reach = std::max(reach, part.reach);
+    fills = fills || part.fills;
+    lacks_inputs = lacks_inputs || part.lacks_inputs;
+  }
 };
 
 // The table's sequence columns with their types, or nullptr if it has none.
 const char* ranking_of(const Table& table);
 // Its ignore and overwrite columns, or nullptr.
 const char* uncompared_of(const Table& table);
+// Compares two such texts.
+inline bool same_words(const char* left, const char* right) {
+  return left == nullptr || right == nullptr ? left == right : strcmp(left, right) == 0;
+}
 
 // A load is a batch of one record.
 JournalLoad read_load(const Batch& batch, const RecordSet& record);

@@ -24,10 +24,7 @@ bool callbacks_registered = false;
 
 // nullptr if the table has been dropped since, or has lost its journal.
 const Table* journaled_table(Oid relation) {
-  Relation opened = try_relation_open(relation, AccessShareLock);
-  if (opened == nullptr) return nullptr;
-  const Table* table = find_table(opened);
-  relation_close(opened, NoLock);
+  const Table* table = find_table(relation, AccessShareLock);
   return table != nullptr && table->settings.journal ? table : nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "read/tables.h"
 
 #include "catalog/citus.h"
+#include "catalog/trigger_scan.h"
 
 namespace zipper {
 namespace {
@@ -12,17 +13,12 @@ struct Candidate {
 
 List* relations_with_settings() {
   List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("begin_statement")));
-  ScanKeyData by_function;
-  ScanKeyInit(&by_function, Anum_pg_trigger_tgfoid, BTEqualStrategyNumber, F_OIDEQ,
-              ObjectIdGetDatum(LookupFuncName(name, 0, nullptr, false)));
-  Relation triggers = table_open(TriggerRelationId, AccessShareLock);
-  SysScanDesc scan = systable_beginscan(triggers, InvalidOid, false, nullptr, 1, &by_function);
+  const Oid function = LookupFuncName(name, 0, nullptr, false);
   List* relations = NIL;
-  while (HeapTuple tuple = systable_getnext(scan)) {
+  any_trigger(InvalidOid, Anum_pg_trigger_tgfoid, function, [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
     relations = lappend_oid(relations, reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgrelid);
-  }
-  systable_endscan(scan);
-  table_close(triggers, AccessShareLock);
+    return false;
+  });
   list_sort(relations, list_oid_cmp);
   list_deduplicate_oid(relations);
   return relations;

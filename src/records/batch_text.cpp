@@ -26,7 +26,7 @@ constexpr int32 kMostRecords = 1 << 16;
 int use_portable_values() {
   const int level = use_portable_output();
   for (const auto& [name, value] : {std::pair{"lc_monetary", "C"}, {"xmloption", "content"}, {"array_nulls", "on"}}) {
-    set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    set_until_restored(name, value);
   }
   return level;
 }

@@ -92,7 +92,7 @@ void unlock_load_ids() {
 
 int64 draw_load_id() { return advance_ids(1, 1); }
 
-DrawnIds draw_load_ids(int count) {
+DrawnIds draw_load_ids(int64 count) {
   lock_load_ids();
   const DrawnIds drawn{advance_ids(1, count) - count + 1, GetCurrentTimestamp()};
   unlock_load_ids();

@@ -55,7 +55,7 @@ struct DrawnIds {
   int64 first;
   TimestampTz at;
 };
-DrawnIds draw_load_ids(int count);
+DrawnIds draw_load_ids(int64 count);
 // No id up to this one is drawn from now on.
 void pass_load_id(int64 id);
 // Nobody else draws one in between. Hold it only for a moment.

@@ -46,10 +46,6 @@ void require_unpruned(const Table& table, int64 target, std::span<const PlannedL
   }
 }
 
-bool same_words(const char* left, const char* right) {
-  return left == nullptr || right == nullptr ? left == right : strcmp(left, right) == 0;
-}
-
 // Refuses the loads that would be played again, but would not do what they did.
 void require_replayable(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
   const char* uncompared = uncompared_of(table);

@@ -220,7 +220,7 @@ void convert_steps(const Table& table, const OldLayouts& layouts, OldValues& val
   }
   // The journal alone wrote amounts of money in this locale.
   const int level = NewGUCNestLevel();
-  set_config_option("lc_monetary", "C", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+  set_until_restored("lc_monetary", "C");
   values.parse();
   restore_settings(level);
 

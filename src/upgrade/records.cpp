@@ -50,7 +50,7 @@ class Converter {
  public:
   explicit Converter(const Table& table) : table_(table) {
     for (const auto& [name, value] : {std::pair{"array_nulls", "on"}, {"xmloption", "content"}}) {
-      set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+      set_until_restored(name, value);
     }
   }
 
@@ -310,8 +310,7 @@ void convert_held_records(const Table& table) {
 void convert_stored_records(Oid relation, Callback<const char*, const char*&> query) {
   const int level = use_portable_output();
   // Nothing can be stored during a parallel query.
-  set_config_option("max_parallel_workers_per_gather", "0", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-                    false);
+  set_until_restored("max_parallel_workers_per_gather", "0");
   MemoryContext scratch = make_context();
   in_context(scratch, [&] {
     const Table* table = settled_table(relation);
