@@ -167,17 +167,28 @@ CREATE FUNCTION zipper_internal.draw_load_ids(count integer) RETURNS text
 
 -- No command adds an argument to a function. Users' views and BEGIN ATOMIC bodies forbid dropping it, and a second one would
 -- make calls ambiguous. Changed in place it keeps its OID, and with that its grants and all that calls it.
+CREATE PROCEDURE zipper_internal.take_arguments(name name) LANGUAGE plpgsql AS $$
+DECLARE
+  longer pg_catalog.pg_proc;
+BEGIN
+  SELECT * INTO STRICT longer FROM pg_catalog.pg_proc
+  WHERE proname = name AND pronamespace = 'zipper_internal'::pg_catalog.regnamespace::pg_catalog.oid;
+  UPDATE pg_catalog.pg_proc p
+  SET (pronargs, pronargdefaults, proargtypes, proallargtypes, proargmodes, proargnames, proargdefaults) =
+      (longer.pronargs, longer.pronargdefaults, longer.proargtypes, longer.proallargtypes, longer.proargmodes,
+       longer.proargnames, longer.proargdefaults)
+  FROM pg_catalog.pg_depend JOIN pg_catalog.pg_extension e ON (refclassid, refobjid) = (e.tableoid, e.oid)
+  WHERE (classid, objid, deptype) = (p.tableoid, p.oid, 'e') AND extname = 'zipper' AND proname = name
+    AND pronamespace = extnamespace;
+  EXECUTE pg_catalog.format('DROP FUNCTION zipper_internal.%I', name);
+END $$;
+
 CREATE FUNCTION zipper_internal.zipper_erase(relation regclass, key jsonb, dry_run boolean DEFAULT false,
     tell_feed boolean DEFAULT false) RETURNS TABLE (removed bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
-UPDATE pg_catalog.pg_proc released
-SET (pronargs, pronargdefaults, proargtypes, proallargtypes, proargmodes, proargnames, proargdefaults) =
-    (longer.pronargs, longer.pronargdefaults, longer.proargtypes, longer.proallargtypes, longer.proargmodes,
-     longer.proargnames, longer.proargdefaults)
-FROM pg_catalog.pg_proc longer
-WHERE longer.oid = 'zipper_internal.zipper_erase'::pg_catalog.regproc::pg_catalog.oid
-  AND released.oid = 'zipper_erase(pg_catalog.regclass, pg_catalog.jsonb, boolean)'::pg_catalog.regprocedure::pg_catalog.oid;
-DROP FUNCTION zipper_internal.zipper_erase;
+CALL zipper_internal.take_arguments('zipper_erase');
+
+DROP PROCEDURE zipper_internal.take_arguments;
 
 -- Other new objects.
 CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
