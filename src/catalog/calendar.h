@@ -52,6 +52,8 @@ class Calendar {
   DateADT day(Time time) const;
   const char* text(Time time) const;
 
+  // The time that holds the instant, in the table's time zone.
+  Time time_of(TimestampTz time) const;
   // The transaction's start, in the table's time zone.
   Time clock() const;
   // For a shard: while it works for a call on the coordinator, the clock is that call's.
@@ -71,7 +73,6 @@ class Calendar {
  private:
   Timestamp local_time(TimestampTz time) const;
   Time parse(const char* value) const;
-  Time time_of(TimestampTz time) const;
   Time end_of_horizon() const;
 
   Oid type_ = InvalidOid;

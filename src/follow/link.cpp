@@ -1,26 +1,12 @@
 #include "follow/link.h"
 
 #include "catalog/citus.h"
-#include "catalog/trigger_scan.h"
+#include "catalog/followed.h"
 #include "follow/upkeep.h"
 #include "track/equip.h"
 
 namespace zipper {
 namespace {
-
-// The table that the relation's trigger with this function names.
-Oid named_by(Oid relation, const char* function) {
-  Oid named = InvalidOid;
-  any_trigger(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relation,
-              [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
-                const auto& form = *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
-                Trigger trigger{};
-                trigger.tgfoid = form.tgfoid;
-                if (is_zipper_trigger(trigger, function)) named = form.tgconstrrelid;
-                return OidIsValid(named);
-              });
-  return named;
-}
 
 bool is_part_of(Oid relation, Oid whole) {
   return relation == whole ||
@@ -38,13 +24,13 @@ bool fires_always(Oid relation, const char* function) {
 }  // namespace
 
 Link link_of_source(Oid relation) {
-  const Oid history = named_by(relation, "follow_row");
-  const Oid source = OidIsValid(history) ? named_by(history, "follows") : InvalidOid;
+  const Oid history = named_by_trigger(relation, "follow_row");
+  const Oid source = OidIsValid(history) ? named_by_trigger(history, "follows") : InvalidOid;
   return OidIsValid(source) && is_part_of(relation, source) ? Link{source, history} : Link{};
 }
 
 Link link_of_history(Oid relation) {
-  const Oid source = named_by(relation, "follows");
+  const Oid source = named_by_trigger(relation, "follows");
   const Link link = OidIsValid(source) ? link_of_source(source) : Link{};
   return link && link.source == source && is_part_of(relation, link.history) ? link : Link{};
 }

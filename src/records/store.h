@@ -20,6 +20,7 @@ enum class RecordKind : char {
   kLoad = 'L',      // its id, twice
   kOld = 'O',       // a record of an older release that awaits its conversion; see upgrade/records.h
   kCommit = 'C',    // its id, and its seq
+  kGap = 'G',       // its two instants
 };
 
 inline constexpr std::array kKindsWithValues{RecordKind::kEvidence, RecordKind::kRank, RecordKind::kReject,

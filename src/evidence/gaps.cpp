@@ -1,0 +1,155 @@
+#include "evidence/gaps.h"
+
+#include "evidence/batch.h"
+#include "records/ledger.h"
+
+namespace zipper {
+namespace {
+
+BatchScan scan_gaps(Oid history) { return BatchScan::in_order(history, RecordKind::kGap); }
+
+Gap read_gap(const Batch& batch) { return {batch.first, batch.last, read_batch(batch).text(Field::kReason, 0)}; }
+
+void move_ends(Oid history, std::span<const Batch> batches, TimestampTz until) {
+  if (batches.empty()) return;
+  CommandCounterIncrement();
+  for (const Batch& batch : batches) {
+    const Gap gap = read_gap(batch);
+    remove_batch(batch);
+    record_gap(history, {gap.since, std::max(gap.since, until), gap.reason});
+  }
+}
+
+std::optional<TimestampTz> recorded_start(Oid history) {
+  const Vector<Batch> starts = scan_gaps(history).first_to(DT_NOBEGIN).list();
+  return starts.empty() ? std::nullopt : std::optional(starts.back().last);
+}
+
+// An older release recorded no start, but each of its histories began with a load.
+std::optional<Time> first_load(const Table& history) {
+  const std::optional<Batch> first = BatchScan::in_order(history.oid, RecordKind::kLoad).first();
+  const auto times = first ? stored_load(history, first->last).times : std::nullopt;
+  return times ? std::optional(times->first) : std::nullopt;
+}
+
+bool has_version_by(const Table& history, Time at) {
+  Sql sql(relation_owner(history.oid), SECURITY_NOFORCE_RLS);
+  const bool found = sql.run(psprintf("SELECT FROM %s WHERE %s <= $1 LIMIT 1", qualified_name(history.oid),
+                                      quote_identifier(history.settings.start_column)),
+                             {{history.calendar.type(), history.calendar.to_datum(at)}}) > 0;
+  sql.close();
+  return found;
+}
+
+// Whether the history's time `at` stands for a state from before the instant. A day stands for the state at its end.
+bool precedes(const Table& history, Time at, TimestampTz instant) {
+  if (TIMESTAMP_NOT_FINITE(instant)) return TIMESTAMP_IS_NOEND(instant);
+  return at < history.calendar.time_of(instant);
+}
+
+const char* subject_of(const Table& history) {
+  return OidIsValid(history.follows) ? get_rel_name(history.follows) : history.name;
+}
+
+void require_begun(const Table& history, Time at) {
+  const std::optional<TimestampTz> start = recorded_start(history.oid);
+  if (start ? !precedes(history, at, *start) : !OidIsValid(history.follows)) return;
+  if (!start && (at >= first_load(history).value_or(kNever) || has_version_by(history, at))) return;
+  if (start && TIMESTAMP_IS_NOEND(*start)) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the first copy of table \"%s\" is unfinished", subject_of(history)),
+            errhint("Its history is complete from the end of the copy."));
+  }
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("table \"%s\" was not yet followed at %s", subject_of(history), history.calendar.text(at)),
+          errhint("The view zipper_health shows since when its history is complete."));
+}
+
+}  // namespace
+
+void record_gap(Oid history, const Gap& gap) {
+  Assert(gap.since <= gap.until);
+  RecordSet record;
+  record.set(Field::kReason, record.add_records(), gap.reason != nullptr ? gap.reason : "");
+  insert_batch(history, {.kind = RecordKind::kGap, .first = gap.since, .last = gap.until}, record);
+}
+
+void open_gap(Oid history, TimestampTz since, const char* reason) {
+  if (!find_open_gap(history)) record_gap(history, {since, DT_NOEND, reason});
+}
+
+bool close_gap(Oid history, TimestampTz until) {
+  const Vector<Batch> open = scan_gaps(history).last_from(DT_NOEND).list();
+  move_ends(history, open, until);
+  return !open.empty();
+}
+
+void move_own_gap_ends(Oid history, TimestampTz until) {
+  Vector<Batch> own;
+  BatchScan scan = scan_gaps(history).last_to(DT_NOEND - 1);
+  while (const Batch* batch = scan.next()) {
+    if (scan.is_own()) own.push_back(*batch);
+  }
+  scan.close();
+  move_ends(history, own, until);
+}
+
+// Gaps overlap where two transactions have each opened one, or a dump was restored twice.
+Vector<Gap> list_gaps(Oid history) {
+  Vector<Batch> batches = scan_gaps(history).list();
+  std::ranges::sort(batches, {}, &Batch::first);
+  TimestampTz start = DT_NOBEGIN;
+  Vector<Gap> gaps;
+  for (const Batch& batch : batches) {
+    CHECK_FOR_INTERRUPTS();
+    if (TIMESTAMP_IS_NOBEGIN(batch.first)) {
+      start = std::max(start, batch.last);
+    } else if (!gaps.empty() && batch.first < gaps.back().until) {
+      gaps.back().until = std::max(gaps.back().until, batch.last);
+    } else if (batch.last > start) {
+      gaps.push_back(read_gap(batch));
+    }
+  }
+  return gaps;
+}
+
+std::optional<Gap> find_open_gap(Oid history) {
+  const std::optional<Batch> open = scan_gaps(history).last_from(DT_NOEND).first();
+  return open ? std::optional(read_gap(*open)) : std::nullopt;
+}
+
+Time pruned_before(const Table& table) {
+  Time before = kDawn;
+  for (const Batch& mark : scan_marks(table.oid, kPruneMark).list()) before = std::max(before, Time{mark.last});
+  return before;
+}
+
+std::optional<TimestampTz> complete_since(const Table& table) {
+  BatchScan scan = scan_gaps(table.oid);
+  const Batch* latest = scan.next(BackwardScanDirection);
+  TimestampTz since = latest != nullptr ? latest->last : DT_NOBEGIN;
+  scan.close();
+  if (TIMESTAMP_IS_NOEND(since)) return std::nullopt;
+  Time known = pruned_before(table);
+  if (latest == nullptr && OidIsValid(table.follows)) known = std::max(known, first_load(table).value_or(kDawn));
+  if (known != kDawn) since = std::max(since, table.calendar.to_result(known));
+  return since;
+}
+
+void require_complete(const Table& history, Time at) {
+  const Calendar& calendar = history.calendar;
+  if (const Time pruned = pruned_before(history); at < pruned) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the history of table \"%s\" before %s was pruned", subject_of(history), calendar.text(pruned)));
+  }
+  require_begun(history, at);
+  for (const Batch& batch : scan_gaps(history.oid).list()) {
+    if (precedes(history, at, batch.first) || !precedes(history, at, batch.last)) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the history of table \"%s\" has a gap at %s", subject_of(history), calendar.text(at)),
+            errdetail("Its reason is: %s.", read_gap(batch).reason),
+            errhint("zipper_gaps lists the gaps. Choose a time outside them."));
+  }
+}
+
+}  // namespace zipper

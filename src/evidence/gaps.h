@@ -1,0 +1,47 @@
+// The times for which a history does not know what its source held. They are records, so a dump takes them along.
+//
+//              start         triggers off   on again        unfollowed
+//   ─ unknown ───┼── complete ────┼─── gap ────┼── complete ────┼─── open gap ──
+//
+// The time before the start is kept as one more gap, from -infinity. None of these functions checks a right.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+// Half-open, and in instants whatever the table's grain.
+struct Gap {
+  TimestampTz since;
+  TimestampTz until;
+  const char* reason;
+
+  bool is_open() const { return TIMESTAMP_IS_NOEND(until); }
+  bool is_before_start() const { return TIMESTAMP_IS_NOBEGIN(since); }
+};
+
+void record_gap(Oid history, const Gap& gap);
+// Does nothing if one is open.
+void open_gap(Oid history, TimestampTz since, const char* reason);
+// Ends whatever is open, an unfinished first copy too. Tells whether anything was. The caller keeps writers out.
+bool close_gap(Oid history, TimestampTz until);
+// DT_NOEND stands for a first copy that is under way.
+inline void begin_history(Oid history, TimestampTz at) { record_gap(history, {DT_NOBEGIN, at, nullptr}); }
+// Moves the end of each gap that this transaction has closed, the history's start included.
+void move_own_gap_ends(Oid history, TimestampTz until);
+
+// Oldest first, without the time before the start.
+Vector<Gap> list_gaps(Oid history);
+// It is one that is_before_start() while the first copy is unfinished.
+std::optional<Gap> find_open_gap(Oid history);
+
+// kDawn for a table that was never pruned.
+Time pruned_before(const Table& table);
+// The time from which nothing is missing: the latest of the start, the end of a gap, and a prune. Empty while a gap is
+// open.
+std::optional<TimestampTz> complete_since(const Table& table);
+
+// Refuses (55000) a time that is before the history, in a gap, or pruned.
+void require_complete(const Table& history, Time at);
+
+}  // namespace zipper
