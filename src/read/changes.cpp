@@ -27,76 +27,82 @@ const char* key_value(const char* column) {
   return psprintf("coalesce(%s, %s)", column_sql("n", column), column_sql("o", column));
 }
 
-// SQL fragments. The first two are conditions on a row t.
-struct Pairing {
-  const char* went;
-  const char* came;
-  const char* belong_together;
-  const char* at;
-};
+// Conditions on a row t, and one on o and n.
+const char* pairs_sql(const Table& table, const char* went, const char* came, const char* belong_together) {
+  return psprintf(R"(FROM (SELECT * FROM %1$s t WHERE %2$s) o FULL JOIN (SELECT * FROM %1$s t WHERE %3$s) n ON %4$s
+                     WHERE (o.%5$s IS NULL OR n.%5$s IS NULL OR %6$s))",
+                  qualified_name(table.oid), went, came, belong_together, quote_identifier(table.settings.start_column),
+                  differs(table.compared));
+}
 
 // Selects at, change, key, columns, old and new.
-const char* changes_sql(const Table& table, const Pairing& pairing) {
+const char* changes_sql(const Table& table, const char* pairs, const char* at) {
   const Settings& settings = table.settings;
   Names key;
   for (const char* column : settings.key) key.push_back(key_value(column));
   return psprintf(
       R"(SELECT (%1$s)::timestamptz,
                 CASE WHEN o.%2$s IS NULL THEN 'insert' WHEN n.%2$s IS NULL THEN 'delete' ELSE 'update' END,
-                %3$s, CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END,
-                %11$s, %12$s
-         FROM (SELECT * FROM %5$s t WHERE %6$s) o FULL JOIN (SELECT * FROM %5$s t WHERE %7$s) n ON %8$s
-         WHERE o.%2$s IS NULL OR n.%2$s IS NULL OR %9$s
-         ORDER BY %1$s, %10$s)",
-      pairing.at, quote_identifier(settings.start_column), key_json_sql(table, key), changed_columns(table),
-      qualified_name(table.oid), pairing.went, pairing.came, pairing.belong_together, differs(table.compared),
-      join_sql(settings.key, ", ", key_value), row_json_sql(table, "o"), row_json_sql(table, "n"));
+                %3$s, CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END, %5$s, %6$s
+         %7$s ORDER BY %1$s, %8$s)",
+      at, quote_identifier(settings.start_column), key_json_sql(table, key), changed_columns(table),
+      row_json_sql(table, "o"), row_json_sql(table, "n"), pairs, join_sql(settings.key, ", ", key_value));
 }
 
 const char* but_not_at(const char* condition, const char* time) {
   return psprintf("%s AND NOT %s", condition, in_force_sql("t", time));
 }
 
-// Implied for a version that was in force before `time` and no longer is. It lets an index on the end column pass over
-// the current versions. `bound` is that time as a parameter of the column's type.
-const char* and_ended_by(const Table& table, const char* condition, const char* bound) {
-  return psprintf("%s AND %s <= %s", condition, column_sql("t", table.settings.end_column), bound);
+// For a bound that `condition` implies, but that the planner needs to see in order to use an index.
+const char* and_bound(const char* condition, const char* column, const char* bound) {
+  return psprintf("%s AND %s %s", condition, column_sql("t", column), bound);
+}
+
+const char* closed_at(const Table& table) {
+  return closed_at_sql(table.calendar, column_sql("o", table.settings.end_column));
 }
 
 Parameter in_grain(const Calendar& calendar, Time time) { return {calendar.type(), calendar.to_datum(time)}; }
 
 }  // namespace
 
+const char* changes_between_sql(const Table& table) {
+  const Settings& settings = table.settings;
+  const char* in_range = in_force_sql("t", "$1", "$2");
+  const char* went = and_bound(but_not_at(in_range, "$2"), settings.end_column, "BETWEEN $1 AND $2");
+  const char* came = and_bound(but_not_at(in_range, "$1"), settings.start_column, "> $1");
+  return pairs_sql(table, went, came,
+                   psprintf("%s AND %s = %s", same_key_sql(table, "o", "n"), closed_at(table),
+                            column_sql("n", settings.start_column)));
+}
+
+const char* change_time_sql(const Table& table) {
+  return psprintf("coalesce(%s, %s)", column_sql("n", table.settings.start_column), closed_at(table));
+}
+
 void list_diff(const Table& table, TimestampTz from, TimestampTz to, const ResultRows& result) {
-  Pairing pairing{.went = but_not_at(in_force_sql("t", "$1"), "$2"),
-                  .came = but_not_at(in_force_sql("t", "$2"), "$1"),
-                  .belong_together = same_key_sql(table, "o", "n"),
-                  .at = "$2"};
+  const char* went = but_not_at(in_force_sql("t", "$1"), "$2");
+  const char* came = but_not_at(in_force_sql("t", "$2"), "$1");
   const Time first = table.calendar.from_argument(from);
   const Time second = table.calendar.from_argument(to);
-  const char*& ended = first <= second ? pairing.went : pairing.came;
-  ended = and_ended_by(table, ended, "$3");
-  read_rows(changes_sql(table, pairing),
+  const char*& ended = first <= second ? went : came;
+  ended = and_bound(ended, table.settings.end_column, "<= $3");
+  read_rows(changes_sql(table, pairs_sql(table, went, came, same_key_sql(table, "o", "n")), "$2"),
             {time_parameter(from), time_parameter(to), in_grain(table.calendar, std::max(first, second))},
             [&](Row row) {
               result.add({row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
             });
 }
 
+void read_changes(const Table& table, Time from, Time to, Callback<Row> each) {
+  read_rows(changes_sql(table, changes_between_sql(table), change_time_sql(table)),
+            {in_grain(table.calendar, from), in_grain(table.calendar, to)}, each);
+}
+
 void list_changes(const Table& table, TimestampTz from, TimestampTz to, const ResultRows& result) {
-  const char* in_range = in_force_sql("t", "$1", "$2");
-  const char* closed_at = closed_at_sql(table.calendar, column_sql("o", table.settings.end_column));
-  const char* opened_at = column_sql("n", table.settings.start_column);
-  const Pairing pairing{
-      .went = and_ended_by(table, but_not_at(in_range, "$2"), "$3"),
-      .came = but_not_at(in_range, "$1"),
-      .belong_together = psprintf("%s AND %s = %s", same_key_sql(table, "o", "n"), closed_at, opened_at),
-      .at = psprintf("coalesce(%s, %s)", opened_at, closed_at)};
-  read_rows(changes_sql(table, pairing),
-            {time_parameter(from), time_parameter(to), in_grain(table.calendar, table.calendar.from_argument(to))},
-            [&](Row row) {
-              result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
-            });
+  read_changes(table, table.calendar.from_argument(from), table.calendar.from_argument(to), [&](Row row) {
+    result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
+  });
 }
 
 }  // namespace zipper

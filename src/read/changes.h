@@ -11,4 +11,13 @@ void list_diff(const Table& table, TimestampTz from, TimestampTz to, const Resul
 // Each change after `from`, up to and including `to`.
 void list_changes(const Table& table, TimestampTz from, TimestampTz to, const ResultRows& result);
 
+// Hands over the rows of list_changes(): at, change, key, columns, old and new.
+void read_changes(const Table& table, Time from, Time to, Callback<Row> each);
+
+// The FROM and WHERE of a query of the changes after $1, up to and including $2. Both are of the period columns' type.
+// Each row has the version that went, as o, and the one that came, as n. A missing one is all NULL.
+const char* changes_between_sql(const Table& table);
+// The time of such a row, in the period columns' type.
+const char* change_time_sql(const Table& table);
+
 }  // namespace zipper

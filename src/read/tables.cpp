@@ -1,6 +1,7 @@
 #include "read/tables.h"
 
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "catalog/trigger_scan.h"
 
 namespace zipper {
@@ -11,8 +12,8 @@ struct Candidate {
   const char* name;
 };
 
-List* relations_with_settings() {
-  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("begin_statement")));
+List* relations_with_trigger(const char* function_name) {
+  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup(function_name)));
   const Oid function = LookupFuncName(name, 0, nullptr, false);
   List* relations = NIL;
   any_trigger(InvalidOid, Anum_pg_trigger_tgfoid, function, [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
@@ -49,7 +50,7 @@ bool has_ancestor_in(const List* relations, Oid partition) {
 
 // Takes no lock, so that a table which is none of the caller's business cannot make it wait.
 Vector<Candidate> find_candidates(Access access) {
-  const List* relations = relations_with_settings();
+  const List* relations = relations_with_trigger("begin_statement");
   Vector<Candidate> candidates;
   for (const ListCell& cell : cells(relations)) {
     HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(cell.oid_value));
@@ -67,6 +68,16 @@ Vector<Candidate> find_candidates(Access access) {
 }
 
 }  // namespace
+
+Vector<Followed> all_followed() {
+  Vector<Followed> all;
+  for (const ListCell& cell : cells(relations_with_trigger("follows"))) {
+    const Oid source = named_by_trigger(cell.oid_value, "follows");
+    if (!OidIsValid(source) || history_or_self(source) != cell.oid_value) continue;
+    if (!isOtherTempNamespace(get_rel_namespace(source))) all.push_back({source, cell.oid_value});
+  }
+  return all;
+}
 
 void for_each_table(Access access, Callback<const Table&> visit) {
   MemoryContext scratch = make_context();

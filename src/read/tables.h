@@ -14,4 +14,12 @@ enum class Access : std::uint8_t {
 // tracked parent, and other sessions' temporary tables do not count.
 void for_each_table(Access access, Callback<const Table&> visit);
 
+struct Followed {
+  Oid source;
+  Oid history;
+};
+
+// All followed tables, whatever the caller may read. Takes no lock.
+Vector<Followed> all_followed();
+
 }  // namespace zipper

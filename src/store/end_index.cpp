@@ -60,19 +60,43 @@ void explain_build(void* name) {
 }
 
 // Not through SQL: a loader need not own the table, nor its owner have the right to create in its schema.
-void add_end_index(const Table& table, Oid leaf) {
-  IndexElem* column = makeNode(IndexElem);
-  column->name = pstrdup(table.settings.end_column);
+IndexStmt* index_statement(Oid relation, std::initializer_list<const char*> columns, const char* suffix) {
   IndexStmt* index = makeNode(IndexStmt);
-  const Oid schema = get_rel_namespace(leaf);
-  index->relation = makeRangeVar(get_namespace_name(schema), get_rel_name(leaf), -1);
-  index->idxname = ChooseRelationName(get_rel_name(leaf), nullptr, kSuffix, schema, false);
+  const Oid schema = get_rel_namespace(relation);
+  index->relation = makeRangeVar(get_namespace_name(schema), get_rel_name(relation), -1);
+  index->idxname = ChooseRelationName(get_rel_name(relation), nullptr, suffix, schema, false);
   index->accessMethod = pstrdup("btree");
-  // The loader's default_tablespace has no say in it.
-  const Oid tablespace = get_rel_tablespace(leaf);
-  index->tableSpace = get_tablespace_name(OidIsValid(tablespace) ? tablespace : MyDatabaseTableSpace);
-  index->indexParams = lappend(NIL, column);
+  // The caller's default_tablespace has no say in it. A partitioned table has no files, and so may name none.
+  const Oid tablespace = get_rel_tablespace(relation);
+  if (OidIsValid(tablespace) || get_rel_relkind(relation) != RELKIND_PARTITIONED_TABLE) {
+    index->tableSpace = get_tablespace_name(OidIsValid(tablespace) ? tablespace : MyDatabaseTableSpace);
+  }
+  for (const char* name : columns) {
+    IndexElem* column = makeNode(IndexElem);
+    column->name = pstrdup(name);
+    index->indexParams = lappend(index->indexParams, column);
+  }
   index->transformed = true;
+  return index;
+}
+
+bool has_time_index(const Table& table) {
+  Relation heap = table_open(table.oid, AccessShareLock);
+  const bool found = std::ranges::any_of(cells(RelationGetIndexList(heap)), [&](const ListCell& cell) {
+    Relation index = index_open(cell.oid_value, AccessShareLock);
+    const FormData_pg_index& form = *index->rd_index;
+    const bool fits = index->rd_rel->relam == BTREE_AM_OID && form.indnkeyatts >= 2 &&
+                      form.indkey.values[0] == table.end_column + 1 &&
+                      form.indkey.values[1] == table.start_column + 1 && RelationGetIndexPredicate(index) == NIL;
+    index_close(index, AccessShareLock);
+    return fits;
+  });
+  table_close(heap, NoLock);
+  return found;
+}
+
+void add_end_index(const Table& table, Oid leaf) {
+  IndexStmt* index = index_statement(leaf, {table.settings.end_column}, kSuffix);
   ereport(LOG, errmsg("zipper is building index \"%s\" on table \"%s\"", index->idxname, index->relation->relname));
   ErrorContextCallback context{error_context_stack, explain_build, index->idxname};
   error_context_stack = &context;
@@ -104,6 +128,13 @@ void add_end_indexes(const Table& table, std::optional<int64> rows) {
   for (const Oid leaf : deep_leaves(table, rows)) {
     if (can_index_now(leaf)) add_end_index(table, leaf);
   }
+}
+
+void add_time_index(const Table& history) {
+  if (history.calendar.is_daily() || has_time_index(history)) return;
+  const Settings& settings = history.settings;
+  compat::define_index(history.oid, index_statement(history.oid, {settings.end_column, settings.start_column}, "time"));
+  CommandCounterIncrement();
 }
 
 void drop_end_indexes(const Table& table) {
