@@ -22,7 +22,7 @@ DATA_built = zipper--$(version).sql
 DATA := $(call in_root,install/zipper--*.sql)
 
 REGRESS := $(basename $(notdir $(call in_root,sql/*.sql)))
-REGRESS_OPTS = --load-extension=zipper --encoding=UTF8
+REGRESS_OPTS = --load-extension=zipper --encoding=UTF8 --launcher=$(root)/sql/include/mask_load_ids
 ISOLATION := $(basename $(notdir $(call in_root,tests/isolation/specs/*.spec)))
 ISOLATION_OPTS = --load-extension=zipper --encoding=UTF8 --inputdir=$(root)/tests/isolation
 

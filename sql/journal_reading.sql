@@ -7,7 +7,7 @@ SELECT place(load_id) AS n, change, key, concat_ws(' ', old ->> 'v', old ->> 'en
 FROM (SELECT 't'::text AS name) named, zipper_feed(name::regclass);
 
 -- Without a journal there is nothing to ask, and nothing is stored.
-CALL fresh();
+CALL fresh(arguments => 'journal => false');
 SELECT play('full 1 1=a 2=x');
 SELECT refusal(call) FROM unnest(ARRAY[
   $$SELECT zipper_journal('t')$$, $$SELECT zipper_feed('t')$$, $$SELECT zipper_known(NULL::t, now())$$,

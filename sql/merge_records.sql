@@ -14,7 +14,7 @@ SELECT undone FROM zipper_loads('t') WHERE source_rows = 2;
 
 -- What it costs on disk to remember unchanged rows, indexes and TOAST included.
 CREATE VIEW remembered AS SELECT pg_total_relation_size('zipper_internal.record_store') AS bytes;
-CALL fresh('k bigint, v int');
+CALL fresh('k bigint, v int', 'journal => false');
 SELECT load('SELECT hashint8extended(n, 0) k, 0 v FROM generate_series(1, 50000) n', 1, $$'snapshot'$$);
 VACUUM FULL zipper_internal.record_store;
 SELECT bytes AS records, pg_total_relation_size('t') AS versions FROM remembered \gset

@@ -1,5 +1,6 @@
 // zipper_merge.
 #include "citus/merge.h"
+#include "apply/replaced.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
 #include "merge/arguments.h"
@@ -19,7 +20,10 @@ MergeResult lock_and_merge(Oid target, const MergeOptions& options, FunctionCall
   }
   add_extra_columns(table, options);
   const Table& widened = require_table(target, NoLock);
-  return is_distributed(widened) ? merge_distributed(widened, options, call) : merge(widened, options);
+  const MergeResult result =
+      is_distributed(widened) ? merge_distributed(widened, options, call) : merge(widened, options);
+  if (result.load_id) report_replaced(widened, *result.load_id, result.replaced_keys);
+  return result;
 }
 
 }  // namespace

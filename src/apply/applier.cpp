@@ -2,6 +2,7 @@
 
 #include "apply/audit.h"
 #include "apply/input_entries.h"
+#include "apply/replaced.h"
 #include "journal/entry.h"
 #include "journal/kept_values.h"
 #include "journal/recorder.h"
@@ -25,6 +26,7 @@ KeptValues* Applier::kept_values() {
 
 void Applier::apply(KeyHistory& history) {
   if (!history.has_plan()) return record({&history});
+  if (replaces_values(table_, history)) ++replaced_keys_;
   Prepared prepared = prepare(history);
   const std::span<StoredVersion> stored = history.stored();
   const std::span<core::Run> runs = history.runs();

@@ -25,6 +25,8 @@ class Applier {
 
   // Writes all that the history has planned, and journals its inputs even if none of them counted.
   void apply(KeyHistory& history);
+  // For how many keys apply() has replaced stored values; see replaced.h.
+  int64 replaced_keys() const { return replaced_keys_; }
   // For edits that no observation asks for: those of prune, erase and repair.
   void update(StoredVersion& version, Row row);
   void remove(const StoredVersion& version);
@@ -64,6 +66,7 @@ class Applier {
   const Gap* source_gaps_ = nullptr;
   MemoryContext context_ = CurrentMemoryContext;
   KeptValues* kept_values_ = nullptr;
+  int64 replaced_keys_ = 0;
 };
 
 }  // namespace zipper

@@ -17,12 +17,17 @@ constexpr std::array kLists{std::pair{"key", &Settings::key},
                             std::pair{"retired", &Settings::retired},
                             std::pair{"audit_column", &Settings::audit_columns}};
 // A flag that is off is left out.
-constexpr std::array kFlags{
-    std::pair{"sharded", &Settings::sharded},       std::pair{"distributed", &Settings::distributed},
-    std::pair{"protect", &Settings::protect},       std::pair{"audit", &Settings::audit},
-    std::pair{"journal", &Settings::journal},       std::pair{"scheduled", &Settings::scheduled},
-    std::pair{"unlogged", &Settings::unlogged},     std::pair{"in_place", &Settings::alters_in_place},
-    std::pair{"unfollowed", &Settings::unfollowed}, std::pair{"follows_security", &Settings::follows_security}};
+constexpr std::array kFlags{std::pair{"sharded", &Settings::sharded},
+                            std::pair{"distributed", &Settings::distributed},
+                            std::pair{"protect", &Settings::protect},
+                            std::pair{"audit", &Settings::audit},
+                            std::pair{"journal", &Settings::journal},
+                            std::pair{"scheduled", &Settings::scheduled},
+                            std::pair{"unlogged", &Settings::unlogged},
+                            std::pair{"in_place", &Settings::alters_in_place},
+                            std::pair{"unfollowed", &Settings::unfollowed},
+                            std::pair{"follows_security", &Settings::follows_security},
+                            std::pair{"journal_chosen", &Settings::journal_chosen}};
 constexpr std::array kTexts{std::pair{"start", &Settings::start_column},     std::pair{"end", &Settings::end_column},
                             std::pair{"current", &Settings::current_column}, std::pair{"grain", &Settings::grain},
                             std::pair{"bounds", &Settings::bounds},          std::pair{"open_end", &Settings::open_end},

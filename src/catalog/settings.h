@@ -29,6 +29,7 @@ struct Settings {
   bool audit = false;
   Names audit_columns;  // read them with audit_names()
   bool journal = false;
+  bool journal_chosen = false;    // by the user; otherwise the table has one whenever it can
   const char* horizon = nullptr;  // how far ahead a write may be dated, as an interval in ISO form
   bool protect = false;
   bool distributed = false;  // by zipper_distribute, over Citus

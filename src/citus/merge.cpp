@@ -36,6 +36,7 @@ enum Answer : std::uint8_t {
   kRejected,
   kFaultState,
   kFaultReason,
+  kReplacedKeys,
 };
 
 std::span<const Oid> argument_types(Oid function) {
@@ -98,7 +99,7 @@ class DistributedMerge {
          {arguments_, all_snapshots()},
          "*",
          {INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8ARRAYOID, INT8OID, INT8OID, DATEARRAYOID,
-          INT8OID, INT4OID, TEXTOID}},
+          INT8OID, INT4OID, TEXTOID, INT8OID}},
         [&](Row row) { add(row); });
     return judge();
   }
@@ -152,6 +153,7 @@ class DistributedMerge {
       rejects_.first = {DatumGetInt32(row.values[kFaultState]), TextDatumGetCString(row.values[kFaultReason])};
     }
     rejects_.count += number(kRejected);
+    replaced_keys_ += number(kReplacedKeys);
   }
 
   Vector<SnapshotCounts> summed_tallies() {
@@ -178,8 +180,11 @@ class DistributedMerge {
     load_.source = qualified_name(options_.source);
     load_.dated = options_.is_dated();
     report_rejects(rejects_, !options_.dry_run);
-    return {options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)), load_.counts, snapshot_counts,
-            extract_};
+    return {.load_id = options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)),
+            .counts = load_.counts,
+            .snapshot_counts = snapshot_counts,
+            .extract = extract_,
+            .replaced_keys = replaced_keys_};
   }
 
   const Table& table_;
@@ -195,6 +200,7 @@ class DistributedMerge {
   ExtractCounts extract_;
   Vector<DateADT> days_;
   RejectTally rejects_;
+  int64 replaced_keys_ = 0;
 };
 
 }  // namespace
@@ -273,7 +279,8 @@ void merge_beside(const Table& shard, MergeOptions options, Datum snapshots, con
               merged.times ? bigint_value(ticks(merged.times->first)) : kNull,
               merged.times ? bigint_value(ticks(merged.times->second)) : kNull,
               not_null(array_parameter(DATEOID, days).value), bigint_value(merged.rejects.count),
-              not_null(Int32GetDatum(merged.rejects.first.sqlstate)), text_value(merged.rejects.first.reason)});
+              not_null(Int32GetDatum(merged.rejects.first.sqlstate)), text_value(merged.rejects.first.reason),
+              bigint_value(merged.replaced_keys)});
 }
 
 }  // namespace zipper

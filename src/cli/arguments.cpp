@@ -149,7 +149,11 @@ CLI::Option* add_new_table(CLI::App& app, Options& options) {
   app.add_flag_callback(
       "--audit", [&value = track["audit"]] { value = "true"; }, "Record who opened and closed each version");
   app.add_flag_callback(
-      "--journal", [&value = track["journal"]] { value = "true"; }, "Keep a journal, so that any load can be undone");
+      "--journal", [&value = track["journal"]] { value = "true"; }, "Insist on a journal, which is the default");
+  app.add_flag_callback(
+         "--no-journal", [&value = track["journal"]] { value = "false"; },
+         "Keep no journal, so that no load can be undone")
+      ->excludes("--journal");
   add_text(app, "--horizon", track["horizon"], "INTERVAL", "How far ahead a write may be dated, such as '1 year'");
   app.add_flag_callback(
       "--protect", [&value = track["protect"]] { value = "true"; }, "Make DROP TABLE fail");

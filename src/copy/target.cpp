@@ -82,6 +82,7 @@ Settings common_settings(std::span<const Settings> sources) {
     if (source.sharded) continue;
     require_same_rules(source, name(source), *first, name(*first));
     common.journal = common.journal || source.journal;
+    common.journal_chosen = common.journal_chosen || source.journal_chosen;
     common.scheduled = common.scheduled || source.scheduled;
   }
   return common;
@@ -96,7 +97,8 @@ Settings with_defaults_from(Settings own, const Settings& source) {
   if (own.horizon == nullptr) own.horizon = source.horizon;
   if (own.max_deleted == kDefaultMaxDeleted) own.max_deleted = source.max_deleted;
   if (strcmp(own.time_zone, pg_get_timezone_name(session_timezone)) == 0) own.time_zone = source.time_zone;
-  own.journal = own.journal || source.journal;
+  own.journal = (own.journal && own.journal_chosen) || source.journal;
+  own.journal_chosen = own.journal_chosen || source.journal_chosen;
   own.protect = own.protect || source.protect;
   own.scheduled = source.scheduled;
   return own;
@@ -124,8 +126,7 @@ void track_like(Oid relation, const Settings& source) {
                    .current_column = source.current_column != nullptr ? source.current_column : "",
                    .grain = grain,
                    .bounds = source.bounds,
-                   .open_end = source.open_end,
-                   .journal = false});
+                   .open_end = source.open_end});
 }
 
 // Whether the text, which uncompared_of() gave, names the table's ignore and overwrite columns in any order.

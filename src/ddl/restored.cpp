@@ -1,8 +1,10 @@
 #include "ddl/restored.h"
 
+#include "journal/switch.h"
 #include "track/format.h"
 #include "track/loaders.h"
 #include "upgrade/old_names.h"
+#include "upgrade/records.h"
 #include "upgrade/tables.h"
 
 namespace zipper {
@@ -49,8 +51,12 @@ void after_restored_command(Node* command) {
   if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt))
     keep_records_passing(relation_named(alter->relation));
   const auto* trigger = command_as<CreateTrigStmt>(command, T_CreateTrigStmt);
-  if (trigger == nullptr || trigger->replace || !is_internal(trigger->funcname, "begin_statement")) return;
+  if (trigger == nullptr || trigger->replace) return;
   const Oid relation = own_relation_named(trigger->relation);
+  // A table's settings may come before the link that makes it a followed table's history.
+  if (const Table* history = is_internal(trigger->funcname, "follows") ? settled_table(relation) : nullptr)
+    keep_default_journal(*history);
+  if (!is_internal(trigger->funcname, "begin_statement")) return;
   convert_restored_table(relation);
   if (const Table* table = sound_table(relation)) take_restored(*table);
 }

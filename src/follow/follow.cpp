@@ -74,7 +74,8 @@ Oid create_history(Oid source, Place place, const Names& key, const FollowOption
                        .end_column = own_column_name("end_date", link),
                        .current_column = "",
                        .grain = options.grain,
-                       .ignore = options.ignore});
+                       .ignore = options.ignore,
+                       .journal = false});
   edit_settings(link.history, [&](Settings& settings) {
     settings.exclude = excluded;
     settings.follows_security = true;

@@ -29,21 +29,26 @@ Vector<Column> columns_missing_from(const Table& table, const RecordSet& list) {
   return missing;
 }
 
-}  // namespace
-
-bool has_journal_records(Oid relation) { return scan_list(relation).first().has_value(); }
-
-Vector<Column> unlisted_columns(const Table& table) { return columns_missing_from(table, read_list(table.oid)); }
-
-void list_columns(const Table& table, Row row) {
+// Lists are read in the order of their `place`, and only the first counts.
+void store_list(const Table& table, Row row, int64 place) {
   RecordSet& list = read_list(table.oid);
   for (const Column& column : columns_missing_from(table, list)) {
     list.add_series(label_of(table, column), stored_type(table.attribute(column.index).atttypid))
         .set(0, row.get(column.index));
   }
   remove_batches(table.oid, RecordKind::kColumns);
-  insert_batch(table.oid, {RecordKind::kColumns}, list);
+  insert_batch(table.oid, {.kind = RecordKind::kColumns, .last = place}, list);
 }
+
+}  // namespace
+
+bool has_journal_records(Oid relation) { return scan_list(relation).first().has_value(); }
+
+Vector<Column> unlisted_columns(const Table& table) { return columns_missing_from(table, read_list(table.oid)); }
+
+void list_columns(const Table& table, Row row) { store_list(table, row, 0); }
+
+void list_provisional_columns(const Table& table) { store_list(table, make_row(table.width()), 1); }
 
 const RecordReader& journal_columns(const Table& table, Snapshot snapshot) {
   BatchScan scan = scan_list(table.oid);

@@ -13,6 +13,8 @@ Vector<Column> unlisted_columns(const Table& table);
 
 // Adds those, with their values in `row`.
 void list_columns(const Table& table, Row row);
+// Stores a first list that is read only as long as the table has no other.
+void list_provisional_columns(const Table& table);
 
 // Refuses a list that is missing (55000), does not fit the table (XX001), or is newer than the snapshot (40001).
 const RecordReader& journal_columns(const Table& table, Snapshot snapshot);

@@ -105,7 +105,7 @@ const JournalLoad* LoadScan::next(ScanDirection direction) {
   MemoryContextReset(scratch_);
   while ((batch_ = batches_.next(direction)) != nullptr) {
     // Records that were restored twice.
-    if (batch_->last == load_.seq) continue;
+    if (batch_->last == load_.seq && batch_->first == load_.id) continue;
     load_ = in_context(scratch_, [&] { return read_load(*batch_, batches_.records()); });
     return &load_;
   }
@@ -144,7 +144,9 @@ void refuse_damaged_journal(const Table& table) {
 }
 
 void refuse_missing_load(const Table& table, int64 id, const JournalLoad& start) {
-  if (id <= 0 || id > start.id || is_of_other_table(table, id)) {
+  const bool is_listed =
+      BatchScan::in_order(table.oid, RecordKind::kLoad).last_from(id).last_to(id).first().has_value();
+  if (!is_listed && (id <= 0 || id > start.id || is_of_other_table(table, id))) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("table \"%s\" has no load " INT64_FORMAT, table.name, id),
             errhint("zipper_journal lists its loads."));

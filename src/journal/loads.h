@@ -1,13 +1,10 @@
 // The list of a journal's loads, in the order of their commits.
 #pragma once
 
-#include "records/store.h"
+#include "records/ledger.h"
 
 namespace zipper {
 
-// The action of the entry that comes before all loads. Its seq and time are those from which on nothing is missing,
-// and no load with a higher id than its own has been trimmed.
-inline constexpr const char* kStartAction = "start";
 inline constexpr const char* kWriteAction = "write";
 
 struct EditCounts {

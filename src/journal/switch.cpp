@@ -23,6 +23,21 @@ void drop_journal(const Table& table) {
 }
 
 // The journal starts from the table as it stands, and copies nothing: the past is found by taking loads back.
+void start_journal(const Table& table) {
+  const int64 id = new_load_id(table);
+  list_columns(table, make_row(table.width()));
+  store_load(table.oid, {.id = id, .action = kStartAction, .seq = id, .committed_at = GetCurrentTimestamp()});
+  CommandCounterIncrement();
+}
+
+// No load has a seq as low as 1, and the sequence that gives them may be yet to be restored.
+void start_provisional_journal(const Table& table) {
+  if (has_journal_records(table.oid)) return;
+  list_provisional_columns(table);
+  store_load(table.oid, {.action = kStartAction, .seq = 1, .committed_at = GetCurrentTimestamp()});
+  CommandCounterIncrement();
+}
+
 void switch_journal(const Table& table, bool had_journal) {
   if (!table.settings.journal && !had_journal) return;
   // A load has one set of settings.
@@ -32,11 +47,33 @@ void switch_journal(const Table& table, bool had_journal) {
   sweep_rejects(table, PG_INT64_MAX);
   if (!table.settings.journal) return;
   require_logged(table);
-  const int64 id = new_load_id(table);
-  list_columns(table, make_row(table.width()));
-  begin_pending(table, kStartAction, id);
-  store_load(table.oid, {.id = id, .action = kStartAction, .seq = id, .committed_at = GetCurrentTimestamp()});
+  begin_pending(table, kStartAction, 0);
+  start_journal(table);
+}
+
+// Locks no partition, as the other workers of a restore may be building their indexes.
+bool has_journal_by_default(Oid relation) {
+  Relation opened = relation_open(relation, AccessShareLock);
+  const bool follows = find_trigger(opened, "follows") != nullptr;
+  relation_close(opened, NoLock);
+  return !follows &&
+         std::ranges::all_of(cells(find_all_inheritors(relation, NoLock, nullptr)), [](const ListCell& cell) {
+           return get_rel_persistence(cell.oid_value) == RELPERSISTENCE_PERMANENT;
+         });
+}
+
+void keep_default_journal(const Table& table) {
+  Settings settings = table.settings;
+  if (settings.journal_chosen || settings.journal == has_journal_by_default(table.oid)) return;
+  if (settings.journal && BatchScan::in_order(table.oid, RecordKind::kStep).first()) {
+    ereport(WARNING, errcode(ERRCODE_WARNING),
+            errmsg("the journal of table \"%s\" ends, so its loads can no longer be undone", table.name),
+            errdetail("Unlogged tables and the histories of followed tables have no journal."));
+  }
+  settings.journal = !settings.journal;
+  write_settings(table.oid, settings);
   CommandCounterIncrement();
+  switch_journal(require_table(table.oid, NoLock), !settings.journal);
 }
 
 }  // namespace zipper

@@ -73,6 +73,7 @@ class Merge {
     result.times = load_.times;
     result.days = load_.days;
     result.rejects = source_.rejects().tally();
+    result.replaced_keys = bulk_.applier.replaced_keys();
     coverage_.close();
     bulk_.close();
     if (options_.dry_run || options_.mirror) return result;

@@ -17,6 +17,7 @@ struct MergeResult {
   std::optional<std::pair<Time, Time>> times{};
   std::span<const DateADT> days{};
   RejectTally rejects{};
+  int64 replaced_keys = 0;
 };
 
 // The caller has checked the rights to insert and update, and holds the lock of lock_for_bulk().

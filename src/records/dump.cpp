@@ -53,6 +53,22 @@ Batch batch_filed_as(Datum filing) {
           DatumGetInt32(numbers[6])};
 }
 
+bool is_start(const RecordSet& commit) {
+  const char* action = commit.size() == 1 ? commit.text(Field::kAction, 0) : nullptr;
+  return action != nullptr && strcmp(action, kStartAction) == 0;
+}
+
+// A dump brings a journal's start before its loads.
+void remove_lone_start(Oid relation) {
+  BatchScan scan = BatchScan::in_order(relation, RecordKind::kCommit);
+  const Batch* first = scan.next();
+  const std::optional<Batch> start =
+      first != nullptr && is_start(scan.records()) ? std::optional(*first) : std::nullopt;
+  const bool is_lone = start && scan.next() == nullptr;
+  scan.close();
+  if (is_lone) remove_batch(*start);
+}
+
 }  // namespace
 
 Datum filing_of(const Batch& batch) {
@@ -97,7 +113,11 @@ bool may_restore_records(Oid relation) {
 
 void restore_batch(Oid relation, Datum filing, const char* records) {
   const Batch batch = batch_filed_as(filing);
-  insert_batch(relation, batch, batch_from_text(records));
+  const RecordSet& restored = batch_from_text(records);
+  // A table has one journal. The one that zipper_track has started for an empty table gives way to the dump's.
+  if (batch.kind == RecordKind::kColumns && batch.last == 0) remove_batches(relation, RecordKind::kColumns, 0);
+  if (batch.kind == RecordKind::kCommit && is_start(restored)) remove_lone_start(relation);
+  insert_batch(relation, batch, restored);
   if (batch.kind == RecordKind::kLoad || batch.kind == RecordKind::kCommit) reserve_load_id(batch.last);
 }
 

@@ -8,6 +8,10 @@
 
 namespace zipper {
 
+// The action of the journal's entry that comes before all loads. Its seq and time are those from which on nothing is
+// missing, and no load with a higher id than its own has been trimmed.
+inline constexpr const char* kStartAction = "start";
+
 struct Counts {
   int64 source_rows = 0;
   int64 inserted = 0;

@@ -1,5 +1,6 @@
 #include "track/choose.h"
 
+#include "journal/switch.h"
 #include "track/constraints.h"
 
 namespace zipper {
@@ -109,12 +110,14 @@ const char* spell_horizon(Datum given) {
   return spelled;
 }
 
-void take_changeable(Settings& settings, const TrackOptions& options) {
+void take_changeable(Relation relation, Settings& settings, const TrackOptions& options) {
   if (options.ignore != nullptr) settings.ignore = parse_names(options.ignore, "ignore");
   if (options.overwrite != nullptr) settings.overwrite = parse_names(options.overwrite, "overwrite");
   if (options.sequence != nullptr) settings.sequence = parse_names(options.sequence, "sequence");
   settings.audit = options.audit.value_or(settings.audit);
-  settings.journal = options.journal.value_or(settings.journal);
+  settings.journal_chosen = settings.journal_chosen || options.journal.has_value();
+  settings.journal = options.journal.value_or(
+      settings.journal_chosen ? settings.journal : has_journal_by_default(RelationGetRelid(relation)));
   settings.protect = options.protect.value_or(settings.protect);
   if (options.horizon) settings.horizon = spell_horizon(*options.horizon);
   if (options.time_zone != nullptr) settings.time_zone = zone_named(options.time_zone);
@@ -151,7 +154,7 @@ Settings choose_settings(Relation relation, const TrackOptions& options) {
   settings.current_column = flag_column(options.current_column, oid);
   settings.key = choose_key(relation, settings, options.key);
   settings.time_zone = pg_get_timezone_name(session_timezone);
-  take_changeable(settings, options);
+  take_changeable(relation, settings, options);
 
   const Oid type = period_type(oid, settings, options.grain).first;
   // The name alone, whatever namesake the search path has.
@@ -193,7 +196,7 @@ Settings revise_settings(Relation relation, Settings settings, const TrackOption
     require_same("open_end", settings.open_end,
                  strcmp(calendar_for(oid, other).spell_open_end(), calendar_for(oid, settings).spell_open_end()) == 0);
   }
-  take_changeable(settings, options);
+  take_changeable(relation, settings, options);
   return settings;
 }
 

@@ -4,6 +4,7 @@
 #include "catalog/restoring.h"
 #include "evidence/batch.h"
 #include "evidence/crash_marker.h"
+#include "journal/switch.h"
 #include "store/reader.h"
 #include "track/loaders.h"
 #include "upgrade/records.h"
@@ -72,9 +73,11 @@ void store_in_format(Oid relation, Settings settings) {
   settle_records(table);
 }
 
-void keep_format(const Table& table, bool has_new_rows) {
+void keep_format(const Table& changed, bool has_new_rows) {
+  if (is_citus_part(changed.oid)) return;
+  keep_default_journal(changed);
+  const Table& table = require_table(changed.oid, NoLock);
   Settings settings = table.settings;
-  if (is_citus_part(table.oid)) return;
   add_loaders(table);
   settings.scheduled = settings.scheduled || (has_new_rows && has_scheduled_versions(table));
   settings.unlogged = is_unlogged(table.oid);
@@ -92,7 +95,9 @@ void keep_format(const Table& table, bool has_new_rows) {
 void take_restored(const Table& table) {
   add_statistics(table);
   // A dump of the definitions alone has left nothing behind.
-  if (!may_await_rows(table.oid) && is_empty(table)) set_mark(table.oid, kWholeMark);
+  if (may_await_rows(table.oid) || !is_empty(table)) return;
+  set_mark(table.oid, kWholeMark);
+  if (table.settings.journal) start_provisional_journal(table);
 }
 
 }  // namespace zipper

@@ -3,9 +3,12 @@
 #include "amend/rejected.h"
 #include "catalog/citus.h"
 #include "citus/records.h"
+#include "journal/columns.h"
+#include "journal/switch.h"
 #include "pg/release.h"
 #include "upgrade/old_record.h"
 #include "upgrade/records.h"
+#include "upgrade/tables.h"
 
 namespace zipper {
 namespace {
@@ -39,11 +42,11 @@ void convert_distributed_table(Oid relation) {
   set_until_restored("citus.shard_replication_factor", "1");
   take_old_evidence(*table);
   adopt_rejected(*table, true);
-  Settings settings = table->settings;
-  settings.format = kFormat;
-  write_settings(relation, settings);
+  write_settings(relation, converted_settings(*table));
   CommandCounterIncrement();
-  spread_records(require_table(relation, NoLock));
+  const Table& converted = require_table(relation, NoLock);
+  if (converted.settings.journal && !has_journal_records(relation)) start_journal(converted);
+  spread_records(converted);
   restore_settings(level);
 }
 

@@ -2,6 +2,7 @@
 
 #include "amend/rejected.h"
 #include "catalog/restoring.h"
+#include "journal/switch.h"
 #include "track/format.h"
 #include "track/replication.h"
 #include "upgrade/distributed.h"
@@ -37,26 +38,37 @@ Vector<Oid> tracked_tables() {
 }
 
 // The parent of postgres_fdw shards keeps its settings, as it takes no writes.
-void convert_settings(const Table& table) {
+void convert_settings(const Table& table, void (*start)(const Table&)) {
   if (table.settings.sharded || is_citus_part(table.oid)) return;
   adopt_rejected(table, true);
-  Settings settings = table.settings;
-  if (std::exchange(settings.format, kFormat) > 1) return write_settings(table.oid, settings);
+  Table& converted = *make<Table>(table);
+  converted.settings = converted_settings(table);
+  if (converted.settings.journal && !table.settings.journal) start(converted);
+  if (table.settings.format > 1) return write_settings(table.oid, converted.settings);
   // Where the rows cannot be read yet, it is safe to assume scheduled ones. The scan comes before the lock.
   const bool scheduled =
       may_await_rows(table.oid) || sound_table(table.oid) == nullptr || has_scheduled_versions(table);
   lock_with_partitions(table.oid);
-  store_in_format(table, scheduled);
+  store_in_format(converted, scheduled);
 }
 
 // Settings that do not fit their table are left to zipper_track.
 void update_table(Oid relation) {
-  if (const Table* table = settled_table(relation)) convert_settings(*table);
+  if (const Table* table = settled_table(relation)) convert_settings(*table, start_journal);
   // A restore brings the replica identity that the dump has.
   if (const Table* table = sound_table(relation)) keep_replica_identity(*table);
 }
 
 }  // namespace
+
+// Older releases kept a journal only when they were told to.
+Settings converted_settings(const Table& table) {
+  Settings settings = table.settings;
+  if (std::exchange(settings.format, kFormat) == kFormat) return settings;
+  settings.journal_chosen = settings.journal;
+  settings.journal = settings.journal || has_journal_by_default(table.oid);
+  return settings;
+}
 
 void convert_all_tables() {
   const Vector<Oid> tables = tracked_tables();
@@ -83,7 +95,7 @@ void convert_restored_table(Oid relation) {
   if (table == nullptr || table->settings.format == kFormat) return;
   await_restored_records();
   convert_held_records(*table);
-  convert_settings(*table);
+  convert_settings(*table, start_provisional_journal);
 }
 
 }  // namespace zipper

@@ -8,6 +8,9 @@
 
 namespace zipper {
 
+// The table's settings in today's format. If they add a journal, the caller must start it.
+Settings converted_settings(const Table& table);
+
 // For the update script, which has renamed each table of records to old_<name>.
 void convert_all_tables();
 
