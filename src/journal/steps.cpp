@@ -24,6 +24,25 @@ enum Role : std::uint8_t {
   kSighted = 32,
 };
 
+// A record without a key is filed under the first slot, whatever its batch's hashing.
+void for_each_batch_of_scope(const Table& table, KeyMask columns, Row key, Snapshot snapshot, int64 from,
+                             Callback<const Batch&, RecordSet&> visit) {
+  const int32 slot = columns != 0 ? slot_of(table.key.hash(key, columns)) : 0;
+  for (const BatchGroup group : BatchScan::groups(table.oid, RecordKind::kStep)) {
+    if (group.mask != 0 || (columns != 0 && group.hashing == kNoHashing)) continue;
+    if (columns != 0 && group.hashing != table.key.hashing(table.oid)) {
+      BatchScan::of_group(table.oid, RecordKind::kStep, group, snapshot).last_from(from).for_each(visit);
+      continue;
+    }
+    for (const int32 bucket : {slot, range_of(slot)}) {
+      BatchScan::of_bucket(table.oid, RecordKind::kStep, group, bucket, snapshot)
+          .last_from(from)
+          .holding(slot)
+          .for_each(visit);
+    }
+  }
+}
+
 }  // namespace
 
 void StepWriter::begin(KeyMask mask, Row key) {
@@ -236,6 +255,15 @@ void StepReader::read_source(int64 load, Visit visit) {
   });
 }
 
+// The chosen records outlast their batch.
+void StepReader::keep_records(const Batch& batch, RecordSet& stored, std::span<const uint32> chosen,
+                              Vector<Placed>& records) const {
+  if (chosen.empty()) return;
+  const RecordReader* kept =
+      in_context(scratch_, [&] { return make<RecordReader>(table_, unpack(pack(stored, chosen))); });
+  for (std::size_t record = 0; record < chosen.size(); ++record) records.push_back({batch, *kept, record});
+}
+
 void StepReader::read_key(Row key, int64 from, Callback<int64, const JournalStep&> visit) {
   in_scratch(scratch_, [&] {
     Vector<Placed> records;
@@ -245,10 +273,27 @@ void StepReader::read_key(Row key, int64 from, Callback<int64, const JournalStep
       for (uint32 record = 0; record < all.size(); ++record) {
         if (all.has_key(record, key)) own.push_back(record);
       }
-      if (own.empty()) return;
-      const RecordReader* kept =
-          in_context(scratch_, [&] { return make<RecordReader>(table_, unpack(pack(stored, own))); });
-      for (std::size_t record = 0; record < own.size(); ++record) records.push_back({batch, *kept, record});
+      keep_records(batch, stored, own, records);
+    });
+    visit_steps(records, nullptr, visit);
+  });
+}
+
+void StepReader::read_scope(KeyMask columns, Row key, int64 from, Callback<int64, const JournalStep&> visit) {
+  in_scratch(scratch_, [&] {
+    Vector<Placed> records;
+    const Row scope = make_row(table_.width());
+    for_each_batch_of_scope(table_, columns, key, snapshot_, from, [&](const Batch& batch, RecordSet& stored) {
+      const RecordReader all(table_, stored);
+      Vector<uint32> own;
+      for (uint32 record = 0; record < all.size(); ++record) {
+        const auto mask = static_cast<KeyMask>(stored.number(Field::kScope, record, table_.key.all()));
+        if (step_columns(table_, mask) == columns && all.read_key(record, scope) == columns &&
+            table_.key.equal(key, scope, columns)) {
+          own.push_back(record);
+        }
+      }
+      keep_records(batch, stored, own, records);
     });
     visit_steps(records, nullptr, visit);
   });

@@ -61,12 +61,16 @@ class StepReader {
   // One key's steps in the loads whose id is at least `from`, each with that id, by id and then in their order. It
   // costs what the key has, and one batch for each large load.
   void read_key(Row key, int64 from, Callback<int64, const JournalStep&> visit);
+  // Likewise the steps of the scope that has the key's values in just these columns, which may be none.
+  void read_scope(KeyMask columns, Row key, int64 from, Callback<int64, const JournalStep&> visit);
 
  private:
   struct Placed;
 
   void read(int64 load, const Skip* skip, Visit visit);
   void visit_steps(std::span<Placed> records, const Skip* skip, Callback<int64, const JournalStep&> visit) const;
+  void keep_records(const Batch& batch, RecordSet& stored, std::span<const uint32> chosen,
+                    Vector<Placed>& records) const;
   void read_record(const Placed& placed, Vector<Entry>& entries) const;
   std::pair<Row, bool> read_row(const Placed& placed) const;
 
