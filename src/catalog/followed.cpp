@@ -1,11 +1,13 @@
 #include "catalog/followed.h"
 
+#include "catalog/streamed.h"
 #include "catalog/trigger_scan.h"
 
 namespace zipper {
 
 // Anybody may name a history in a trigger on a table of their own, so the history must name that table in turn.
 Oid history_or_self(Oid relation) {
+  if (const Oid streamed = history_of_streamed_view(relation); OidIsValid(streamed)) return streamed;
   const Oid history = named_by_trigger(relation, "follow_row");
   return OidIsValid(history) && named_by_trigger(history, "follows") == relation ? history : relation;
 }

@@ -41,6 +41,12 @@ void require_writable_transaction(const char* function) {
 }
 
 void require_not_following(const Table& table) {
+  if (table.settings.stream != nullptr) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" is a history of stream \"%s\" and takes no other writes", table.name,
+                   table.settings.stream),
+            errhint("Write to its source, or run \"zipper stream drop %s\".", table.settings.stream));
+  }
   if (!OidIsValid(table.follows)) return;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("table \"%s\" is the history of \"%s\" and takes no other writes", table.name,

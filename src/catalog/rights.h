@@ -16,7 +16,7 @@ void require_all_rows(Oid relation);
 bool may_read(Oid relation);
 // Refuses (25006) a READ ONLY transaction and a standby.
 void require_writable_transaction(const char* function);
-// Refuses (55000) a history that zipper_follow keeps.
+// Refuses (55000) a history that zipper_follow or a stream keeps.
 void require_not_following(const Table& table);
 
 // For a function whose result tells of every row: the caller needs SELECT, and no row security may apply (42501).

@@ -31,7 +31,8 @@ constexpr std::array kFlags{std::pair{"sharded", &Settings::sharded},
 constexpr std::array kTexts{std::pair{"start", &Settings::start_column},     std::pair{"end", &Settings::end_column},
                             std::pair{"current", &Settings::current_column}, std::pair{"grain", &Settings::grain},
                             std::pair{"bounds", &Settings::bounds},          std::pair{"open_end", &Settings::open_end},
-                            std::pair{"time_zone", &Settings::time_zone},    std::pair{"horizon", &Settings::horizon}};
+                            std::pair{"time_zone", &Settings::time_zone},    std::pair{"horizon", &Settings::horizon},
+                            std::pair{"retain", &Settings::retain},          std::pair{"stream", &Settings::stream}};
 
 bool read_argument(Settings& settings, const char* argument) {
   const char* equals = strchr(argument, '=');
@@ -62,7 +63,7 @@ bool read_argument(Settings& settings, const char* argument) {
 bool is_complete(const Settings& settings) {
   return !settings.key.empty() && std::ranges::all_of(kTexts, [&](const auto& text) {
     return settings.*text.second != nullptr || text.second == &Settings::current_column ||
-           text.second == &Settings::horizon;
+           text.second == &Settings::horizon || text.second == &Settings::retain || text.second == &Settings::stream;
   });
 }
 

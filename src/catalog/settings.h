@@ -31,6 +31,7 @@ struct Settings {
   bool journal = false;
   bool journal_chosen = false;    // by the user; otherwise the table has one whenever it can
   const char* horizon = nullptr;  // how far ahead a write may be dated, as an interval in ISO form
+  const char* retain = nullptr;   // how long closed versions are kept, likewise
   bool protect = false;
   bool distributed = false;  // by zipper_distribute, over Citus
   bool sharded = false;      // an older release made it the parent of postgres_fdw shards
@@ -46,6 +47,9 @@ struct Settings {
   bool alters_in_place = false;
   bool follows_security = false;  // it gets row security when its source does
   bool unfollowed = false;        // its source was dropped or unfollowed, at some time
+
+  // For a history that "zipper stream" fills: the name of that stream. It has retired columns too.
+  const char* stream = nullptr;
 };
 
 // The table's names for those of kAuditColumns, in that order.

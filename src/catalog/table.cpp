@@ -68,7 +68,7 @@ void take_horizon(Table& table) {
         errdetail("Nothing would set \"%s\" when a scheduled version comes into force.", table.settings.current_column),
         errhint("Track the table without the flag, and read its current view instead."));
   }
-  if (OidIsValid(table.follows)) {
+  if (OidIsValid(table.follows) || table.settings.stream != nullptr) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("table \"%s\" cannot both have a horizon and follow a table", table.name));
   }
@@ -77,7 +77,7 @@ void take_horizon(Table& table) {
 
 void list_by_kind(Table& table) {
   for (Column& column : table.columns) {
-    if (column.kind == ColumnKind::kCompared && OidIsValid(table.follows) &&
+    if (column.kind == ColumnKind::kCompared && (OidIsValid(table.follows) || table.settings.stream != nullptr) &&
         has_name(table.settings.retired, column.name)) {
       column.kind = ColumnKind::kRetired;
     }

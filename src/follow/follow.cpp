@@ -38,22 +38,6 @@ Place history_place(Oid source, const char* given) {
   return {schema, static_cast<const char*>(llast(parts))};
 }
 
-// A history whose audit columns stop being filled keeps them, and fills the same ones when asked again.
-void switch_audit(Link link, Settings& settings, bool audit) {
-  const bool had_columns = settings.audit || settings.audit_columns.size() == kAuditColumns.size();
-  Names columns;
-  for (const char* name : audit_names(settings)) {
-    const bool is_kept = had_columns && (settings.audit || has_name(settings.retired, name));
-    columns.push_back(is_kept ? name : own_column_name(name, link));
-    settings.retired = audit ? names_without(settings.retired, columns.back()) : names_with(settings.retired, name);
-    if (!has_column(link.history, columns.back())) {
-      alter_table(link.history, psprintf("ADD %s text", quote_identifier(columns.back())));
-    }
-  }
-  settings.audit_columns = columns;
-  settings.audit = audit;
-}
-
 void change_settings(Link link, const FollowOptions& options) {
   edit_settings(link.history, [&](Settings& settings) {
     if (options.audit && *options.audit != settings.audit) switch_audit(link, settings, *options.audit);
@@ -125,6 +109,22 @@ void warn_of_subscription(Link link) {
 }
 
 }  // namespace
+
+// A history whose audit columns stop being filled keeps them, and fills the same ones when asked again.
+void switch_audit(Link link, Settings& settings, bool audit) {
+  const bool had_columns = settings.audit || settings.audit_columns.size() == kAuditColumns.size();
+  Names columns;
+  for (const char* name : audit_names(settings)) {
+    const bool is_kept = had_columns && (settings.audit || has_name(settings.retired, name));
+    columns.push_back(is_kept ? name : own_column_name(name, link));
+    settings.retired = audit ? names_without(settings.retired, columns.back()) : names_with(settings.retired, name);
+    if (!has_column(link.history, columns.back())) {
+      alter_table(link.history, psprintf("ADD %s text", quote_identifier(columns.back())));
+    }
+  }
+  settings.audit_columns = columns;
+  settings.audit = audit;
+}
 
 Oid follow(Oid source, const FollowOptions& options) {
   Relation opened = relation_open(source, ShareRowExclusiveLock);

@@ -10,6 +10,8 @@ namespace zipper {
 // The caller owns the source. Returns the history.
 Oid follow(Oid source, const FollowOptions& options);
 void unfollow(Oid source);
+// For edit_settings(). It adds the audit columns that are missing, under names that the source does not use.
+void switch_audit(Link link, Settings& settings, bool audit);
 // For a history that has lost its source, so that it does not keep the source's types from being dropped.
 void note_unfollowed(Oid history);
 

@@ -6,6 +6,7 @@
 #include "read/transactions.h"
 
 #include "catalog/query.h"
+#include "catalog/streamed.h"
 #include "evidence/gaps.h"
 #include "read/changes.h"
 #include "read/tables.h"
@@ -17,7 +18,11 @@ namespace {
 enum Count : std::uint8_t { kAt, kActor, kNote, kInserted, kUpdated, kDeleted, kRelation, kPlace };
 constexpr std::array<Oid, 8> kCountTypes{TIMESTAMPTZOID, TEXTOID, TEXTOID, INT8OID, INT8OID, INT8OID, OIDOID, INT4OID};
 
-Oid relation_of(const Table& history) { return history.follows; }
+Oid relation_of(const Table& history) {
+  if (OidIsValid(history.follows)) return history.follows;
+  const Oid view = streamed_view(history.oid);
+  return OidIsValid(view) ? view : history.oid;
+}
 
 // A history of local times keeps them in its own time zone, whatever the connection's.
 TimestampTz instant_of(const Table& history, Time time) {
@@ -180,7 +185,7 @@ class CountSorter {
 
 }  // namespace
 
-bool is_history(const Table& table) { return OidIsValid(table.follows); }
+bool is_history(const Table& table) { return OidIsValid(table.follows) || table.settings.stream != nullptr; }
 
 bool keeps_transactions(const Table& history) { return history.calendar.step() == 1; }
 

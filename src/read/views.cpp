@@ -80,8 +80,7 @@ void create_or_refresh(const Table& table, const View& view, const List* existin
   const char* qualified = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
   // Anything else of that name makes the CREATE fail.
   if (!list_member_oid(existing, found)) return create_invoker_view(qualified, query, view.rights);
-  rename_columns(found, columns);
-  define_view("CREATE OR REPLACE", qualified, query);
+  replace_invoker_view(found, columns, query);
 }
 
 }  // namespace
@@ -107,6 +106,11 @@ List* find_views(Oid relation) {
 void create_invoker_view(const char* name, const char* query, const char* rights) {
   define_view("CREATE", name, query);
   run_sql(psprintf("GRANT %s ON %s TO PUBLIC", rights, name));
+}
+
+void replace_invoker_view(Oid view, const Names& columns, const char* query) {
+  rename_columns(view, columns);
+  define_view("CREATE OR REPLACE", qualified_name(view), query);
 }
 
 void create_views(const Table& table) {

@@ -18,5 +18,7 @@ void release_views(Oid relation);
 
 // Makes a view through which everybody has those of `rights` that they have on what it reads.
 void create_invoker_view(const char* name, const char* query, const char* rights = "SELECT");
+// Gives such a view another query, whose first columns are the view's under these names.
+void replace_invoker_view(Oid view, const Names& columns, const char* query);
 
 }  // namespace zipper

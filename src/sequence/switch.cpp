@@ -6,7 +6,7 @@
 namespace zipper {
 
 void require_usable_sequence(const Table& table) {
-  if (!table.sequence.empty() && OidIsValid(table.follows)) {
+  if (!table.sequence.empty() && (OidIsValid(table.follows) || table.settings.stream != nullptr)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("history \"%s\" follows a table, so it cannot have a sequence", table.name),
             errhint("The followed table's own writes give the order."));
