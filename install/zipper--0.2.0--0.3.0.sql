@@ -141,7 +141,7 @@ CREATE FUNCTION zipper_internal.list_snapshots(shard regclass, source regclass, 
 CREATE FUNCTION zipper_internal.merge_beside(shard regclass, source regclass, arguments text[], snapshots text[])
   RETURNS TABLE (source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint,
     repeated_keys bigint, closed_keys bigint, tallies bigint[], first_at bigint, last_at bigint, days date[],
-    rejected bigint, first_sqlstate integer, first_reason text, replaced_keys bigint)
+    rejected bigint, first_sqlstate integer, first_reason text, replaced_keys bigint, blanked_keys bigint[])
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_merge_on_shard';
 
 CREATE FUNCTION zipper_internal.take_records(shard regclass, lines text) RETURNS void
@@ -191,6 +191,12 @@ CALL zipper_internal.take_arguments('zipper_erase');
 DROP PROCEDURE zipper_internal.take_arguments;
 
 -- Other new objects.
+CREATE FUNCTION zipper_internal.close_false_gaps(versions regclass, target regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_close_false_gaps';
+GRANT EXECUTE ON FUNCTION zipper_internal.close_false_gaps TO PUBLIC;
+CREATE FUNCTION zipper_internal.is_unpruned(at anyelement, earliest anyelement, relation text) RETURNS boolean
+  LANGUAGE c STABLE STRICT PARALLEL SAFE COST 0.5 AS 'MODULE_PATHNAME', 'zipper_is_unpruned';
+GRANT EXECUTE ON FUNCTION zipper_internal.is_unpruned TO PUBLIC;
 CREATE FUNCTION zipper_internal.rejected_from() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 CREATE FUNCTION zipper_internal.describe_source(relation regclass)
   RETURNS TABLE (settings text[], key text, is_parent boolean, has_records boolean, rejected regclass)

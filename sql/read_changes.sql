@@ -63,6 +63,7 @@ SELECT change, key, columns FROM zipper_diff('"Odd ""table"""', '2020-06-01', '2
 SELECT count(*) FROM zipper_changes('"Odd ""table"""', '2020-06-01', '2020-06-02');
 SELECT action, data->'a, b' FROM zipper_rollback_preview('"Odd ""table"""', '2020-06-01');
 SELECT versions, keys FROM zipper_status('"Odd ""table"""');
+DROP TABLE users CASCADE;
 SELECT count(*) FROM zipper_asof('2020-06-02') WHERE relation = '"Odd ""table"""'::regclass;
 SELECT zipper_create_views('"Odd ""table"""');
 SELECT * FROM "Odd ""table""_daily" WHERE as_of = '2020-06-01';

@@ -10,7 +10,7 @@ INSERT INTO t VALUES (1, 'c') RETURNING k, v, day_name(start_date);
 SELECT story();
 INSERT INTO t VALUES (1, 'a') RETURNING *;
 SELECT story();
--- The undated rows of key 2 left no trace, so this one stays current.
+-- The undated rows of key 2 were seen today, so this one ends there.
 INSERT INTO t VALUES (2, 'y', d(5));
 SELECT story();
 

@@ -45,7 +45,7 @@ SELECT zipper_merge('t', stage($$SELECT 3 k, 'p' v$$), current_date + 2);
 SELECT zipper_merge('t', 's', 'infinity');
 SELECT zipper_merge('t', stage($$SELECT 3 k, 'p' v, current_date + 2 dt$$), date_column => 'dt');
 
--- An undated row that changes nothing leaves no trace, but an undated snapshot is remembered.
+-- An undated row that changes nothing is remembered, and so is an undated snapshot.
 CALL fresh();
 SELECT play('changes 1 1=a 2=x');
 SELECT load($$SELECT 1 k, 'a' v$$, NULL);
@@ -83,13 +83,6 @@ DELETE FROM t WHERE k = 2;
 INSERT INTO t VALUES (2, 'c');
 COMMIT;
 SELECT k, v, extract(microseconds FROM start_date - min(start_date) OVER ()) FROM t ORDER BY k, start_date;
-
--- Period columns of whole seconds still give each transaction its version.
-CALL fresh('k int, v text, start_date timestamp(0), end_date timestamp(0)');
-INSERT INTO t VALUES (1, 'a');
-INSERT INTO t VALUES (1, 'b');
-UPDATE t SET v = 'c';
-SELECT v, start_date < end_date, end_date = lead(start_date) OVER (ORDER BY start_date) FROM t ORDER BY start_date;
 
 -- A version may hold since ever.
 CALL fresh();

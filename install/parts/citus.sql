@@ -16,7 +16,7 @@ CREATE FUNCTION zipper_internal.list_snapshots(shard regclass, source regclass, 
 CREATE FUNCTION zipper_internal.merge_beside(shard regclass, source regclass, arguments text[], snapshots text[])
   RETURNS TABLE (source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint,
     repeated_keys bigint, closed_keys bigint, tallies bigint[], first_at bigint, last_at bigint, days date[],
-    rejected bigint, first_sqlstate integer, first_reason text, replaced_keys bigint)
+    rejected bigint, first_sqlstate integer, first_reason text, replaced_keys bigint, blanked_keys bigint[])
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_merge_on_shard';
 
 CREATE FUNCTION zipper_internal.take_records(shard regclass, lines text) RETURNS void

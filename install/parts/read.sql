@@ -9,6 +9,11 @@ CREATE FUNCTION zipper_internal.in_force(record, anyelement, anyelement) RETURNS
   LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT zipper_internal.in_force_support
   AS 'MODULE_PATHNAME', 'zipper_in_force';
 
+-- The planner adds this check to a query that may ask for a pruned time.
+CREATE FUNCTION zipper_internal.is_unpruned(at anyelement, earliest anyelement, relation text) RETURNS boolean
+  LANGUAGE c STABLE STRICT PARALLEL SAFE COST 0.5 AS 'MODULE_PATHNAME', 'zipper_is_unpruned';
+GRANT EXECUTE ON FUNCTION zipper_internal.is_unpruned TO PUBLIC;
+
 -- The comparison by which a write opens a version.
 CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_same_values';

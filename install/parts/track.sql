@@ -33,3 +33,8 @@ CREATE FUNCTION zipper_status(relation regclass)
     last_date timestamptz, last_load timestamptz, missing_days date[], disputed_days date[])
   LANGUAGE c STABLE ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_status IS 'the size and span of a tracked table, its last load, and the days without one';
+
+-- For zipper import.
+CREATE FUNCTION zipper_internal.close_false_gaps(versions regclass, target regclass) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_close_false_gaps';
+GRANT EXECUTE ON FUNCTION zipper_internal.close_false_gaps TO PUBLIC;

@@ -4,6 +4,7 @@
 #include "amend/rejected.h"
 #include "apply/bulk.h"
 #include "catalog/key_json.h"
+#include "evidence/gaps.h"
 #include "journal/forgetting.h"
 #include "records/ledger.h"
 #include "records/upkeep.h"
@@ -27,7 +28,7 @@ int64 prune(const Table& table, Time before, bool dry_run) {
   if (!dry_run) {
     prune_ranks_and_rejects(bulk, before);
     if (before != kDawn) forget_evidence(table, kDawn, before + -1);
-    record_times(table, kPruneMark, {&before, 1});
+    mark_pruned(table, {before, before});
     prune_journal(table, before);
     record_load(table, load);
   }

@@ -1,6 +1,7 @@
 // zipper_asof and zipper_between.
 #include "catalog/query.h"
 #include "catalog/row_json.h"
+#include "evidence/gaps.h"
 #include "pg/call.h"
 #include "read/in_force.h"
 #include "read/tables.h"
@@ -30,4 +31,22 @@ ZIPPER_FUNCTION(zipper_in_force) {
 ZIPPER_FUNCTION(zipper_in_force_support) {
   const auto* request = reinterpret_cast<const SupportRequestSimplify*>(PG_GETARG_POINTER(0));
   PG_RETURN_POINTER(IsA(request, SupportRequestSimplify) ? rewrite_in_force(request->root, *request->fcall) : nullptr);
+}
+
+// Of (time, the earliest complete time, the table's name). It is true, or fails.
+ZIPPER_FUNCTION(zipper_is_unpruned) {
+  const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 0);
+  if (!is_period_type(type)) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("a value of type %s is not a time", format_type_be(type)));
+  }
+  const bool is_pruned =
+      type == DATEOID
+          ? PG_GETARG_DATEADT(0) < PG_GETARG_DATEADT(1) && !DATE_IS_NOBEGIN(PG_GETARG_DATEADT(0))
+          : PG_GETARG_TIMESTAMP(0) < PG_GETARG_TIMESTAMP(1) && !TIMESTAMP_IS_NOBEGIN(PG_GETARG_TIMESTAMP(0));
+  if (!is_pruned) PG_RETURN_BOOL(true);
+  Oid output = InvalidOid;
+  bool is_varlena = false;
+  getTypeOutputInfo(type, &output, &is_varlena);
+  refuse_pruned(TextDatumGetCString(PG_GETARG_DATUM(2)), OidOutputFunctionCall(output, PG_GETARG_DATUM(1)));
 }

@@ -13,7 +13,7 @@ ZIPPER_FUNCTION(zipper_gaps) {
   // A gap tells of no row, so row security has no say.
   if (!has_right(relation, ACL_SELECT)) require_rights(history.oid, ACL_SELECT);
   const ResultRows result(fcinfo);
-  for (const Gap& gap : list_gaps(history.oid)) {
+  for (const HistoryGap& gap : list_gaps(history.oid)) {
     result.add({not_null(TimestampTzGetDatum(gap.since)),
                 gap.is_open() ? kNull : not_null(TimestampTzGetDatum(gap.until)), text_value(gap.reason)});
   }

@@ -4,6 +4,7 @@
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
 #include "records/home.h"
+#include "track/false_gaps.h"
 
 using namespace zipper;
 
@@ -43,5 +44,15 @@ ZIPPER_FUNCTION(zipper_untrack) {
   require_writable_transaction("zipper_untrack");
   require_owner(relation);
   (is_citus_table(relation) || OidIsValid(records_table(relation)) ? untrack_distributed : untrack)(relation);
+  PG_RETURN_VOID();
+}
+
+// For zipper import: of a staging table that has the columns of a tracked one.
+ZIPPER_FUNCTION(zipper_close_false_gaps) {
+  Arguments arguments(fcinfo);
+  const Oid versions = arguments.oid("versions");
+  const Table& table = require_table(arguments.oid("target"), AccessShareLock);
+  require_owner(versions);
+  if (!table.calendar.inclusive()) close_false_gaps(versions, table.settings);
   PG_RETURN_VOID();
 }

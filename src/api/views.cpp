@@ -5,6 +5,7 @@
 #include "catalog/rights.h"
 #include "pg/call.h"
 #include "read/asof_setting.h"
+#include "read/pruned_times.h"
 
 using namespace zipper;
 
@@ -67,7 +68,7 @@ ZIPPER_FUNCTION(zipper_asof_time) {
   return calendar.to_datum(asof_setting(calendar));
 }
 
-// Each day up to today, with the time that its bare date stands for.
+// Each day up to today that is not pruned, with the time that its bare date stands for.
 ZIPPER_FUNCTION(zipper_days_since) {
   Arguments arguments(fcinfo);
   const Oid relation = arguments.oid("relation");
@@ -75,7 +76,8 @@ ZIPPER_FUNCTION(zipper_days_since) {
   if (calendar.type() == TIMESTAMPTZOID) require_callers_settings(relation);
   const std::optional<Datum> first = arguments.optional();
   const DateADT today = calendar.day(calendar.clock());
-  const DateADT first_day = first ? day_on_connection(calendar, *first) : today;
+  const DateADT first_day = std::max(first ? day_on_connection(calendar, *first) : today,
+                                     first_complete_day(require_readable_table(relation, NoLock)));
   const ResultRows result(fcinfo);
   MemoryContext scratch = make_context();
   for (DateADT day = first_day; day <= today; ++day) {

@@ -80,9 +80,18 @@ void Applier::perform(Prepared& prepared, const Edit& edit) {
   for (const Column& column : table_.columns) made->after.set(column.index, stored.get(column.index));
 }
 
+void Applier::sight(Time at, Row key, bool dated) {
+  if (dated) return evidence_.add_sighting(at, key);
+  evidence_.add_undated_sighting(at, key, has_table_);
+}
+
 void Applier::record(const Prepared& prepared) {
   const KeyHistory& history = *prepared.history;
-  for (const Time time : history.plan().sightings) evidence_.add_sighting(time, history.key());
+  for (const Time time : history.plan().sightings) {
+    const auto is_undated = [&](const Observation& each) { return each.at == time && !each.dated; };
+    sight(time, history.key(),
+          history.resolution().observations.empty() || !is_undated(history.resolution().observations.back()));
+  }
   KeyRanks* ranks = history.has_plan() ? history.ranks() : nullptr;
   if (ranks != nullptr) ranks->write();
   if (journal_ == nullptr) return;
@@ -112,8 +121,8 @@ void Applier::remove(const StoredVersion& version) {
 }
 
 void Applier::note_unchanged(Row key, Time at, Time start, bool dated) {
-  const bool sighted = dated && core::leaves_sighting(at == start, false);
-  if (sighted) evidence_.add_sighting(at, key);
+  const bool sighted = (dated || !OidIsValid(table_.follows)) && core::leaves_sighting(at <= start, false);
+  if (sighted) sight(at, key, dated);
   if (journal_ == nullptr) return;
   journal_->begin_key(key);
   if (!OidIsValid(table_.follows))

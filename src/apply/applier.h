@@ -13,7 +13,11 @@ class Applier {
  public:
   // `journal` is nullptr where nothing is to be recorded.
   Applier(Store& store, Evidence& evidence, Writer::Setting setting, Recorder* journal)
-      : table_(store.table()), evidence_(evidence), writer_(store, setting), journal_(journal) {}
+      : table_(store.table()),
+        evidence_(evidence),
+        writer_(store, setting),
+        journal_(journal),
+        has_table_(setting == Writer::Setting::kBulk) {}
   // Fires the AFTER triggers of a bulk operation.
   void close();
 
@@ -57,12 +61,14 @@ class Applier {
   void record(const Prepared& prepared);
 
  private:
+  void sight(Time at, Row key, bool dated);
   Vector<RowEdit> row_edits_of(const KeyHistory& history);
 
   const Table& table_;
   Evidence& evidence_;
   Writer writer_;
   Recorder* journal_;
+  bool has_table_;
   const Gap* source_gaps_ = nullptr;
   MemoryContext context_ = CurrentMemoryContext;
   KeptValues* kept_values_ = nullptr;

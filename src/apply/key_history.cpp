@@ -6,6 +6,12 @@
 
 namespace zipper {
 
+Time stamp_after(const Calendar& calendar, Time latest, bool latest_is_own) {
+  const Time clock = calendar.clock();
+  const bool runs_ahead = calendar.step() > 1 && latest >= clock && latest >= calendar.wall_clock();
+  return core::stamp(clock, latest, latest_is_own, runs_ahead ? 0 : calendar.step());
+}
+
 void KeyHistory::know_current(const StoredVersion& current) {
   stored_.push_back(current);
   read_from_ = current.period.start + 1;
@@ -102,7 +108,9 @@ Time KeyHistory::stamp() {
     is_own = version.is_own();
   }
   for (Time next = evidence_after(clock + -calendar.step()); next <= present; next = evidence_after(next)) {
-    latest = std::max(latest, next);
+    // A sighting at the clock is of this transaction's own unchanged write.
+    if (next > clock || std::ranges::binary_search(evidence_.snapshots_after(clock + -1), clock))
+      latest = std::max(latest, next);
   }
   // Another transaction's clock may be ahead of ours, but not by a day.
   if (latest > clock + 2 * (ticks(calendar.latest_writable()) - ticks(clock))) {
@@ -110,7 +118,7 @@ Time KeyHistory::stamp() {
             errmsg("table \"%s\" has scheduled versions that zipper does not know of", table_.name),
             errhint("Call zipper_track again."));
   }
-  return core::stamp(clock, latest, is_own, calendar.step());
+  return stamp_after(calendar, latest, is_own);
 }
 
 core::Version KeyHistory::stretch_at(Time time) {

@@ -18,6 +18,9 @@ class KeyRanks;
 
 inline core::Clock clock_of(const Table& table) { return {table.present(), table.has_horizon()}; }
 
+// As core::stamp(). A tick that is coarser than a microsecond is stepped past only once it is over.
+Time stamp_after(const Calendar& calendar, Time latest, bool latest_is_own);
+
 class KeyHistory final : public core::KeyState {
  public:
   // No other transaction can write the key. `snapshot` sees all its versions; nullptr if it is known to have none.
@@ -39,6 +42,8 @@ class KeyHistory final : public core::KeyState {
   bool is_observed_after(Time time);
   // The time for an undated write.
   Time stamp();
+  // For a key of an undated snapshot, which is evidence enough.
+  void leave_no_undated_sighting() { sights_undated_ = false; }
 
   // The row must last as long as this object. With `has_ids`, its surrogate columns are filled for a new version.
   ValueId add_row(Row row, bool has_ids = false) { return values_.add_row(row, has_ids); }
@@ -96,6 +101,7 @@ class KeyHistory final : public core::KeyState {
   Time key_list_after(Time time) override { return evidence_.key_list_after(time); }
 
  private:
+  bool sights_undated() override { return sights_undated_ && !OidIsValid(table_.follows); }
   core::Version stretch_at(Time time) override;
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;
@@ -134,6 +140,7 @@ class KeyHistory final : public core::KeyState {
   core::Plan plan_;
   bool has_plan_ = false;
   bool as_given_ = false;
+  bool sights_undated_ = true;
 };
 
 }  // namespace zipper

@@ -4,7 +4,7 @@
 #include "catalog/key_json.h"
 #include "citus/cluster.h"
 #include "citus/coordinator.h"
-#include "evidence/batch.h"
+#include "evidence/gaps.h"
 
 namespace zipper {
 namespace {
@@ -112,8 +112,8 @@ int64 prune_distributed(const Table& table, Time before, bool dry_run) {
   prune.run({"zipper_prune", {time_argument(table, before), boolean_parameter(dry_run)}}, {&removed});
   if (!prune.record()) return removed;
   if (table.settings.journal) align_journals(table);
-  // zipper_rollback_preview looks for it on the coordinator.
-  record_times(table, kPruneMark, {&before, 1});
+  // Queries look for it on the coordinator.
+  mark_pruned(table, {before, before});
   return removed;
 }
 

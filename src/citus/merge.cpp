@@ -37,6 +37,7 @@ enum Answer : std::uint8_t {
   kFaultState,
   kFaultReason,
   kReplacedKeys,
+  kBlanked,  // the keys of each data column's BlankCount, or -1 if it has none
 };
 
 std::span<const Oid> argument_types(Oid function) {
@@ -78,6 +79,15 @@ Names shards_of_source(const Cluster& cluster, Oid source) {
   return is_cast ? Names() : cluster.colocated_shards(source);
 }
 
+// A shard's columns have other numbers, so they go by their places in this list.
+Vector<BlankCount> blanks_of_data(const Table& table) {
+  Vector<BlankCount> blanks;
+  for (const Column& column : table.columns) {
+    if (column.is_data()) blanks.push_back({column.index});
+  }
+  return blanks;
+}
+
 class DistributedMerge {
  public:
   DistributedMerge(const Table& table, const MergeOptions& options, FunctionCallInfo call)
@@ -99,7 +109,7 @@ class DistributedMerge {
          {arguments_, all_snapshots()},
          "*",
          {INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8OID, INT8ARRAYOID, INT8OID, INT8OID, DATEARRAYOID,
-          INT8OID, INT4OID, TEXTOID, INT8OID}},
+          INT8OID, INT4OID, TEXTOID, INT8OID, INT8ARRAYOID}},
         [&](Row row) { add(row); });
     return judge();
   }
@@ -154,6 +164,11 @@ class DistributedMerge {
     }
     rejects_.count += number(kRejected);
     replaced_keys_ += number(kReplacedKeys);
+    const std::span<Datum> blanked = elements_of(row.values[kBlanked]);
+    for (std::size_t place = 0; place < std::min(blanked.size(), blanks_.size()); ++place) {
+      int64& keys = blanks_[place].keys;
+      keys = keys < 0 || DatumGetInt64(blanked[place]) < 0 ? -1 : keys + DatumGetInt64(blanked[place]);
+    }
   }
 
   Vector<SnapshotCounts> summed_tallies() {
@@ -174,6 +189,8 @@ class DistributedMerge {
     const Vector<SnapshotCounts> snapshot_counts = summed_tallies();
     guard_against_extract(table_, options_, snapshot_counts.size(), extract_);
     for (const SnapshotCounts& counted : snapshot_counts) guard_against_mass_deletion(table_, options_, counted);
+    const Time last = load_.times && options_.is_dated() ? load_.times->second : table_.present();
+    guard_against_blanking(table_, options_, blanks_, load_.counts, snapshot_counts, last);
 
     std::ranges::sort(days_);
     load_.days = std::span(days_.begin(), std::unique(days_.begin(), days_.end()));
@@ -201,6 +218,7 @@ class DistributedMerge {
   Vector<DateADT> days_;
   RejectTally rejects_;
   int64 replaced_keys_ = 0;
+  Vector<BlankCount> blanks_ = blanks_of_data(table_);
 };
 
 }  // namespace
@@ -272,6 +290,11 @@ void merge_beside(const Table& shard, MergeOptions options, Datum snapshots, con
   }
   Vector<Datum> days;
   for (const DateADT day : merged.days) days.push_back(DateADTGetDatum(day));
+  Vector<Datum> blanked;
+  for (const BlankCount& each : blanks_of_data(shard)) {
+    const auto found = std::ranges::find(merged.blanks, each.column, &BlankCount::column);
+    blanked.push_back(Int64GetDatum(found != merged.blanks.end() ? found->keys : -1));
+  }
   const Counts& counts = merged.counts;
   result.add({bigint_value(counts.source_rows), bigint_value(counts.inserted), bigint_value(counts.updated),
               bigint_value(counts.deleted), bigint_value(counts.unchanged), bigint_value(merged.extract.repeated_keys),
@@ -280,7 +303,7 @@ void merge_beside(const Table& shard, MergeOptions options, Datum snapshots, con
               merged.times ? bigint_value(ticks(merged.times->second)) : kNull,
               not_null(array_parameter(DATEOID, days).value), bigint_value(merged.rejects.count),
               not_null(Int32GetDatum(merged.rejects.first.sqlstate)), text_value(merged.rejects.first.reason),
-              bigint_value(merged.replaced_keys)});
+              bigint_value(merged.replaced_keys), not_null(array_parameter(INT8OID, blanked).value)});
 }
 
 }  // namespace zipper

@@ -86,6 +86,12 @@ class Timeline {
     return observation->value == kRetracted ? state_ : State{observation->value, kNoVersion};
   }
 
+  // In a table of dates, all of a day's undated writes share one.
+  bool needs_sighting(const Observation* observation) {
+    if (observation == nullptr || observation->dated) return observation != nullptr;
+    return facts_.sights_undated() && facts_.evidence_after(observation->at + -1) != observation->at;
+  }
+
   void visit(Time time) {
     const State stored = stored_at(time);
     const bool boundary = is_stored_boundary(time);
@@ -105,8 +111,8 @@ class Timeline {
 
     const bool cut = append(time, next.state, next.diverged);
     const bool retracted = observation != nullptr && observation->value == kRetracted;
-    const bool observed = !retracted && (boundary || (observation != nullptr && observation->dated));
-    if (observed && leaves_sighting(cut, snapshot)) plan_.sightings.push_back(time);
+    if (!retracted && leaves_sighting(cut, snapshot) && (boundary || needs_sighting(observation)))
+      plan_.sightings.push_back(time);
     state_ = next.state;
     diverged_ = next.diverged;
   }

@@ -23,7 +23,7 @@ struct Version {
 struct Observation {
   Time at;
   ValueId value;
-  // An undated observation that changes nothing is not remembered.
+  // False if the clock gave its time.
   bool dated;
 };
 
@@ -35,6 +35,9 @@ class KeyFacts {
   virtual Time evidence_after(Time time) = 0;
   // The first key list (missing_at) later than `time`, or kNever. It saw which keys were present, but not their values.
   virtual Time key_list_after(Time /*time*/) { return kNever; }
+  // Whether an undated observation that changes nothing needs a sighting. It does not where a snapshot stands for it,
+  // or where no row can come late.
+  virtual bool sights_undated() { return true; }
 
  protected:
   ~KeyFacts() = default;
@@ -79,7 +82,7 @@ struct Plan {
 Plan observe(std::span<const Version> versions, std::span<const Observation> observations,
              std::span<const Time> snapshots, KeyFacts& facts);
 
-// Whether a dated observation that changed nothing must be remembered: it must unless a boundary of the key's
+// Whether an observation that changed nothing must be remembered: it must unless a boundary of the key's
 // versions or a snapshot shows its time.
 constexpr bool leaves_sighting(bool at_boundary, bool at_snapshot) { return !at_boundary && !at_snapshot; }
 

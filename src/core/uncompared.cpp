@@ -5,11 +5,8 @@
 namespace zipper::core {
 namespace {
 
-// Tells whether that changed the run.
-bool take(Run& run, Uncompared columns, ValueId from, Values& values) {
-  const ValueId before = run.value;
-  run.value = values.take(before, columns, from);
-  return run.value != before;
+void take(Run& run, Uncompared columns, ValueId from, Values& values) {
+  run.value = values.take(run.value, columns, from);
 }
 
 // Of equal neighbours that join, the first lives on, but the last has the newest ignored values.
@@ -35,15 +32,13 @@ const Observation* last_if_undated(std::span<const Observation> observations) {
 void keep_newest_values(Plan& plan, std::span<const Version> versions, std::span<const Observation> observations,
                         KeyFacts& facts, Values& values) {
   const Observation* newest = nullptr;
-  bool changed = false;
   for (Run& run : plan.runs) {
     const bool was_closed = run.version != kNoVersion && !versions[run.version].period.is_open();
     if (was_closed && &run != &plan.runs.back()) continue;
     newest = newest_within(run.period, versions, observations, facts);
     if (newest == nullptr) keep_last_joined(run, versions, facts, values);
-    changed = newest != nullptr && take(run, Uncompared::kIgnored, newest->value, values);
+    if (newest != nullptr) take(run, Uncompared::kIgnored, newest->value, values);
   }
-  const bool needs_trace = newest != nullptr && !newest->dated;
   if (const Observation* undated = last_if_undated(observations); undated != nullptr && undated != newest) {
     newest = undated;
     for (Run& run : plan.runs) {
@@ -52,11 +47,7 @@ void keep_newest_values(Plan& plan, std::span<const Version> versions, std::span
   }
   if (newest != nullptr || !versions.empty()) {
     const ValueId from = newest != nullptr ? newest->value : versions.back().value;
-    for (Run& run : plan.runs) changed = take(run, Uncompared::kOverwritten, from, values) || changed;
-  }
-  // Without a trace, an older row that came later would pass for the newest.
-  if (changed && needs_trace && leaves_sighting(newest->at == plan.runs.back().period.start, false)) {
-    plan.sightings.push_back(newest->at);
+    for (Run& run : plan.runs) take(run, Uncompared::kOverwritten, from, values);
   }
 }
 

@@ -93,6 +93,7 @@ class Replayer final : KeyState, RankFacts, Filler {
     return std::min(first_after(stored_.sightings, time), first_after(stored_.snapshots, time));
   }
   Time key_list_after(Time time) override { return first_after(stored_.key_lists, time); }
+  bool sights_undated() override { return sights_undated_; }
   Version stretch_at(Time time) override { return core::stretch_at(stored_.versions, time); }
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return rank_in(value); }
@@ -204,6 +205,7 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   bool play(const KeyWrite& write, const Recalled& recalled) {
     position_ = write.position;
+    sights_undated_ = recalled.snapshots.empty();
     ranked_versions_.clear();
     if (values_.has_sequence()) ranking_.emplace(static_cast<RankFacts&>(*this));
     if (write.kind == KeyWrite::Kind::kInputs) return resolve_again(write, recalled);
@@ -346,6 +348,7 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   Stored stored_;
   UndoValues& values_;
+  bool sights_undated_ = true;
   // The write that is being played: its place, its ranks, and its view of the versions once it has asked for that.
   JournalPosition position_;
   std::optional<Ranking> ranking_;

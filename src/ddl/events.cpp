@@ -3,6 +3,7 @@
 #include "ddl/concern.h"
 #include "ddl/followed.h"
 #include "ddl/journaled.h"
+#include "ddl/partitions.h"
 #include "ddl/protection.h"
 #include "ddl/records.h"
 #include "ddl/rejected.h"
@@ -32,7 +33,7 @@ void before_command(Node* command) {
   before_rejected_change(command);
   before_followed_change(command);
   before_records_change(command);
-  before_journaled_change(command);
+  before_partitions_leave(command);
 }
 
 void after_drop(Node* command) {
@@ -68,6 +69,7 @@ void after_command(Node* command) {
   after_rejected_change(command);
   after_records_change(command);
   after_journaled_change(command);
+  after_partitions_join(command);
   after_sequence_change(command);
   after_followed_change(command);
 }

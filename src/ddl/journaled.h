@@ -5,7 +5,8 @@
 
 namespace zipper {
 
-void before_journaled_change(Node* command);
+// `lock` is the one that the command will take on the table.
+void before_journaled_leaving(Oid partition, LOCKMODE lock);
 void after_journaled_change(Node* command);
 
 }  // namespace zipper

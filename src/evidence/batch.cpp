@@ -57,6 +57,7 @@ void read_evidence(const Table& table, const Batch& batch, Callback<Time, Row> v
 void BatchWriter::add(Time time, Row key) {
   records_.add(key, columns_of(mask_));
   records_.set(Field::kAt, time);
+  if (undated_) records_.set(Field::kFlags, 1);
   last_ = std::max(last_, time);
   if (records_.is_full()) flush();
 }

@@ -27,8 +27,9 @@ void read_evidence(const Table& table, const Batch& batch, Callback<Time, Row> v
 
 class BatchWriter {
  public:
-  BatchWriter(const Table& table, KeyMask mask)
-      : table_(table), mask_(mask), records_(table, RecordKind::kEvidence, mask) {}
+  // `undated` flags the sightings as those of evidence/undated.h.
+  BatchWriter(const Table& table, KeyMask mask, bool undated = false)
+      : table_(table), mask_(mask), undated_(undated), records_(table, RecordKind::kEvidence, mask) {}
 
   void add(Time time, Row key);
   void flush();
@@ -42,6 +43,7 @@ class BatchWriter {
 
   const Table& table_;
   KeyMask mask_;
+  bool undated_;
   RecordWriter records_;
   Time last_ = kDawn;
 

@@ -222,7 +222,8 @@ Time Evidence::first_after(Row key, Time after) {
   if (after == kNever) return kNever;
   Time first = core::first_after(snapshots_after(after), after);
   for (Evidence* statement = this; statement != nullptr && !settled_; statement = statement->outer_) {
-    first = std::min(first, statement->new_sightings_.first_unflushed(key, after));
+    first = std::min({first, statement->new_sightings_.first_unflushed(key, after),
+                      statement->undated_.first_unflushed(key, after)});
   }
   if (!has_later_) return first;
   count_lookup();
@@ -278,6 +279,7 @@ void Evidence::await_records() {
 
 void Evidence::close() {
   new_sightings_.flush();
+  undated_.close();
   index_.close();
   RunningLoads::remove(this);
   // A bulk operation that this statement ran within can no longer rely on what it has listed.

@@ -2,8 +2,7 @@
 // nothing later. A late one also looks up its key.
 #pragma once
 
-#include "evidence/batch.h"
-#include "evidence/key_times.h"
+#include "evidence/undated.h"
 
 namespace zipper {
 
@@ -40,6 +39,10 @@ class Evidence {
     new_sightings_.add(time, key);
     has_sighted_ = true;
   }
+  void add_undated_sighting(Time time, Row key, bool has_table) {
+    undated_.add(time, key, has_table);
+    has_sighted_ = true;
+  }
   void close();
 
  private:
@@ -54,6 +57,7 @@ class Evidence {
   const Table& table_;
   Evidence* outer_;
   BatchWriter new_sightings_;
+  UndatedSightings undated_{table_};
   bool has_sighted_ = false;
   Time last_expected_snapshot_ = kDawn;
 

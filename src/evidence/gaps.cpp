@@ -8,13 +8,13 @@ namespace {
 
 BatchScan scan_gaps(Oid history) { return BatchScan::in_order(history, RecordKind::kGap); }
 
-Gap read_gap(const Batch& batch) { return {batch.first, batch.last, read_batch(batch).text(Field::kReason, 0)}; }
+HistoryGap read_gap(const Batch& batch) { return {batch.first, batch.last, read_batch(batch).text(Field::kReason, 0)}; }
 
 void move_ends(Oid history, std::span<const Batch> batches, TimestampTz until) {
   if (batches.empty()) return;
   CommandCounterIncrement();
   for (const Batch& batch : batches) {
-    const Gap gap = read_gap(batch);
+    const HistoryGap gap = read_gap(batch);
     remove_batch(batch);
     record_gap(history, {gap.since, std::max(gap.since, until), gap.reason});
   }
@@ -67,7 +67,7 @@ void require_begun(const Table& history, Time at) {
 
 }  // namespace
 
-void record_gap(Oid history, const Gap& gap) {
+void record_gap(Oid history, const HistoryGap& gap) {
   Assert(gap.since <= gap.until);
   RecordSet record;
   record.set(Field::kReason, record.add_records(), gap.reason != nullptr ? gap.reason : "");
@@ -95,11 +95,11 @@ void move_own_gap_ends(Oid history, TimestampTz until) {
 }
 
 // Gaps overlap where two transactions have each opened one, or a dump was restored twice.
-Vector<Gap> list_gaps(Oid history) {
+Vector<HistoryGap> list_gaps(Oid history) {
   Vector<Batch> batches = scan_gaps(history).list();
   std::ranges::sort(batches, {}, &Batch::first);
   TimestampTz start = DT_NOBEGIN;
-  Vector<Gap> gaps;
+  Vector<HistoryGap> gaps;
   for (const Batch& batch : batches) {
     CHECK_FOR_INTERRUPTS();
     if (TIMESTAMP_IS_NOBEGIN(batch.first)) {
@@ -113,7 +113,7 @@ Vector<Gap> list_gaps(Oid history) {
   return gaps;
 }
 
-std::optional<Gap> find_open_gap(Oid history) {
+std::optional<HistoryGap> find_open_gap(Oid history) {
   const std::optional<Batch> open = scan_gaps(history).last_from(DT_NOEND).first();
   return open ? std::optional(read_gap(*open)) : std::nullopt;
 }
@@ -122,6 +122,35 @@ Time pruned_before(const Table& table) {
   Time before = kDawn;
   for (const Batch& mark : scan_marks(table.oid, kPruneMark).list()) before = std::max(before, Time{mark.last});
   return before;
+}
+
+void refuse_pruned(const char* table, const char* before) {
+  ereport(
+      ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+      errmsg("the history of table \"%s\" before %s was pruned", table, before),
+      errhint(
+          "Only later times are complete. zipper_prune removed the earlier versions, or they left with a partition."));
+}
+
+void require_unpruned(const Table& table, Time at) {
+  if (const Time before = pruned_before(table); at < before)
+    refuse_pruned(subject_of(table), table.calendar.text(before));
+}
+
+// Plans hold the mark's time.
+void mark_pruned(const Table& table, Period times) {
+  const std::array both{times.start, times.end};
+  record_times(table, kPruneMark, std::span(both).last(times.is_empty() ? 1 : 2));
+  CacheInvalidateRelcacheByRelid(table.oid);
+}
+
+void unmark_pruned(const Table& table, Period times) {
+  for (const Batch& mark : scan_marks(table.oid, kPruneMark).list()) {
+    if (Period{Time{mark.first}, Time{mark.last}} != times) continue;
+    CommandCounterIncrement();
+    remove_batch(mark);
+    return CacheInvalidateRelcacheByRelid(table.oid);
+  }
 }
 
 std::optional<TimestampTz> complete_since(const Table& table) {
@@ -138,10 +167,7 @@ std::optional<TimestampTz> complete_since(const Table& table) {
 
 void require_complete(const Table& history, Time at) {
   const Calendar& calendar = history.calendar;
-  if (const Time pruned = pruned_before(history); at < pruned) {
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("the history of table \"%s\" before %s was pruned", subject_of(history), calendar.text(pruned)));
-  }
+  require_unpruned(history, at);
   require_begun(history, at);
   for (const Batch& batch : scan_gaps(history.oid).list()) {
     if (precedes(history, at, batch.first) || !precedes(history, at, batch.last)) continue;

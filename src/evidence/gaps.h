@@ -11,7 +11,7 @@
 namespace zipper {
 
 // Half-open, and in instants whatever the table's grain.
-struct Gap {
+struct HistoryGap {
   TimestampTz since;
   TimestampTz until;
   const char* reason;
@@ -20,7 +20,7 @@ struct Gap {
   bool is_before_start() const { return TIMESTAMP_IS_NOBEGIN(since); }
 };
 
-void record_gap(Oid history, const Gap& gap);
+void record_gap(Oid history, const HistoryGap& gap);
 // Does nothing if one is open.
 void open_gap(Oid history, TimestampTz since, const char* reason);
 // Ends whatever is open, an unfinished first copy too. Tells whether anything was. The caller keeps writers out.
@@ -31,12 +31,19 @@ inline void begin_history(Oid history, TimestampTz at) { record_gap(history, {DT
 void move_own_gap_ends(Oid history, TimestampTz until);
 
 // Oldest first, without the time before the start.
-Vector<Gap> list_gaps(Oid history);
+Vector<HistoryGap> list_gaps(Oid history);
 // It is one that is_before_start() while the first copy is unfinished.
-std::optional<Gap> find_open_gap(Oid history);
+std::optional<HistoryGap> find_open_gap(Oid history);
 
 // kDawn for a table that was never pruned.
 Time pruned_before(const Table& table);
+// Refuses (55000) an earlier time.
+void require_unpruned(const Table& table, Time at);
+[[noreturn]] void refuse_pruned(const char* table, const char* before);
+// Marks the times before the last of these as pruned. A prune gives one time. A partition that leaves gives the first
+// start and the last end of its versions, by which unmark_pruned() finds the mark again.
+void mark_pruned(const Table& table, Period times);
+void unmark_pruned(const Table& table, Period times);
 // The time from which nothing is missing: the latest of the start, the end of a gap, and a prune. Empty while a gap is
 // open.
 std::optional<TimestampTz> complete_since(const Table& table);

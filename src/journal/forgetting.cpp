@@ -1,5 +1,6 @@
 #include "journal/forgetting.h"
 
+#include "evidence/undated.h"
 #include "journal/loads.h"
 #include "rejects/rejects.h"
 #include "store/reader.h"
@@ -43,7 +44,13 @@ int64 remove_oldest(const Table& table, const Goes& goes) {
 }  // namespace
 
 int64 trim_journal(const Table& table, TimestampTz before) {
-  return remove_oldest(table, [&](const JournalLoad& load) { return load.committed_at < before; });
+  const int64 removed = remove_oldest(table, [&](const JournalLoad& load) { return load.committed_at < before; });
+  Time needed_from = kNever;
+  LoadScan loads(table, SnapshotSelf);
+  while (const JournalLoad* load = loads.next()) needed_from = std::min(needed_from, load->first_at);
+  loads.close();
+  if (removed > 0) thin_undated_sightings(table, needed_from);
+  return removed;
 }
 
 void prune_journal(const Table& table, Time before) {

@@ -34,7 +34,11 @@ bool is_whole(Datum value, Oid type) {
 }  // namespace
 
 Cast::Cast(const FormData_pg_attribute& from, Oid type, int32 modifier, ExprContext* context)
-    : name_(NameStr(from.attname)), context_(context) {
+    : name_(NameStr(from.attname)),
+      context_(context),
+      type_(type),
+      modifier_(modifier),
+      is_from_text_(TypeCategory(from.atttypid) == TYPCATEGORY_STRING && from.attlen == -1) {
   CaseTestExpr* input = makeNode(CaseTestExpr);
   input->typeId = from.atttypid;
   input->typeMod = from.atttypmod;
@@ -62,6 +66,22 @@ Cast::Cast(const FormData_pg_attribute& from, Oid type, int32 modifier, ExprCont
   if (is_integer(scalar_type(type)) && has_fractions(scalar_type(from_base))) fraction_type_ = from_base;
 }
 
+Cast& Cast::heed_offsets() {
+  heeds_offsets_ = is_from_text_ && (type_ == DATEOID || type_ == TIMESTAMPOID);
+  return *this;
+}
+
+// `value` is the text as it reads without its offset.
+Datum Cast::in_own_zone(Datum given, Datum value) const {
+  const char* spelled = TextDatumGetCString(given);
+  if (strlen(spelled) <= std::string_view("2020-06-21").size()) return value;
+  const Datum instant = DirectFunctionCall3(timestamptz_in, CStringGetDatum(spelled), 0, Int32GetDatum(modifier_));
+  if (type_ == DATEOID) return DirectFunctionCall1(timestamptz_date, instant);
+  // A time that the clocks skip would not come back as it was given.
+  const bool is_local = DirectFunctionCall1(timestamp_timestamptz, value) == instant;
+  return is_local ? value : DirectFunctionCall1(timestamptz_timestamp, instant);
+}
+
 NullableDatum Cast::apply(NullableDatum value) const {
   if (expression_ == nullptr) return value;
   if (OidIsValid(fraction_type_) && !value.isnull && !is_whole(value.value, fraction_type_)) {
@@ -72,6 +92,7 @@ NullableDatum Cast::apply(NullableDatum value) const {
   context_->caseValue_isNull = value.isnull;
   NullableDatum result{};
   result.value = ExecEvalExpr(expression_, context_, &result.isnull);
+  if (heeds_offsets_ && !result.isnull) result.value = in_own_zone(value.value, result.value);
   return result;
 }
 

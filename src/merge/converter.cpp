@@ -43,7 +43,7 @@ Converter::Converter(const Table& table, const MergeOptions& options, Relation s
   }
   if (mapping_.date_column != kNoColumn) plan_date();
   if (mapping_.end_column != kNoColumn) {
-    end_ = input(mapping_.end_column, table.calendar.type(), table.calendar.modifier());
+    end_ = time_input(mapping_.end_column);
   }
   if (mapping_.deleted_column != kNoColumn) plan_deletion();
   if (options.unchanged_marker != nullptr) plan_markers();
@@ -68,6 +68,12 @@ Converter::Input Converter::input(int column, Oid type, int32 modifier, int to) 
   return {position, to, Cast(*TupleDescAttr(descriptor_, position), type, modifier, cast_context_)};
 }
 
+Converter::Input Converter::time_input(int column) {
+  Input time = input(column, table_.calendar.type(), table_.calendar.modifier());
+  time.cast.heed_offsets();
+  return time;
+}
+
 // A staging table's text means what the table's column of that name holds.
 Oid Converter::type_in_table(int column) const {
   const FormData_pg_attribute* own =
@@ -89,7 +95,7 @@ Converter::Sign Converter::sign(int column, std::span<const char* const> values)
 }
 
 void Converter::plan_date() {
-  date_ = input(mapping_.date_column, table_.calendar.type(), table_.calendar.modifier());
+  date_ = time_input(mapping_.date_column);
   const Oid type = type_of(date_);
   const bool is_coarse = table_.calendar.step() != 1;
   if (type != DATEOID && is_coarse) {
@@ -116,7 +122,7 @@ void Converter::plan_deletion() {
     deleted_at_type_ = date_type() == TIMESTAMPOID ? TIMESTAMPOID : TIMESTAMPTZOID;
   }
   deleted_ = input(column, deleted_at_type_, -1);
-  deleted_time_ = input(column, table_.calendar.type(), table_.calendar.modifier());
+  deleted_time_ = time_input(column);
 }
 
 // A column that is no text can hold the marker only if its type spells some value so: '0' is not false.

@@ -67,6 +67,7 @@ class Converter {
 
   void select_columns(TupleDesc source);
   Input input(int column, Oid type, int32 modifier, int to = kNoColumn);
+  Input time_input(int column);
   Oid type_of(const Input& input) const { return getBaseType(TupleDescAttr(descriptor_, input.position)->atttypid); }
   Oid type_in_table(int column) const;
   Sign sign(int column, std::span<const char* const> values);

@@ -45,6 +45,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       options_(options),
       counts_(counts),
       completer_(bulk, source, options),
+      blanks_(table_, source.mapping().supplied),
       superseded_(bulk),
       lacking_(source.mapping().lacking),
       rejected_(table_),
@@ -80,6 +81,7 @@ void KeyMerge::count_stored(Period period, std::span<const Time> times) {
 void KeyMerge::stamp(KeyHistory& history) {
   const Time load_time = coverage_.times().front();
   const Time own_time = history.stamp();
+  if (options_.snapshot) history.leave_no_undated_sighting();
   for (Input& input : inputs_) {
     if (input.at < load_time) continue;
     input.dated = input.at > load_time;
@@ -139,6 +141,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   }
   if (adopted_at_ != kDawn && is_cut_at(history, adopted_at_)) ++keys_cut_short_;
   note_cut_by_reject(history);
+  blanks_.note_key(history);
   if (options_.dry_run) return;
   if (!resolution.periods.empty()) superseded_.note(history);
   bulk_.applier.apply(history);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/superseded.h"
+#include "merge/blanks.h"
 #include "merge/coverage.h"
 #include "merge/guard.h"
 #include "merge/row_completer.h"
@@ -25,6 +26,7 @@ class KeyMerge {
   void finish();
 
   std::span<SnapshotCounts> snapshot_counts() const { return snapshot_counts_; }
+  BlankColumns& blanks() { return blanks_; }
   ExtractCounts extract() const { return extract_; }
 
  private:
@@ -43,6 +45,7 @@ class KeyMerge {
   const MergeOptions& options_;
   Counts& counts_;
   RowCompleter completer_;
+  BlankColumns blanks_;
   SupersededSightings superseded_;
   std::span<const Column> lacking_;
   // With a journal: the times of the rows that kept a compared value all lie within this.

@@ -71,11 +71,14 @@ class Merge {
     }
     source_.rejects().close(result.load_id, coverage_.times().empty() ? at_ : coverage_.times().back());
     result.times = load_.times;
+    result.blanks = keys_.blanks().counts();
     result.days = load_.days;
     result.rejects = source_.rejects().tally();
     result.replaced_keys = bulk_.applier.replaced_keys();
+    const Time last = coverage_.times().empty() || !options_.is_dated() ? table_.present() : coverage_.times().back();
     coverage_.close();
     bulk_.close();
+    guard_against_blanking(table_, options_, result.blanks, load_.counts, result.snapshot_counts, last);
     if (options_.dry_run || options_.mirror) return result;
     const bool has_scanned = filtered || !coverage_.closing_times().empty();
     add_end_indexes(table_, has_scanned ? std::nullopt : std::optional(load_.counts.source_rows));
@@ -98,7 +101,7 @@ class Merge {
     if (options_.at) return calendar.from_argument(*options_.at);
     if (table_.has_horizon()) return calendar.clock();
     const std::span<const Time> later = bulk_.evidence.snapshots_after(calendar.clock() + -1);
-    return core::stamp(calendar.clock(), later.empty() ? kDawn : later.back(), false, calendar.step());
+    return stamp_after(calendar, later.empty() ? kDawn : later.back(), false);
   }
 
   // False where a row's meaning depends on other rows or on the key's later observations.
@@ -141,6 +144,7 @@ class Merge {
       const SourceRow& offered =
           fires_triggers_ && !keys_.defers_triggers(row.kept) && !row.deleted ? after_triggers(row) : row;
       coverage_.add_row(offered.row, offered.at);
+      if (!offered.deleted) keys_.blanks().note_row(offered.row);
       if (options_.end_column == nullptr) coverage_.add_deletion(row.ends_at);
       visit(offered);
     });

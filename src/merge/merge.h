@@ -17,6 +17,7 @@ struct MergeResult {
   std::optional<std::pair<Time, Time>> times{};
   std::span<const DateADT> days{};
   RejectTally rejects{};
+  std::span<const BlankCount> blanks{};
   int64 replaced_keys = 0;
 };
 

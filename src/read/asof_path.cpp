@@ -13,6 +13,7 @@ extern "C" {
 #include <optimizer/paths.h>
 #include <optimizer/restrictinfo.h>
 }
+#include "read/pruned_times.h"
 
 namespace zipper {
 namespace {
@@ -104,6 +105,7 @@ List* start_bounds(const RelOptInfo& relation) {
 
 void add_paths(PlannerInfo* planner, RelOptInfo* relation, Index range_index, RangeTblEntry* entry) {
   if (next_hook != nullptr) next_hook(planner, relation, range_index, entry);
+  if (entry->rtekind == RTE_FUNCTION) refuse_pruned_days(planner, *relation, *entry);
   if (entry->rtekind != RTE_RELATION || entry->tablesample != nullptr || !asof_scan_is_enabled()) return;
   const List* bounds = start_bounds(*relation);
   // The target of a write is narrowed to current versions already.

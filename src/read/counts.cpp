@@ -3,6 +3,7 @@
 #include "read/counts.h"
 
 #include "catalog/query.h"
+#include "evidence/gaps.h"
 #include "read/adjacent_versions.h"
 #include "read/in_force.h"
 
@@ -19,7 +20,8 @@ void require_rising(TimestampTz earlier, TimestampTz later) {
 // Those of generate_series, after one step before the first.
 Vector<TimestampTz> times_of(const Steps& steps) {
   if (TIMESTAMP_NOT_FINITE(steps.from) || TIMESTAMP_NOT_FINITE(steps.to)) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("from_date and to_date must be finite"));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("to_date must be finite, and from_date finite or -infinity"));
   }
   if (steps.from > steps.to) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("from_date must not be later than to_date"));
@@ -126,10 +128,33 @@ void count_versions(const Table& table, const Tallies& tallies) {
   adjacent.report_by_join(count);
 }
 
+// What -infinity stands for. A table without versions has no such time.
+std::optional<TimestampTz> earliest_time(const Table& table, Time pruned) {
+  std::optional<Time> earliest;
+  if (pruned != kDawn) return table.calendar.to_result(pruned);
+  read_rows(psprintf("SELECT min(%1$s) FROM %2$s WHERE isfinite(%1$s)", quote_identifier(table.settings.start_column),
+                     qualified_name(table.oid)),
+            {}, [&](Row row) {
+              if (!row.nulls[0]) earliest = table.calendar.from_datum(row.values[0]);
+            });
+  return earliest ? std::optional(table.calendar.to_result(*earliest)) : std::nullopt;
+}
+
 }  // namespace
 
-void list_counts(const Table& table, const Steps& steps, const ResultRows& result) {
+void list_counts(const Table& table, const Steps& given, const ResultRows& result) {
+  const Time pruned = pruned_before(table);
+  Steps steps = given;
+  if (TIMESTAMP_IS_NOBEGIN(steps.from) && !TIMESTAMP_NOT_FINITE(steps.to)) {
+    const std::optional<TimestampTz> earliest = earliest_time(table, pruned);
+    if (!earliest || *earliest > steps.to) return require_unpruned(table, table.calendar.from_argument(steps.to));
+    steps.from = *earliest;
+  }
   const Vector<TimestampTz> times = times_of(steps);
+  require_unpruned(table, table.calendar.from_argument(steps.from));
+  // What has changed since a pruned time is not known.
+  const bool knows_first_changes = table.calendar.from_argument(times.front()) >= pruned;
+  if (!knows_first_changes) times.front() = steps.from;
   const Tallies tallies(table.calendar, times);
   count_versions(table, tallies);
   tallies.accumulate();
@@ -141,11 +166,13 @@ void list_counts(const Table& table, const Steps& steps, const ResultRows& resul
     const Tally* now = tally_at(time);
     const Tally* before = std::exchange(reported, std::max(reported, now));
     const int64 pairs = reported->pairs - before->pairs;
+    const auto changes = [&](int64 count) {
+      return knows_first_changes || time != steps.from ? bigint_value(count) : kNull;
+    };
     in_scratch(scratch, [&] {
       result.add({not_null(TimestampTzGetDatum(time)), bigint_value(now->starts - now->ends),
-                  bigint_value(reported->starts - before->starts - pairs),
-                  bigint_value(reported->updates - before->updates),
-                  bigint_value(reported->ends - before->ends - pairs)});
+                  changes(reported->starts - before->starts - pairs), changes(reported->updates - before->updates),
+                  changes(reported->ends - before->ends - pairs)});
     });
   }
 }

@@ -2,6 +2,7 @@
 
 #include "pg/zone_plans.h"
 #include "read/asof_marks.h"
+#include "read/pruned_times.h"
 #include "read/row_expression.h"
 
 namespace zipper {
@@ -33,18 +34,26 @@ Expr* lasts_until(const Calendar& calendar, Expr* end, Expr* time) {
   return marked(Mark::kLasts, compare(end, later, time));
 }
 
-Node* condition(PlannerInfo* planner, const Table& table, const List* arguments) {
+// `is_fixed` tells of an argument, by its place, whether it has one value for the whole query.
+template <typename IsFixed>
+Node* condition(PlannerInfo* planner, const Table& table, const List* arguments, const IsFixed& is_fixed) {
   const Calendar& calendar = table.calendar;
   auto* row = static_cast<Expr*>(linitial(arguments));
-  Expr* from = in_grain(calendar, static_cast<Expr*>(lsecond(arguments)));
+  List* clauses = NIL;
+  const auto time_at = [&](int place) {
+    Expr* time = in_grain(calendar, static_cast<Expr*>(list_nth(arguments, place)));
+    return is_fixed(place) ? guard_against_pruned(table, time, clauses) : time;
+  };
+  Expr* from = time_at(1);
   const bool is_range = list_length(arguments) > 2;
-  Expr* to = is_range ? in_grain(calendar, static_cast<Expr*>(llast(arguments))) : from;
+  Expr* to = is_range ? time_at(2) : from;
   Expr* end = column_of(row, table, table.end_column);
 
   Expr* lasts = lasts_until(calendar, end, from);
   if (calendar.open_end().isnull) lasts = make_orclause(pair_of(lasts, is_null(end)));
   Expr* started = compare(column_of(row, table, table.start_column), BTLessEqualStrategyNumber, to);
-  List* clauses = pair_of(marked(is_range ? Mark::kStartsByLater : Mark::kStartsByTime, started), lasts);
+  clauses =
+      list_concat(clauses, pair_of(marked(is_range ? Mark::kStartsByLater : Mark::kStartsByTime, started), lasts));
   // As with BETWEEN, a range that ends before it starts holds no time.
   if (is_range) clauses = lappend(clauses, compare(from, BTLessEqualStrategyNumber, to));
   // This also turns a field of a table's whole row into a reference to the column.
@@ -77,7 +86,8 @@ Evaluator* make_evaluator(FunctionCallInfo call, Oid row_type) {
   }
   ExprContext* context = CreateStandaloneExprContext();
   context->ecxt_param_list_info = values;
-  ExprState* state = ExecInitExpr(as_expression(condition(nullptr, table, arguments)), nullptr);
+  const auto is_fixed = [&](int place) { return get_fn_expr_arg_stable(call->flinfo, place); };
+  ExprState* state = ExecInitExpr(as_expression(condition(nullptr, table, arguments, is_fixed)), nullptr);
   return make<Evaluator>(Evaluator{row_type, state, context});
 }
 
@@ -92,7 +102,9 @@ Node* rewrite_in_force(PlannerInfo* planner, const FuncExpr& call) {
   };
   if (planner != nullptr && planner->glob != nullptr && std::ranges::any_of(cells(call.args).subspan(1), is_cast))
     planner->glob->invalItems = depend_on_time_zone(planner->glob->invalItems);
-  return condition(planner, *table, call.args);
+  return condition(planner, *table, call.args, [&](int place) {
+    return is_fixed_for_query(planner, static_cast<Node*>(list_nth(call.args, place)));
+  });
 }
 
 NullableDatum evaluate_in_force(FunctionCallInfo call) {

@@ -50,18 +50,8 @@ Vector<const Table*> readable_histories() {
   return histories;
 }
 
-// A version whose predecessor was pruned would pass for an insert, and a deletion would be missing.
-void require_unpruned(const Table& history, Time from) {
-  const Time pruned = pruned_before(history);
-  if (from >= pruned) return;
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("the history of table \"%s\" before %s was pruned", get_rel_name(relation_of(history)),
-                 history.calendar.text(pruned)),
-          errhint("zipper_transactions('-infinity') lists the transactions that are still known whole."));
-}
-
 void warn_of_gaps(const Table& history, TimestampTz from, TimestampTz to) {
-  const auto is_met = [&](const Gap& gap) { return gap.since <= to && gap.until > from; };
+  const auto is_met = [&](const HistoryGap& gap) { return gap.since <= to && gap.until > from; };
   if (std::ranges::none_of(list_gaps(history.oid), is_met)) return;
   ereport(WARNING, errmsg("the history of table \"%s\" has a gap in that time", get_rel_name(relation_of(history))),
           errdetail("What changed in a gap is listed as one transaction at its end."),

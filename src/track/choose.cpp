@@ -65,7 +65,8 @@ void refuse_near_open_end(Sql& sql, Oid relation, const Settings& settings) {
                   sql.text(0, 0)));
 }
 
-// The one that most current rows have.
+// The one that most rows have, of those that can only be marks. Failing those, the latest far end, unless leases and
+// the like have others as often.
 const char* open_end_of_rows(Relation relation, const Settings& settings) {
   const Oid oid = RelationGetRelid(relation);
   const char* found = "9999-12-31";
@@ -73,9 +74,14 @@ const char* open_end_of_rows(Relation relation, const Settings& settings) {
   const char* end = quote_identifier(settings.end_column);
   const int level = use_portable_output();
   Sql sql;
-  if (sql.run(psprintf(
-          "SELECT %1$s FROM %2$s WHERE %3$s IS NOT NULL AND %4$s GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1", end,
-          qualified_name(oid), quote_identifier(settings.start_column), has_open_end_sql(settings))) > 0) {
+  const char* query =
+      psprintf(R"(
+      SELECT ends, is_mark OR (ends = max(ends) OVER () AND count(*) OVER (ORDER BY versions DESC) = 1)
+      FROM (SELECT %1$s, %1$s IS NULL OR %1$s >= '2999-01-01', count(*) FROM %2$s WHERE %3$s IS NOT NULL AND %4$s
+            GROUP BY 1) far (ends, is_mark, versions)
+      ORDER BY is_mark DESC, versions DESC, ends DESC LIMIT 1)",
+               end, qualified_name(oid), quote_identifier(settings.start_column), has_far_end_sql(settings));
+  if (sql.run(query) > 0 && DatumGetBool(sql.value(0, 1).value)) {
     found = sql.value(0, 0).isnull ? "null" : sql.text(0, 0);
   } else {
     refuse_near_open_end(sql, oid, settings);
@@ -129,7 +135,7 @@ void take_changeable(Relation relation, Settings& settings, const TrackOptions& 
 
 }  // namespace
 
-const char* has_open_end_sql(const Settings& settings) {
+const char* has_far_end_sql(const Settings& settings) {
   return psprintf(
       "(%1$s IS NULL OR %1$s OPERATOR(pg_catalog.>) (localtimestamp OPERATOR(pg_catalog.+) interval '50 years'))",
       quote_identifier(settings.end_column));

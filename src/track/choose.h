@@ -12,6 +12,6 @@ Settings revise_settings(Relation relation, Settings settings, const TrackOption
 // Also for a table that does not have its period columns yet.
 Calendar calendar_for(Oid relation, const Settings& settings);
 // A condition on the rows that are current by their end column, whichever open end they use.
-const char* has_open_end_sql(const Settings& settings);
+const char* has_far_end_sql(const Settings& settings);
 
 }  // namespace zipper

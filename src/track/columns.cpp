@@ -1,6 +1,7 @@
 #include "track/columns.h"
 
 #include "track/choose.h"
+#include "track/false_gaps.h"
 
 namespace zipper {
 namespace {
@@ -15,6 +16,12 @@ const char* ends_with_sql(const Calendar& calendar, const Settings& settings) {
   const char* end = quote_identifier(settings.end_column);
   if (calendar.open_end().isnull) return psprintf("(%s IS NULL)", end);
   return psprintf("((%s OPERATOR(pg_catalog.=) %s) IS TRUE)", end, open_end_sql(calendar, settings));
+}
+
+// An end far ahead that comes before the open end is a real one, as a lease's is. But no lease lasts until 9999.
+const char* is_open_sql(const Calendar& calendar, const Settings& settings) {
+  return psprintf("(%1$s IS NULL OR %1$s OPERATOR(pg_catalog.>=) least(%2$s, '9000-01-01'::%3$s))",
+                  quote_identifier(settings.end_column), open_end_sql(calendar, settings), settings.grain);
 }
 
 // Even an UPDATE of no rows fires statement triggers, and fails on a published table without a replica identity.
@@ -40,7 +47,7 @@ void default_to_open_end(Oid relation, const Settings& settings, const Calendar&
 // Makes all current rows end alike, as the index finds a key's current version by that value.
 void unify_open_ends(Oid relation, const Settings& settings, const Calendar& calendar, bool repair) {
   const char* end = quote_identifier(settings.end_column);
-  const char* others = psprintf("%s AND NOT %s", has_open_end_sql(settings), ends_with_sql(calendar, settings));
+  const char* others = psprintf("%s AND NOT %s", is_open_sql(calendar, settings), ends_with_sql(calendar, settings));
   Sql sql(InvalidOid, 0, Path::kCallers);
   if (sql.run(psprintf("SELECT %s FROM %s WHERE %s LIMIT 1", end, qualified_name(relation), others)) > 0) {
     if (!repair) {
@@ -51,6 +58,13 @@ void unify_open_ends(Oid relation, const Settings& settings, const Calendar& cal
     }
     sql.run(psprintf("UPDATE %s SET %s = %s WHERE %s", qualified_name(relation), end, open_end_sql(calendar, settings),
                      others));
+  }
+  if (sql.run(psprintf("SELECT %s FROM %s WHERE %s AND NOT %s LIMIT 1", end, qualified_name(relation),
+                       has_far_end_sql(settings), is_open_sql(calendar, settings))) > 0) {
+    ereport(NOTICE,
+            errmsg("versions of table \"%s\" that end at %s are taken to really end then", get_rel_name(relation),
+                   sql.text(0, 0)),
+            errdetail("Its open end is %s.", settings.open_end));
   }
   sql.close();
 }
@@ -103,10 +117,11 @@ void prepare_columns(Oid relation, const Settings& settings, const TrackOptions&
         relation,
         psprintf("%s = %s, %s = %s%s", start, first, end, open_end,
                  flag != nullptr ? psprintf(", %s = %s", flag, is_boolean ? "true" : "1") : ""),
-        psprintf("%s IS NULL AND (%s OR %s)", start, has_open_end_sql(settings), ends_with_sql(calendar, settings)));
+        psprintf("%s IS NULL AND (%s OR %s)", start, has_far_end_sql(settings), ends_with_sql(calendar, settings)));
   }
   if (!had_end) return;
   unify_open_ends(relation, settings, calendar, options.repair);
+  if (had_start && !calendar.inclusive()) close_false_gaps(relation, settings);
   if (adds_flag)
     update_rows(relation, psprintf("%s = false", flag), psprintf("NOT %s", ends_with_sql(calendar, settings)));
 }

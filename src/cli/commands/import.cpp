@@ -19,6 +19,12 @@ bool exists(const Session& session, const std::string& query, const std::string&
   return session.database.value("SELECT EXISTS (" + query + ")", {parameter}) == "t";
 }
 
+bool is_tracked(const Session& session) {
+  return exists(session,
+                "SELECT FROM " + session.extension.qualified("zipper_tables") + " WHERE relation = to_regclass($1)",
+                quote_table_name(session.database, session.options.table));
+}
+
 // The table, made or tracked first if need be.
 Table prepare_table(const Session& session, const Dataset& dataset) {
   const Options& options = session.options;
@@ -33,8 +39,7 @@ Table prepare_table(const Session& session, const Dataset& dataset) {
     return open_table(session.database, session.extension, name);
   }
   NamedArguments arguments = options.track;
-  const bool tracked = exists(
-      session, "SELECT FROM " + session.extension.qualified("zipper_tables") + " WHERE relation = $1::regclass", name);
+  const bool tracked = is_tracked(session);
   // Those then name the file's columns.
   if (tracked) arguments["start_column"] = arguments["end_column"] = arguments["current_column"] = "";
   if (!tracked || std::ranges::any_of(arguments, [](const auto& argument) { return !argument.second.empty(); })) {
@@ -53,7 +58,8 @@ class Import {
         start_(quote_name(table_.start_column)),
         end_(quote_name(table_.end_column)) {}
 
-  void run(const Dataset& dataset) {
+  // With `is_new`, it is this command that has tracked the table.
+  void run(const Dataset& dataset, bool is_new) {
     // Among other versions, a current one would be an observation, and not be stored as it is given.
     if (database_.value("SELECT EXISTS (SELECT FROM " + table_.name + ")") == "t") {
       throw Refusal("table " + printable(table_.label) +
@@ -72,8 +78,12 @@ class Import {
       check_starts_and_flags(staging);
       read_versions(staging);
       check_periods();
-      insert();
-      record_snapshot();
+      if (is_new && has_future()) {
+        adopt();
+      } else {
+        insert();
+        record_snapshot();
+      }
       if (!session_.options.dry_run) advance_sequences();
     } catch (const ServerError& error) {
       refuse_merge(error, table_, staging.reader().names(), session_.options.merge);
@@ -101,11 +111,14 @@ class Import {
   [[nodiscard]] std::string name_in_file(const std::string& column) const;
   [[nodiscard]] Expected expected_columns() const;
   [[nodiscard]] std::string staged(const std::string& column, const std::string& type) const;
+  [[nodiscard]] std::string staged_time(const std::string& column, const std::string& type) const;
   [[nodiscard]] std::string staged_end() const;
   void check_columns(Staging& staging) const;
   void check_starts_and_flags(Staging& staging);
   void read_versions(Staging& staging);
   void check_periods();
+  bool has_future();
+  void adopt();
   void insert();
   void advance_sequences();
   void record_snapshot();
@@ -170,10 +183,22 @@ std::string Import::staged(const std::string& column, const std::string& type) c
   return quote_name(name_in_file(column)) + "::" + type;
 }
 
-// As zipper_track has it, an end that is over 50 years away is open.
+// Text with a UTC offset is an instant, as in a load.
+std::string Import::staged_time(const std::string& column, const std::string& type) const {
+  const std::string instant = staged(column, "timestamptz");
+  if (type != "date" && type != "timestamp" && type != "timestamp without time zone") return instant;
+  const std::string local = staged(column, "timestamp");
+  return "(CASE WHEN " + local + " = " + instant + " THEN " + local + " ELSE " + instant + "::timestamp END)::" + type;
+}
+
+// As in zipper_track, only the table's open end and what can be nothing but such a mark is open. A lease may end in 99
+// years.
 std::string Import::staged_end() const {
   const std::string end = staged(table_.end_column, table_.grain);
-  return "CASE WHEN " + end + " < now() + interval '50 years' THEN " + end + " END";
+  // The server has spelled it, as a time.
+  const std::string open = table_.open_end == "null" ? "infinity" : table_.open_end;
+  return "CASE WHEN " + end + " < least('9000-01-01', " + "'" + open + "'::" + table_.grain + ") THEN " +
+         staged_time(table_.end_column, table_.grain) + " END";
 }
 
 // What the table would otherwise lose in silence.
@@ -201,7 +226,7 @@ void Import::check_starts_and_flags(Staging& staging) {
 // Into a table with the target's names and types, in which a current version has no end.
 void Import::read_versions(Staging& staging) {
   const Names period = {table_.start_column, table_.end_column, table_.current_column};
-  Names selected = {staged(table_.start_column, table_.grain) + " AS " + start_, staged_end() + " AS " + end_};
+  Names selected = {staged_time(table_.start_column, table_.grain) + " AS " + start_, staged_end() + " AS " + end_};
   for (const Column& column : table_.columns) {
     if (column.generated || contains(period, column.name) || staging.find(column.name) == nullptr) continue;
     columns_.push_back(column);
@@ -213,6 +238,9 @@ void Import::read_versions(Staging& staging) {
   }
   database_.query(std::string("CREATE TEMP TABLE ") + kVersions + " ON COMMIT DROP AS SELECT " + join(selected) +
                   " FROM " + rows);
+  // The gaps of a table of dates show that it needs other bounds.
+  if (table_.grain == "date" || session_.options.force) return;
+  database_.query("SELECT zipper_internal.close_false_gaps($1, $2)", {kVersions, table_.name});
 }
 
 void Import::check_periods() {
@@ -244,6 +272,39 @@ void Import::check_periods() {
         "--bounds '[]'. If the gaps are real, pass --force.",
         sqlstate::kGuard);
   }
+}
+
+bool Import::has_future() {
+  return database_.value(std::string("SELECT EXISTS (SELECT FROM ") + kVersions + " WHERE greatest(" + start_ + ", " +
+                         end_ + ") > now() + interval '1 day')") == "t";
+}
+
+// Without a horizon, no write may reach into the future. zipper_track takes such versions as they are.
+void Import::adopt() {
+  const Options& options = session_.options;
+  session_.extension.call("zipper_untrack", {{"relation", table_.name}}, "*");
+  Names names;
+  for (const Column& column : columns_) names.push_back(column.name);
+  names.push_back(table_.start_column);
+  std::string into = quote_names(names) + ", " + end_;
+  std::string values = quote_names(names) + ", coalesce(" + end_ + ", nullif($1, 'null')::" + table_.grain + ")";
+  if (const Column* flag = table_.find(table_.current_column)) {
+    into += ", " + quote_name(flag->name);
+    values += ", (" + end_ + " IS NULL)::integer::" + flag->type;
+  }
+  database_.query(
+      "INSERT INTO " + table_.name + " (" + into + ") OVERRIDING SYSTEM VALUE SELECT " + values + " FROM " + kVersions,
+      {table_.open_end});
+  NamedArguments arguments = options.track;
+  arguments["start_column"] = table_.start_column;
+  arguments["end_column"] = table_.end_column;
+  arguments["current_column"] = table_.current_column;
+  arguments["open_end"] = table_.open_end;
+  if (!options.complete_until.empty())
+    arguments["complete_until"] = read_date(database_, options.complete_until, options.date_order);
+  names.clear();
+  for (const Column& column : table_.columns) names.push_back(column.name);
+  track(session_, table_.name, names, arguments);
 }
 
 void Import::insert() {
@@ -306,9 +367,10 @@ int run_import(const Session& session) {
   for (Dataset& dataset : datasets) std::ranges::move(dataset.parts, std::back_inserter(all.parts));
   const std::string label = file_label(all.path);
 
+  const bool is_new = !is_tracked(session);
   Import import(session, prepare_table(session, all));
   try {
-    import.run(all);
+    import.run(all, is_new);
   } catch (const Refusal& refusal) {
     throw all.path == "." ? refusal : refusal.in(label);
   }
