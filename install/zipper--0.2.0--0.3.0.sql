@@ -188,6 +188,16 @@ CREATE FUNCTION zipper_internal.zipper_erase(relation regclass, key jsonb, dry_r
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 CALL zipper_internal.take_arguments('zipper_erase');
 
+CREATE FUNCTION zipper_internal.zipper_track(relation regclass, key text DEFAULT NULL, start_column text DEFAULT NULL,
+    end_column text DEFAULT NULL, current_column text DEFAULT NULL, grain regtype DEFAULT 'date',
+    bounds text DEFAULT NULL, open_end text DEFAULT NULL, ignore text DEFAULT NULL, overwrite text DEFAULT NULL,
+    time_zone text DEFAULT NULL, max_deleted double precision DEFAULT NULL, since timestamptz DEFAULT NULL,
+    repair boolean DEFAULT false, audit boolean DEFAULT NULL, journal boolean DEFAULT NULL, sequence text DEFAULT NULL,
+    deleted_column text DEFAULT NULL, complete_until timestamptz DEFAULT NULL, horizon interval DEFAULT NULL,
+    protect boolean DEFAULT NULL, retain interval DEFAULT NULL) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME';
+CALL zipper_internal.take_arguments('zipper_track');
+
 DROP PROCEDURE zipper_internal.take_arguments;
 
 -- Other new objects.
@@ -213,6 +223,16 @@ CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_same_values';
 CREATE FUNCTION zipper_internal.row_json(record) RETURNS jsonb
   LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_row_json';
+
+CREATE FUNCTION zipper_gaps(relation regclass) RETURNS TABLE (since timestamptz, until timestamptz, reason text)
+  LANGUAGE c STABLE ROWS 2 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_gaps IS 'the stretches of time in which a history missed the writes to its source';
+
+CREATE FUNCTION zipper_internal.record_gap(history regclass, since timestamptz, until timestamptz, reason text)
+  RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_record_gap';
+GRANT EXECUTE ON FUNCTION zipper_internal.record_gap TO PUBLIC;
+CREATE PROCEDURE zipper_maintain() LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON PROCEDURE zipper_maintain IS 'prune each of your tables to its retain, without blocking writers';
 
 -- The tables and their records.
 CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';

@@ -4,7 +4,7 @@ CREATE FUNCTION zipper_track(relation regclass, key text DEFAULT NULL, start_col
     time_zone text DEFAULT NULL, max_deleted double precision DEFAULT NULL, since timestamptz DEFAULT NULL,
     repair boolean DEFAULT false, audit boolean DEFAULT NULL, journal boolean DEFAULT NULL, sequence text DEFAULT NULL,
     deleted_column text DEFAULT NULL, complete_until timestamptz DEFAULT NULL, horizon interval DEFAULT NULL,
-    protect boolean DEFAULT NULL) RETURNS void
+    protect boolean DEFAULT NULL, retain interval DEFAULT NULL) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_track IS 'make a table keep every version of each key, or adopt the history that it holds';
 

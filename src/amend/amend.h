@@ -20,4 +20,9 @@ int64 prune(const Table& table, Time before, bool dry_run);
 // With `tell_feed`, the journal keeps the key for its feed's readers.
 int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
 
+// What a prune does to the records before and after it removes the versions.
+struct Bulk;
+void begin_prune(const Table& table, Time before);
+void end_prune(Bulk& bulk, Time before);
+
 }  // namespace zipper

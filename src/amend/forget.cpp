@@ -11,6 +11,16 @@
 
 namespace zipper {
 
+void begin_prune(const Table& table, Time before) {
+  mark_pruned(table, {before, before});
+  prune_journal(table, before);
+}
+
+void end_prune(Bulk& bulk, Time before) {
+  prune_ranks_and_rejects(bulk, before);
+  if (before != kDawn) forget_evidence(bulk.store.table(), kDawn, before + -1);
+}
+
 int64 prune(const Table& table, Time before, bool dry_run) {
   table.calendar.require_writable(before);
   if (table.has_horizon() && before > table.calendar.clock()) {
@@ -20,16 +30,14 @@ int64 prune(const Table& table, Time before, bool dry_run) {
   }
   Load load{.action = "prune", .times = std::pair{before, before}};
   Bulk bulk(table, load, dry_run);
+  if (!dry_run) begin_prune(table, before);
   scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
     if (version.period.end > before) return;
     ++load.counts.deleted;
     if (!dry_run) bulk.applier.remove(fetch_version(table, version));
   });
   if (!dry_run) {
-    prune_ranks_and_rejects(bulk, before);
-    if (before != kDawn) forget_evidence(table, kDawn, before + -1);
-    mark_pruned(table, {before, before});
-    prune_journal(table, before);
+    end_prune(bulk, before);
     record_load(table, load);
   }
   bulk.close();

@@ -1,6 +1,7 @@
 // zipper_rollback, zipper_rollback_preview, zipper_retract, zipper_correct, zipper_prune and zipper_erase.
 #include "amend/one_key.h"
 #include "amend/preview.h"
+#include "catalog/followed.h"
 #include "catalog/key_json.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
@@ -103,7 +104,7 @@ ZIPPER_FUNCTION(zipper_correct) {
 
 ZIPPER_FUNCTION(zipper_prune) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const TimestampTz before = arguments.time("before");
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_prune", dry_run);
@@ -114,7 +115,7 @@ ZIPPER_FUNCTION(zipper_prune) {
 
 ZIPPER_FUNCTION(zipper_erase) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const Datum key = arguments.required("key");
   const bool dry_run = arguments.boolean("dry_run");
   const bool tell_feed = arguments.boolean("tell_feed");

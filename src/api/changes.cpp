@@ -1,5 +1,6 @@
 // zipper_diff and zipper_changes.
 #include "read/changes.h"
+#include "catalog/followed.h"
 
 using namespace zipper;
 
@@ -13,7 +14,7 @@ struct RangeArguments {
 
 RangeArguments read_arguments(FunctionCallInfo call) {
   Arguments arguments(call);
-  return {arguments.oid("relation"), arguments.time("from_date"), arguments.time("to_date")};
+  return {history_or_self(arguments.oid("relation")), arguments.time("from_date"), arguments.time("to_date")};
 }
 
 }  // namespace

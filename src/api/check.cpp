@@ -1,6 +1,7 @@
 // zipper_check and zipper_repair.
 #include "amend/repair.h"
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "citus/coordinator.h"
 #include "follow/differences.h"
 #include "follow/follow.h"
@@ -9,7 +10,7 @@
 using namespace zipper;
 
 ZIPPER_FUNCTION(zipper_check) {
-  const Table& table = lock_to_read_all(Arguments(fcinfo).oid("relation"));
+  const Table& table = lock_to_read_all(history_or_self(Arguments(fcinfo).oid("relation")));
   const ResultRows result(fcinfo);
   (is_distributed(table) ? check_distributed : list_problems)(table, result);
   list_differences(table, GetActiveSnapshot(), result);
@@ -18,7 +19,7 @@ ZIPPER_FUNCTION(zipper_check) {
 
 ZIPPER_FUNCTION(zipper_repair) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const bool dry_run = arguments.boolean("dry_run");
   require_owner(relation);
   // In the order in which TRUNCATE and ALTER TABLE lock the two.

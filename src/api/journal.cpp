@@ -1,5 +1,6 @@
 // zipper_journal, zipper_known, zipper_feed, zipper_undo and zipper_trim_journal.
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "citus/coordinator.h"
 #include "journal/forgetting.h"
 #include "journal/loads.h"
@@ -38,7 +39,7 @@ auto returned_rows(FunctionCallInfo call) {
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_journal) {
-  const Table& table = open_to_read(Arguments(fcinfo).oid("relation"));
+  const Table& table = open_to_read(history_or_self(Arguments(fcinfo).oid("relation")));
   const ResultRows result(fcinfo);
   read_records(
       table, [&] { list_journal_distributed(table, result); }, [&] { list_journal(table, result); });
@@ -74,7 +75,7 @@ ZIPPER_FUNCTION(zipper_known_on_shard) {
 
 ZIPPER_FUNCTION(zipper_feed) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const int64 after = DatumGetInt64(arguments.required("after"));
   if (after < 0) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("after must not be negative"));
   const Table& table = open_to_read(relation);
@@ -99,7 +100,7 @@ ZIPPER_FUNCTION(zipper_undo) {
 
 ZIPPER_FUNCTION(zipper_trim_journal) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const TimestampTz before = arguments.time("before");
   require_owner(relation);
   require_writable_transaction("zipper_trim_journal");

@@ -1,5 +1,6 @@
 // zipper_days, zipper_period, zipper_overlaps, zipper_counts and zipper_uncovered.
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "citus/coordinator.h"
 #include "read/counts.h"
 #include "read/overlaps.h"
@@ -39,7 +40,7 @@ ZIPPER_FUNCTION(zipper_overlaps_support) {
 
 ZIPPER_FUNCTION(zipper_counts) {
   Arguments arguments(fcinfo);
-  const Oid relation = arguments.oid("relation");
+  const Oid relation = history_or_self(arguments.oid("relation"));
   const Steps steps{arguments.time("from_date"), arguments.time("to_date"), arguments.required("step")};
   const Table& table = require_table(relation, AccessShareLock);
   (is_citus_table(relation) ? list_counts_distributed : list_counts)(table, steps, ResultRows(fcinfo));
@@ -48,9 +49,9 @@ ZIPPER_FUNCTION(zipper_counts) {
 
 ZIPPER_FUNCTION(zipper_uncovered) {
   Arguments arguments(fcinfo);
-  const Table& child = table_here(arguments.oid("child"));
+  const Table& child = table_here(history_or_self(arguments.oid("child")));
   const Names columns = parse_names(arguments.string("columns"), "columns");
-  const Table& parent = table_here(arguments.oid("parent"));
+  const Table& parent = table_here(history_or_self(arguments.oid("parent")));
   list_uncovered(child, columns, parent, ResultRows(fcinfo));
   PG_RETURN_VOID();
 }

@@ -2,6 +2,7 @@
 #include "read/status.h"
 
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "catalog/rights.h"
 #include "evidence/crash_marker.h"
 #include "read/tables.h"
@@ -41,7 +42,7 @@ ZIPPER_FUNCTION(zipper_tables) {
 }
 
 ZIPPER_FUNCTION(zipper_loads) {
-  const Table& table = lock_to_read_all(Arguments(fcinfo).oid("relation"));
+  const Table& table = lock_to_read_all(history_or_self(Arguments(fcinfo).oid("relation")));
   require_coordinator(table.oid);
   const ResultRows result(fcinfo);
   if (!are_records_void(table)) list_loads(table, result);
@@ -49,7 +50,7 @@ ZIPPER_FUNCTION(zipper_loads) {
 }
 
 ZIPPER_FUNCTION(zipper_status) {
-  const Table& table = require_table(Arguments(fcinfo).oid("relation"), AccessShareLock);
+  const Table& table = require_table(history_or_self(Arguments(fcinfo).oid("relation")), AccessShareLock);
   require_coordinator(table.oid);
   report_status(table, ResultRows(fcinfo));
   PG_RETURN_VOID();

@@ -32,6 +32,7 @@ ZIPPER_FUNCTION(zipper_track) {
   options.complete_until = arguments.optional_time();
   options.horizon = arguments.optional();
   options.protect = arguments.optional_boolean();
+  options.retain = arguments.optional();
   require_writable_transaction("zipper_track");
   require_owner(relation);
   end_distribution(relation);

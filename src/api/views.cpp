@@ -2,6 +2,7 @@
 #include "read/views.h"
 
 #include "catalog/citus.h"
+#include "catalog/followed.h"
 #include "catalog/rights.h"
 #include "pg/call.h"
 #include "read/asof_setting.h"
@@ -45,7 +46,7 @@ Datum midnight(const Calendar& calendar, DateADT day) {
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_create_views) {
-  const Oid relation = Arguments(fcinfo).oid("relation");
+  const Oid relation = history_or_self(Arguments(fcinfo).oid("relation"));
   require_writable_transaction("zipper_create_views");
   const Table& table = require_table(relation, AccessShareLock);
   require_rights(relation, ACL_SELECT);
@@ -54,7 +55,7 @@ ZIPPER_FUNCTION(zipper_create_views) {
 }
 
 ZIPPER_FUNCTION(zipper_drop_views) {
-  const Oid relation = Arguments(fcinfo).oid("relation");
+  const Oid relation = history_or_self(Arguments(fcinfo).oid("relation"));
   require_writable_transaction("zipper_drop_views");
   relation_owner(relation);  // reports a missing relation
   drop_views(relation);

@@ -75,7 +75,8 @@ void record_gap(Oid history, const HistoryGap& gap) {
 }
 
 void open_gap(Oid history, TimestampTz since, const char* reason) {
-  if (!find_open_gap(history)) record_gap(history, {since, DT_NOEND, reason});
+  const auto is_same = [&](const HistoryGap& gap) { return reason != nullptr && strcmp(gap.reason, reason) == 0; };
+  if (std::ranges::none_of(open_gaps(history), is_same)) record_gap(history, {since, DT_NOEND, reason});
 }
 
 bool close_gap(Oid history, TimestampTz until) {
@@ -113,9 +114,21 @@ Vector<HistoryGap> list_gaps(Oid history) {
   return gaps;
 }
 
+Vector<HistoryGap> open_gaps(Oid history) {
+  Vector<HistoryGap> gaps;
+  for (const Batch& batch : scan_gaps(history).last_from(DT_NOEND).list()) gaps.push_back(read_gap(batch));
+  return gaps;
+}
+
 std::optional<HistoryGap> find_open_gap(Oid history) {
-  const std::optional<Batch> open = scan_gaps(history).last_from(DT_NOEND).first();
-  return open ? std::optional(read_gap(*open)) : std::nullopt;
+  const Vector<HistoryGap> open = open_gaps(history);
+  return open.empty() ? std::nullopt : std::optional(open.front());
+}
+
+std::optional<TimestampTz> history_start(const Table& history) {
+  if (const std::optional<TimestampTz> start = recorded_start(history.oid)) return start;
+  const std::optional<Time> loaded = first_load(history);
+  return loaded ? std::optional(history.calendar.to_result(*loaded)) : std::nullopt;
 }
 
 Time pruned_before(const Table& table) {

@@ -21,7 +21,7 @@ struct HistoryGap {
 };
 
 void record_gap(Oid history, const HistoryGap& gap);
-// Does nothing if one is open.
+// Does nothing if one is open for that reason.
 void open_gap(Oid history, TimestampTz since, const char* reason);
 // Ends whatever is open, an unfinished first copy too. Tells whether anything was. The caller keeps writers out.
 bool close_gap(Oid history, TimestampTz until);
@@ -32,9 +32,13 @@ void move_own_gap_ends(Oid history, TimestampTz until);
 
 // Oldest first, without the time before the start.
 Vector<HistoryGap> list_gaps(Oid history);
+// As they are stored, oldest first.
+Vector<HistoryGap> open_gaps(Oid history);
 // It is one that is_before_start() while the first copy is unfinished.
 std::optional<HistoryGap> find_open_gap(Oid history);
 
+// Empty if nothing says when the history began.
+std::optional<TimestampTz> history_start(const Table& history);
 // kDawn for a table that was never pruned.
 Time pruned_before(const Table& table);
 // Refuses (55000) an earlier time.

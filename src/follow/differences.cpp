@@ -17,6 +17,14 @@ StoredVersion* current_version(Store& store, Row key, Snapshot snapshot) {
   return nullptr;
 }
 
+Vector<Column> followed_data_columns(const Table& history) {
+  Vector<Column> followed;
+  for (const Column& column : history.columns) {
+    if (column.is_data() && is_followed_column(history, column.name)) followed.push_back(column);
+  }
+  return followed;
+}
+
 void list_differences(const Table& history, Snapshot snapshot, const ResultRows& result) {
   if (!link_of_history(history.oid)) return;
   const char* source = get_rel_name(history.follows);
@@ -27,10 +35,7 @@ void list_differences(const Table& history, Snapshot snapshot, const ResultRows&
   if (const char* name = column_without_place(history.follows, history)) {
     return report({}, psprintf(R"(There is no place for column "%s" of "%s".)", name, source));
   }
-  Vector<Column> followed;
-  for (const Column& column : history.columns) {
-    if (column.is_data() && is_followed_column(history, column.name)) followed.push_back(column);
-  }
+  const Vector<Column> followed = followed_data_columns(history);
 
   Store store(history, AccessShareLock);
   RowSet matched;

@@ -26,6 +26,13 @@ Oid find_key_index(Relation source, const Names& key, Oid other_than) {
   return InvalidOid;
 }
 
+const char* nullable_column(Relation source, const Names& key) {
+  const auto* found = std::ranges::find_if(key, [&](const char* name) {
+    return !compat::holds_no_nulls(RelationGetDescr(source), require_column(source, name));
+  });
+  return found != key.end() ? *found : nullptr;
+}
+
 void at_transaction_end(XactEvent event, void* /*unused*/) {
   const List* sources = std::exchange(sources_to_check, NIL);
   if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE) return;
@@ -43,6 +50,28 @@ Oid require_key_index(Relation source, const Names& key) {
           errmsg("table \"%s\" needs a primary key or a unique constraint on (%s) to be followed",
                  RelationGetRelationName(source), join_names(key)),
           errhint("Add one. To change the key of a followed table, call zipper_unfollow first."));
+}
+
+Names choose_followed_key(Relation source) {
+  const Names primary = primary_key(source);
+  for (const ListCell& cell : cells(primary.empty() ? RelationGetIndexList(source) : NIL)) {
+    Relation index = index_open(cell.oid_value, AccessShareLock);
+    const Names key = index_columns(source, index);
+    const bool fits = is_key_index(source, index, key) && nullable_column(source, key) == nullptr;
+    index_close(index, AccessShareLock);
+    if (fits) return key;
+  }
+  return primary;
+}
+
+void require_key_not_null(Relation source, const Names& key) {
+  const char* column = nullable_column(source, key);
+  if (column == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("key column \"%s\" of table \"%s\" may be NULL", column, RelationGetRelationName(source)),
+          errdetail("A history knows rows by their key, so a write of NULL would fail."),
+          errhint("Run ALTER TABLE %s ALTER %s SET NOT NULL.", qualified_name(RelationGetRelid(source)),
+                  quote_identifier(column)));
 }
 
 void require_indexes(Link link, Oid doomed) {

@@ -14,6 +14,7 @@ struct FollowOptions {
   std::optional<bool> audit{};
   const char* exclude = nullptr;
   std::optional<bool> alters_in_place{};
+  std::optional<Datum> retain{};  // an interval
 };
 
 }  // namespace zipper

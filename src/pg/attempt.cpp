@@ -26,6 +26,19 @@ ErrorData* attempt(Callback<> work) {
   return error;
 }
 
+const char* refusal_of(Callback<> work) {
+  ErrorData* error = attempt(work);
+  if (error == nullptr) return nullptr;
+  constexpr std::array kRefusals{ERRCODE_FEATURE_NOT_SUPPORTED, ERRCODE_DATA_EXCEPTION,
+                                 ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION, ERRCODE_INVALID_SCHEMA_NAME,
+                                 ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION};
+  if (std::ranges::count(kRefusals, ERRCODE_TO_CATEGORY(error->sqlerrcode)) == 0 &&
+      error->sqlerrcode != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE && error->sqlerrcode != ERRCODE_TOO_MANY_COLUMNS) {
+    ReThrowError(error);
+  }
+  return error->message;
+}
+
 void attempt_each(std::size_t count, Callback<std::size_t> work) {
   constexpr std::array kOfTheServer{ERRCODE_TRANSACTION_ROLLBACK, ERRCODE_INSUFFICIENT_RESOURCES,
                                     ERRCODE_OPERATOR_INTERVENTION, ERRCODE_SYSTEM_ERROR, ERRCODE_INTERNAL_ERROR};

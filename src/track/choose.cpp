@@ -101,19 +101,29 @@ const char* zone_named(const char* name) {
   return name;
 }
 
-const char* spell_horizon(Datum given) {
-  constexpr double kLongestInYears = 1000;
-  const Interval& horizon = *DatumGetIntervalP(given);
-  const double days = horizon.day + static_cast<double>(horizon.time) / USECS_PER_DAY;
-  if (horizon.month < 0 || horizon.day < 0 || horizon.time < 0 ||
-      static_cast<double>(horizon.month) / MONTHS_PER_YEAR + days / DAYS_PER_YEAR > kLongestInYears) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("horizon must be at most %.0f years, with no negative part", kLongestInYears));
-  }
+constexpr double kLongestInYears = 1000;
+
+bool has_negative_part(const Interval& span) { return span.month < 0 || span.day < 0 || span.time < 0; }
+
+double years_in(const Interval& span) {
+  const double days = span.day + static_cast<double>(span.time) / USECS_PER_DAY;
+  return static_cast<double>(span.month) / MONTHS_PER_YEAR + days / DAYS_PER_YEAR;
+}
+
+const char* spell_interval(Datum given) {
   const int level = use_portable_output();
   const char* spelled = DatumGetCString(DirectFunctionCall1(interval_out, given));
   restore_settings(level);
   return spelled;
+}
+
+const char* spell_horizon(Datum given) {
+  const Interval& horizon = *DatumGetIntervalP(given);
+  if (has_negative_part(horizon) || years_in(horizon) > kLongestInYears) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("horizon must be at most %.0f years, with no negative part", kLongestInYears));
+  }
+  return spell_interval(given);
 }
 
 void take_changeable(Relation relation, Settings& settings, const TrackOptions& options) {
@@ -126,6 +136,7 @@ void take_changeable(Relation relation, Settings& settings, const TrackOptions& 
       settings.journal_chosen ? settings.journal : has_journal_by_default(RelationGetRelid(relation)));
   settings.protect = options.protect.value_or(settings.protect);
   if (options.horizon) settings.horizon = spell_horizon(*options.horizon);
+  if (options.retain) settings.retain = spell_retention(*options.retain);
   if (options.time_zone != nullptr) settings.time_zone = zone_named(options.time_zone);
   settings.max_deleted = options.max_deleted.value_or(settings.max_deleted);
   if (std::isnan(settings.max_deleted) || settings.max_deleted < 0 || settings.max_deleted > 1) {
@@ -139,6 +150,13 @@ const char* has_far_end_sql(const Settings& settings) {
   return psprintf(
       "(%1$s IS NULL OR %1$s OPERATOR(pg_catalog.>) (localtimestamp OPERATOR(pg_catalog.+) interval '50 years'))",
       quote_identifier(settings.end_column));
+}
+
+const char* spell_retention(Datum given) {
+  const Interval& retain = *DatumGetIntervalP(given);
+  if (has_negative_part(retain))
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("retain must have no negative part"));
+  return years_in(retain) >= kLongestInYears ? nullptr : spell_interval(given);
 }
 
 Calendar calendar_for(Oid relation, const Settings& settings) {

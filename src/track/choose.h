@@ -13,5 +13,7 @@ Settings revise_settings(Relation relation, Settings settings, const TrackOption
 Calendar calendar_for(Oid relation, const Settings& settings);
 // A condition on the rows that are current by their end column, whichever open end they use.
 const char* has_far_end_sql(const Settings& settings);
+// Settings::retain for that interval, which is nullptr from 1000 years on.
+const char* spell_retention(Datum given);
 
 }  // namespace zipper

@@ -27,6 +27,7 @@ struct TrackOptions {
   std::optional<TimestampTz> complete_until{};
   std::optional<Datum> horizon{};  // an interval
   std::optional<bool> protect{};
+  std::optional<Datum> retain{};  // an interval
 };
 
 }  // namespace zipper
