@@ -234,6 +234,23 @@ GRANT EXECUTE ON FUNCTION zipper_internal.record_gap TO PUBLIC;
 CREATE PROCEDURE zipper_maintain() LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON PROCEDURE zipper_maintain IS 'prune each of your tables to its retain, without blocking writers';
 
+-- Transactions and travel.
+CREATE FUNCTION zipper_transactions(from_date timestamptz, to_date timestamptz DEFAULT NULL)
+  RETURNS TABLE (at timestamptz, actor text, note text, relations regclass[], inserted bigint, updated bigint,
+    deleted bigint)
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_transactions IS 'the transactions that changed followed tables after from_date, oldest first';
+CREATE FUNCTION zipper_transaction(at timestamptz)
+  RETURNS TABLE (relation regclass, change text, key jsonb, columns text[], old jsonb, new jsonb)
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_transaction IS 'what the transaction of that time changed, in all followed tables';
+CREATE FUNCTION zipper_travel(at timestamptz, local boolean DEFAULT false, unfollowed text DEFAULT 'refuse') RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_travel IS 'read followed tables as they were at a time; NULL returns to the present';
+REVOKE EXECUTE ON FUNCTION zipper_travel FROM PUBLIC;
+CREATE FUNCTION zipper_travel_time() RETURNS timestamptz LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_travel_time IS 'the time that zipper_travel went to, or NULL in the present';
+
 -- The tables and their records.
 CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';
 SELECT zipper_internal.convert_tables();

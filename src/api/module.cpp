@@ -7,6 +7,8 @@
 #include "read/asof_setting.h"
 #include "records/origin.h"
 #include "store/end_index.h"
+#include "travel/hooks.h"
+#include "travel/setting.h"
 #include "write/hooks.h"
 #include "write/planning.h"
 
@@ -22,12 +24,14 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   zipper::define_origin_settings();
   zipper::define_filter_setting();
   zipper::define_end_index_setting();
+  zipper::define_travel_settings();
   MarkGUCPrefixReserved("zipper");
   zipper::install_planning_hooks();
   zipper::install_citus_planning_hook();
   zipper::install_citus_write_hooks();
   zipper::install_executor_hooks();
   zipper::install_asof_paths();
+  zipper::install_travel_hooks();
 }
 
 // Reads a table's name as regclass does, but gives OID 0 for a missing table: the records of a table that a dump
