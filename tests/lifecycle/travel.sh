@@ -5,6 +5,8 @@ source "$(dirname "$0")/lib/checks.sh"
 
 new_server main
 quietly sql <<'SQL'
+CREATE ROLE app;
+ALTER DEFAULT PRIVILEGES GRANT EXECUTE ON FUNCTIONS TO app;
 CREATE EXTENSION zipper;
 CREATE TABLE items (id int PRIMARY KEY, price int, twice int GENERATED ALWAYS AS (price * 2) STORED);
 CREATE TABLE sales (id serial, part int, item int REFERENCES items, PRIMARY KEY (id, part)) PARTITION BY LIST (part);
@@ -16,6 +18,8 @@ INSERT INTO sales (part, item) VALUES (1, 1), (2, 2);
 CREATE ROLE reporter LOGIN IN ROLE pg_read_all_data;
 ALTER ROLE reporter SET session_preload_libraries = zipper;
 SQL
+expect 'default privileges give no role the right to travel' 42501 sqlstate -c 'SET ROLE app' -c 'SELECT zipper_travel(now())'
+
 rows() { sql -c 'SELECT * FROM items i LEFT JOIN sales ON item = i.id ORDER BY 1' "$@"; }
 dump() { pg_dump --data-only --schema public --exclude-table '*_history' "$@" | grep -Ev '^\\(un)?restrict' | sort; }
 truth=$(rows)
