@@ -59,4 +59,9 @@ Version stretch_at(std::span<const Version> versions, Time time) {
   return {{time, later.empty() ? kNever : later.front().period.start}, kAbsent};
 }
 
+Time gap_start(std::span<const Version> versions, Time time) {
+  const std::size_t ended = versions.size() - ending_after(versions, time).size();
+  return ended == 0 ? kDawn : versions[ended - 1].period.end;
+}
+
 }  // namespace zipper::core

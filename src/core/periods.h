@@ -16,5 +16,7 @@ Vector<Version> parts_within(std::span<const Version> versions, Period period);
 
 // The version in force at `time`. In a gap its value is kAbsent, and its period runs from `time` to the gap's end.
 Version stretch_at(std::span<const Version> versions, Time time);
+// For a time in a gap: the end of the version before it, or kDawn.
+Time gap_start(std::span<const Version> versions, Time time);
 
 }  // namespace zipper::core
