@@ -2,9 +2,9 @@
 
 #include "apply/audit.h"
 #include "apply/input_entries.h"
+#include "apply/key_recall.h"
 #include "apply/replaced.h"
 #include "journal/entry.h"
-#include "journal/kept_values.h"
 #include "journal/recorder.h"
 #include "sequence/ranks.h"
 
@@ -17,11 +17,10 @@ void Applier::close() {
   writer_.finish();
 }
 
-KeptValues* Applier::kept_values() {
-  if (kept_values_ == nullptr && table_.settings.journal && table_.sequence.empty()) {
-    kept_values_ = in_context(context_, [&] { return make<KeptValues>(table_, journal_); });
-  }
-  return kept_values_;
+JournalLookup* Applier::journal_lookup() {
+  if (journal_lookup_ == nullptr && table_.settings.journal && !OidIsValid(table_.follows))
+    journal_lookup_ = in_context(context_, [&] { return make<JournalLookup>(table_, journal_); });
+  return journal_lookup_;
 }
 
 void Applier::apply(KeyHistory& history) {

@@ -24,8 +24,8 @@ class Applier {
   // For what it knows of triggers. Edits do not go through it directly.
   Writer& writer() { return writer_; }
   Recorder* journal() const { return journal_; }
-  // For KeyHistory::consult(). nullptr without a journal, and with a sequence, by which a journaled row may have lost.
-  KeptValues* kept_values();
+  // For KeyHistory::consult(). nullptr without a journal.
+  JournalLookup* journal_lookup();
 
   // Writes all that the history has planned, and journals its inputs even if none of them counted.
   void apply(KeyHistory& history);
@@ -71,7 +71,7 @@ class Applier {
   bool has_table_;
   const Gap* source_gaps_ = nullptr;
   MemoryContext context_ = CurrentMemoryContext;
-  KeptValues* kept_values_ = nullptr;
+  JournalLookup* journal_lookup_ = nullptr;
   int64 replaced_keys_ = 0;
 };
 

@@ -20,7 +20,11 @@ struct Bulk {
     settle_records(table);
   }
 
-  KeyHistory history(Row key) { return {store, evidence, key, snapshot}; }
+  KeyHistory history(Row key) {
+    KeyHistory history(store, evidence, key, snapshot);
+    history.consult(applier.journal_lookup());
+    return history;
+  }
 
   // Fires the users' AFTER triggers, which may write to the table again, so the evidence must be complete by then.
   void close() {

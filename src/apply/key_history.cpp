@@ -1,7 +1,8 @@
 #include "apply/key_history.h"
 
+#include "apply/key_recall.h"
 #include "core/periods.h"
-#include "journal/kept_values.h"
+#include "core/refill.h"
 #include "sequence/ranks.h"
 
 namespace zipper {
@@ -137,10 +138,10 @@ core::Ranking* KeyHistory::ranking() { return ranks_ != nullptr ? &ranks_->ranki
 
 core::RankId KeyHistory::rank_of(ValueId value) { return ranks_->add(row(value)); }
 
-ValueId KeyHistory::keep_anew(Time at, ValueId old_before, ValueId before) {
-  const Vector<Column> kept = kept_->kept_at(key_, at);
-  const ValueId stored = kept.empty() ? kAbsent : stretch_at(at).value;
-  return stored != kAbsent ? values_.keep_anew(kept, stored, old_before, before) : kAbsent;
+core::Recaller* KeyHistory::recaller() {
+  if (journal_ == nullptr || snapshot_ == nullptr) return nullptr;
+  if (recall_ == nullptr) recall_ = make<KeyRecall>(*journal_, *this, values_);
+  return recall_;
 }
 
 void KeyHistory::require_ranks(std::span<const core::Input> inputs) const {
@@ -180,7 +181,7 @@ const core::Resolution& KeyHistory::resolve(const core::KeyLoad& load, core::Fil
   if (!resolution_.periods.empty()) {
     plan_periods(resolution_.periods);
   } else if (!resolution_.is_empty()) {
-    plan_observations(resolution_.observations, resolution_.snapshots);
+    plan_observations();
   }
   return resolution_;
 }
@@ -193,11 +194,13 @@ bool KeyHistory::observe(Observation observation, bool ranked) {
 
 void KeyHistory::retract(Time at) {
   open_ranks();
-  const Observation retraction{at, core::kRetracted, false};
-  plan_observations({&retraction, 1}, {});
+  core::resolve_retraction(at, *this, resolution_);
+  plan_observations();
 }
 
-void KeyHistory::plan_observations(std::span<const Observation> observations, std::span<const Time> snapshots) {
+void KeyHistory::plan_observations() {
+  const std::span<const Observation> observations = resolution_.observations;
+  const std::span<const Time> snapshots = resolution_.snapshots;
   Period times{kNever, kDawn};
   if (!observations.empty()) times = {observations.front().at, observations.back().at};
   if (!snapshots.empty()) times = {std::min(times.start, snapshots.front()), std::max(times.end, snapshots.back())};
@@ -207,6 +210,14 @@ void KeyHistory::plan_observations(std::span<const Observation> observations, st
   // Without a horizon these rules do not read the clock.
   const core::Clock clock = table_.has_horizon() ? clock_of(table_) : core::Clock{};
   plan_ = core::plan_observations(versions_, observations, snapshots, clock, *this, values_);
+  core::keep_recalled_values(plan_, resolution_.recalled, true, clock, values_);
+  // A value that is now kept from nothing is NULL, which has not met its column's domain yet.
+  for (const Time at : resolution_.passed_on) {
+    const Row passed = row(std::ranges::lower_bound(observations, at, {}, &Observation::at)->value);
+    for (const Column& column : table_.columns) {
+      if (column.is_data() && passed.nulls[column.index]) check_null(table_, column.index);
+    }
+  }
 }
 
 void KeyHistory::plan_periods(std::span<const core::Version> periods) {
@@ -214,11 +225,13 @@ void KeyHistory::plan_periods(std::span<const core::Version> periods) {
   versions_from(periods.front().period.start, periods.back().period.end);
   index_versions();
   plan_ = core::plan_periods(versions_, periods, clock_of(table_), *this, values_);
+  core::keep_recalled_values(plan_, resolution_.recalled, false, clock_of(table_), values_);
 }
 
 const core::Plan& KeyHistory::correct(Period period, Callback<Period, ValueId&> change) {
   corrected_ = period;
   open_ranks();
+  const Vector<Observation> recalled = core::recall_around({&period, 1}, *this);
   versions_from(period.start, period.end);
   index_versions();
   const Vector<core::Version> parts = core::parts_within(versions_, period);
@@ -227,6 +240,7 @@ const core::Plan& KeyHistory::correct(Period period, Callback<Period, ValueId&> 
     change(part.period, part.value);
   }
   plan_ = core::plan_correction(versions_, period, parts, clock_of(table_), *this, values_);
+  core::keep_recalled_values(plan_, recalled, false, clock_of(table_), values_);
   return plan_;
 }
 
@@ -234,6 +248,14 @@ const core::Plan& KeyHistory::roll_back(Time time) {
   versions_from(time);
   index_versions();
   plan_.runs = core::roll_back(versions_, time);
+  return plan_;
+}
+
+const core::Plan& KeyHistory::compact() {
+  open_ranks();
+  versions_from(kDawn);
+  index_versions();
+  plan_ = core::plan_compaction(versions_, *this, values_);
   return plan_;
 }
 

@@ -13,8 +13,9 @@ namespace zipper {
 
 using core::Observation;
 
-class KeptValues;
+class JournalLookup;
 class KeyRanks;
+class KeyRecall;
 
 inline core::Clock clock_of(const Table& table) { return {table.present(), table.has_horizon()}; }
 
@@ -51,8 +52,8 @@ class KeyHistory final : public core::KeyState {
   KeyValues& values() { return values_; }
   const KeyValues& values() const { return values_; }
 
-  // Lets a late row pass its values on to later observations, as far as the journal knows that they kept theirs.
-  void consult(KeptValues* kept) { kept_ = kept; }
+  // Lets a late write recall the key's earlier inputs. nullptr if the table has no journal.
+  void consult(JournalLookup* journal) { journal_ = journal; }
 
   // Call one of the following to make the plan. The arguments must last as long as this object.
 
@@ -64,6 +65,8 @@ class KeyHistory final : public core::KeyState {
   // `change` gets each version's part within the period, and may put another value in place of its own.
   const core::Plan& correct(Period period, Callback<Period, ValueId&> change);
   const core::Plan& roll_back(Time time);
+  // Joins the neighbours that are equal in the compared columns.
+  const core::Plan& compact();
   // Puts these rows, sorted and just as they are, in place of the versions that end at or after `from`. Each
   // continues the stored version that has its start.
   const core::Plan& replace(std::span<const Row> rows, Time from);
@@ -105,12 +108,11 @@ class KeyHistory final : public core::KeyState {
   core::Version stretch_at(Time time) override;
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;
-  bool knows_kept_values() override { return kept_ != nullptr; }
-  ValueId keep_anew(Time at, ValueId old_before, ValueId before) override;
+  core::Recaller* recaller() override;
 
   void open_ranks();
   void require_ranks(std::span<const core::Input> inputs) const;
-  void plan_observations(std::span<const Observation> observations, std::span<const Time> snapshots);
+  void plan_observations();
   void plan_periods(std::span<const core::Version> periods);
   void require_sound() const;
   void index_versions();
@@ -123,7 +125,8 @@ class KeyHistory final : public core::KeyState {
   Row key_;
   Snapshot snapshot_;
   KeyRanks* ranks_ = nullptr;
-  KeptValues* kept_ = nullptr;
+  JournalLookup* journal_ = nullptr;
+  KeyRecall* recall_ = nullptr;
 
   Vector<StoredVersion> stored_;
   Time read_from_ = kNever;

@@ -68,17 +68,19 @@ void KeyValues::note_set_by(Value& value, const Column& column, SetBy what) cons
   value.set_by[column.index] = what;
 }
 
-// A value that differs from the one before it has been set in a way that the journal does not show, and stays.
-ValueId KeyValues::keep_anew(std::span<const Column> kept, ValueId stored, ValueId old_before, ValueId before) {
-  Vector<Column> stale;
-  for (const Column& column : kept) {
-    const bool was_kept = old_before == kAbsent || column.same(row(stored), row(old_before));
-    if (was_kept && !column.same(row(stored), row(before))) stale.push_back(column);
-  }
-  return stale.empty() ? kAbsent : with(stored, stale, row(before));
+ValueId KeyValues::with_gaps(ValueId id, ValueId gaps) {
+  CHECK_FOR_INTERRUPTS();
+  if (gaps == kAbsent) return id;
+  Value open = value(gaps);
+  open.row = row(id);
+  return add(open);
 }
 
-ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last) {
+bool KeyValues::has_varying_default(const Column& column) const {
+  return contain_mutable_functions(build_column_default(store_.root()->ri_RelationDesc, column.index + 1));
+}
+
+ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last, ValueId stored) {
   const Value given = value(id);
   if (given.gaps == nullptr) return id;
   Value filled{table_.copy(given.row), given.has_ids};
@@ -89,7 +91,10 @@ ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last) {
     if (origin == Origin::kPast) find_last(from);
     if (from || origin == Origin::kNull)
       return filled.row.set(column.index, from ? from.get(column.index) : NullableDatum{0, true});
-    if (!given.is_set_by(column, SetBy::kDefault)) filled.row.set(column.index, store_.default_value(column.index));
+    if (!given.is_set_by(column, SetBy::kDefault)) {
+      const bool stays = stored != kAbsent && has_varying_default(column);
+      filled.row.set(column.index, stays ? row(stored).get(column.index) : store_.default_value(column.index));
+    }
     if (table_.attribute(column.index).atthasdef) note_set_by(filled, column, SetBy::kDefault);
   };
   // Whether the row opens a version is known only once its compared columns are whole.

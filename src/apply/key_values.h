@@ -38,6 +38,8 @@ class KeyValues final : public core::Values {
 
   explicit KeyValues(Store& store) : store_(store), table_(store.table()) {}
 
+  const Table& table() const { return table_; }
+
   // The row must last as long as this object.
   ValueId add(const Value& value) {
     values_.push_back(value);
@@ -58,13 +60,15 @@ class KeyValues final : public core::Values {
   // As core::Filler::fold().
   ValueId fold(ValueId later, ValueId earlier);
   // The row without gaps. `find_last` sets its argument to the key's last version, if there is one. A default that the
-  // row has taken once is not evaluated again.
-  ValueId fill(ValueId id, ValueId before, Callback<Row&> find_last);
-  // As core::KeyState::keep_anew(), given the columns that were kept.
-  ValueId keep_anew(std::span<const Column> kept, ValueId stored, ValueId old_before, ValueId before);
+  // row has taken once is not evaluated again. With `stored`, nor is one that may give another value each time.
+  ValueId fill(ValueId id, ValueId before, Callback<Row&> find_last, ValueId stored = kAbsent);
+  // As core::InputValues::with_gaps().
+  ValueId with_gaps(ValueId id, ValueId gaps);
   void note_set_by(Value& value, const Column& column, SetBy what) const;
 
  private:
+  bool has_varying_default(const Column& column) const;
+
   Store& store_;
   const Table& table_;
   Vector<Value> values_;

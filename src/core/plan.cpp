@@ -32,6 +32,23 @@ void keep_present_values(Plan& plan, std::span<const Version> periods, Time pres
 
 }  // namespace
 
+// What is scheduled is not newer than an undated write, so the plan has the last word there.
+void keep_recalled_values(Plan& plan, std::span<const Observation> recalled, bool with_overwritten, Clock clock,
+                          Values& values) {
+  if (recalled.empty() || !values.has_uncompared()) return;
+  ValueId newest = kAbsent;
+  for (Run& run : plan.runs) {
+    const auto beyond = std::ranges::lower_bound(recalled, run.period.end, {}, &Observation::at);
+    const Observation* last = beyond != recalled.begin() ? &*(beyond - 1) : nullptr;
+    const bool is_known = last != nullptr && last->at >= run.period.start && last->value >= ValueId{0} &&
+                          (!clock.has_horizon || last->at <= clock.present);
+    newest = is_known ? last->value : kAbsent;
+    if (is_known) run.value = values.take(run.value, Uncompared::kIgnored, newest);
+  }
+  if (!with_overwritten || newest == kAbsent) return;
+  for (Run& run : plan.runs) run.value = values.take(run.value, Uncompared::kOverwritten, newest);
+}
+
 Plan plan_observations(std::span<const Version> versions, std::span<const Observation> observations,
                        std::span<const Time> snapshots, Clock clock, KeyFacts& facts, Values& values) {
   Plan plan = observe(versions, observations, snapshots, facts);
@@ -62,6 +79,23 @@ Plan plan_correction(std::span<const Version> versions, Period corrected, std::s
   if (!plan.runs.empty() && plan.runs.back().period.end == versions.back().period.end &&
       plan.runs.back().period.start < versions.back().period.start) {
     plan.runs.back().value = values.take(plan.runs.back().value, Uncompared::kIgnored, versions.back().value);
+  }
+  return plan;
+}
+
+Plan plan_compaction(std::span<const Version> versions, KeyFacts& facts, Values& values) {
+  Plan plan;
+  for (std::int32_t index = 0; index < std::ssize(versions); ++index) {
+    const auto [period, value] = versions[index];
+    Run* last = plan.runs.empty() ? nullptr : &plan.runs.back();
+    if (last == nullptr || last->period.end != period.start || !facts.same(last->value, value)) {
+      plan.runs.push_back({period, value, index});
+      continue;
+    }
+    last->period.end = period.end;
+    for (const Uncompared columns : {Uncompared::kIgnored, Uncompared::kOverwritten})
+      last->value = values.take(last->value, columns, value);
+    plan.sightings.push_back(period.start);
   }
   return plan;
 }

@@ -13,6 +13,14 @@ struct Clock {
   bool has_horizon = false;
 };
 
+// As the value of a recalled observation: the journal does not say what it saw.
+inline constexpr ValueId kUnknown{-3};
+
+// Completes a plan of the three below: each version takes its ignored values from the last of the `recalled`
+// observations within it. `with_overwritten`, all versions take their overwritten values from the last version's.
+void keep_recalled_values(Plan& plan, std::span<const Observation> recalled, bool with_overwritten, Clock clock,
+                          Values& values);
+
 // As observe(). An overwritten value reaches only the versions given.
 Plan plan_observations(std::span<const Version> versions, std::span<const Observation> observations,
                        std::span<const Time> snapshots, Clock clock, KeyFacts& facts, Values& values);
@@ -24,6 +32,9 @@ Plan plan_periods(std::span<const Version> versions, std::span<const Version> pe
 // Likewise for a correction. `parts` are those of parts_within(versions, corrected), with their new values.
 Plan plan_correction(std::span<const Version> versions, Period corrected, std::span<const Version> parts, Clock clock,
                      KeyFacts& facts, Values& values);
+
+// Joins the neighbours that are equal in the compared columns. A boundary that goes leaves a sighting.
+Plan plan_compaction(std::span<const Version> versions, KeyFacts& facts, Values& values);
 
 // In a table with a horizon, explicit periods and corrections replace what was scheduled. These functions give the
 // times at which no sighting may stay, as it would end a later undated write where nothing is scheduled any more. An

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "core/refill.h"
+
 namespace zipper::core {
 namespace {
 
@@ -29,15 +31,18 @@ Change combined(Change left, Change right) {
   return left == Change::kDeleted || right == Change::kDeleted ? Change::kDeleted : Change::kUpdated;
 }
 
+template <typename Use>
+auto with_version_at(Time at, KeyState& state, const Use& use) {
+  const Version stored = state.stretch_at(at);
+  if (stored.value == kAbsent) return use(nullptr);
+  const RankedVersion in_force{stored.period, state.rank_of(stored.value)};
+  return use(&in_force);
+}
+
 class Resolver {
  public:
   Resolver(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result)
-      : load_(load),
-        state_(state),
-        filler_(filler),
-        ranking_(state.ranking()),
-        passes_on_(state.knows_kept_values()),
-        result_(result) {}
+      : load_(load), state_(state), filler_(filler), ranking_(state.ranking()), result_(result) {}
 
   void run() {
     if (!load_.inputs.empty() && load_.inputs.front().has_period()) {
@@ -81,6 +86,7 @@ class Resolver {
   // Inputs without periods.
 
   void resolve_times() {
+    if (std::optional<Refill> refill = Refill::for_load(load_, state_, result_)) refill_.emplace(*refill);
     bool owes_key_list = load_.key_list != kNever;
     for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
       const Rivals rivals = take_rivals(rest);
@@ -104,23 +110,9 @@ class Resolver {
     return state_.stretch_at(after).period.end <= until || state_.evidence_after(after) <= until;
   }
 
-  template <typename Use>
-  auto with_version_at(Time at, const Use& use) {
-    const Version stored = state_.stretch_at(at);
-    if (stored.value == kAbsent) return use(nullptr);
-    const RankedVersion in_force{stored.period, state_.rank_of(stored.value)};
-    return use(&in_force);
-  }
-
-  bool loses(const Input& input) {
-    return is_ranked(input) && with_version_at(input.at, [&](const RankedVersion* in_force) {
-             return ranking_->loses({input.at, state_.rank_of(input.value)}, input.dated, in_force);
-           });
-  }
-
   void observe(const Input& input, ValueId value) {
     if (is_ranked(input)) {
-      with_version_at(input.at, [&](const RankedVersion* in_force) {
+      with_version_at(input.at, state_, [&](const RankedVersion* in_force) {
         ranking_->observe({input.at, state_.rank_of(input.value)}, input.dated, in_force);
       });
     }
@@ -131,16 +123,21 @@ class Resolver {
   // A lower row stands in for a rejected one. False if none of the rivals counts.
   bool observe_highest(Rivals rivals) {
     const Time at = rivals.front().at;
-    const auto counts = [&](const Input& input) { return input.kind != Kind::kSkipped && !loses(input); };
+    const auto counts = [&](const Input& input) { return input.kind != Kind::kSkipped && !loses(input, state_); };
     for (const Input* highest = &rivals.back(); !rivals.empty(); rivals = without_highest(rivals)) {
       const Input& input = rivals.back();
       if (!counts(input)) {
         if (rejects_outranked(input, {at, kNever})) continue;
         if (&input == highest && (input.is_row() || input.kind == Kind::kDeletion)) result_.outranked.push_back(at);
+        if (refill_) refill_->lend(input);
         continue;
       }
-      const ValueId before = filler_ != nullptr && input.is_row() ? held_before(at) : kAbsent;
-      if (const std::optional<ValueId> value = complete(rivals, before, {at, kNever}, counts)) {
+      const bool is_filled = filler_ != nullptr && input.is_row();
+      const bool is_refilled = is_filled && refill_ && input.dated;
+      ValueId before = kAbsent;
+      if (is_filled) before = is_refilled ? refill_->before(input, without_highest(rivals)) : held_before(at);
+      const Rivals folded = is_refilled ? rivals.last(1) : rivals;
+      if (const std::optional<ValueId> value = complete(folded, before, {at, kNever}, counts)) {
         observe(input, *value);
         return true;
       }
@@ -161,34 +158,23 @@ class Resolver {
 
   // A late row passes its values on to the stored observations after it that kept theirs, up to `until`.
   void pass_values_on(Time until) {
-    while (passes_on_ && !result_.observations.empty()) {
-      const Observation last = result_.observations.back();
-      if (!last.dated || last.value == kAbsent) return;
-      const Version replaced = state_.stretch_at(last.at);
-      if (same(replaced.value, last.value)) return;
-      const Time next = std::min(replaced.period.end, state_.evidence_after(last.at));
-      if (next >= std::min(until, first_after(load_.snapshots, last.at))) return;
-      const ValueId value = state_.keep_anew(next, replaced.value, last.value);
-      if (value == kAbsent) return;
-      result_.observations.push_back({next, value, true});
-      result_.passed_on.push_back(next);
-    }
+    if (refill_) refill_->advance_to(until);
   }
 
   // A key that the list lacks is closed at its time. One that it has is present then, even if it was seen to be gone
   // since its row's date.
   void answer_key_list() {
     const Time at = load_.key_list;
+    pass_values_on(at);
     if (load_.inputs.empty()) {
       if (state_.stretch_at(at).value != kAbsent) result_.observations.push_back({at, kAbsent, true});
       return;
     }
     if (!last_own_) return;
     const Observation last = *last_own_;
-    pass_values_on(at);
     if (last.value == kAbsent || last.at == at || state_.stretch_at(at).value != kAbsent) return;
     const Input listed{at, last.value};
-    if ((was_observed(last.at, at) || state_.key_list_after(last.at) <= at) && !loses(listed)) {
+    if ((was_observed(last.at, at) || state_.key_list_after(last.at) <= at) && !loses(listed, state_)) {
       observe(listed, last.value);
     }
   }
@@ -226,6 +212,9 @@ class Resolver {
     }
     // A rejected row's period may not have been read, so any snapshot may have been meant to list the key.
     if (!has_rejects && !load_.snapshots.empty()) close_between_periods();
+    Vector<Period> replaced;
+    for (const Version& each : result_.periods) replaced.push_back(each.period);
+    result_.recalled = recall_around(replaced, state_);
   }
 
   Vector<Part> parts_of(const Input& input) {
@@ -316,8 +305,8 @@ class Resolver {
   KeyState& state_;
   Filler* filler_;
   Ranking* ranking_;
-  bool passes_on_;
   Resolution& result_;
+  std::optional<Refill> refill_;
   // The last observation that an input has brought.
   std::optional<Observation> last_own_;
   // The snapshots at whose time no input of the key counts.
@@ -325,6 +314,13 @@ class Resolver {
 };
 
 }  // namespace
+
+bool loses(const Input& input, KeyState& state) {
+  Ranking* ranking = input.ranked ? state.ranking() : nullptr;
+  return ranking != nullptr && with_version_at(input.at, state, [&](const RankedVersion* in_force) {
+           return ranking->loses({input.at, state.rank_of(input.value)}, input.dated, in_force);
+         });
+}
 
 void resolve(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result) {
   assert(result.is_empty());

@@ -59,6 +59,8 @@ struct KeyLoad {
   Time key_list = kNever;
 };
 
+class Recaller;
+
 // What earlier loads have left of the key.
 class KeyState : public KeyFacts {
  public:
@@ -68,11 +70,8 @@ class KeyState : public KeyFacts {
   virtual Ranking* ranking() = 0;
   virtual RankId rank_of(ValueId value) = 0;
 
-  // Whether it is known which values the stored observations only kept. That takes a journal.
-  virtual bool knows_kept_values() { return false; }
-  // The value that is stored at `at`, with what its observation kept from `old_before` taken from `before` instead.
-  // kAbsent if that changes nothing.
-  virtual ValueId keep_anew(Time /*at*/, ValueId /*old_before*/, ValueId /*before*/) { return kAbsent; }
+  // nullptr if the table has no journal.
+  virtual Recaller* recaller() { return nullptr; }
 
  protected:
   ~KeyState() = default;
@@ -112,12 +111,17 @@ struct Resolution {
   Vector<Time> spared;
   // The times of the observations that no input brought: stored ones that keep a late row's values now.
   Vector<Time> passed_on;
+  // For a late load: the key's observations around its own, each with the values that it has now.
+  Vector<Observation> recalled;
   // What each input with a period does, and the snapshots that close the key between those periods.
   Vector<Outcome> period_outcomes;
   Vector<Time> closings;
 
   bool is_empty() const { return observations.empty() && snapshots.empty() && periods.empty(); }
 };
+
+// Whether a stored rank outranks the input.
+bool loses(const Input& input, KeyState& state);
 
 // It stores nothing, but hands the ranks of the inputs that count to the state's Ranking. Without a `filler`, all rows
 // are whole. `result` must be empty; it is not returned, as copying it for each key would slow a first load.

@@ -33,8 +33,6 @@ void keep_newest_values(Plan& plan, std::span<const Version> versions, std::span
                         KeyFacts& facts, Values& values) {
   const Observation* newest = nullptr;
   for (Run& run : plan.runs) {
-    const bool was_closed = run.version != kNoVersion && !versions[run.version].period.is_open();
-    if (was_closed && &run != &plan.runs.back()) continue;
     newest = newest_within(run.period, versions, observations, facts);
     if (newest == nullptr) keep_last_joined(run, versions, facts, values);
     if (newest != nullptr) take(run, Uncompared::kIgnored, newest->value, values);

@@ -1,5 +1,5 @@
-// The rules for columns that open no version: the newest observation's value goes into the current version for an
-// ignored column, and into all the key's versions for an overwritten one.
+// The rules for columns that open no version: in an ignored column a version has the value of its own last
+// observation, and in an overwritten one that of the key's last.
 #pragma once
 
 #include "core/timeline.h"

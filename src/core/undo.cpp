@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/periods.h"
+#include "core/refill.h"
 
 namespace zipper::core {
 namespace {
@@ -19,48 +20,12 @@ Vector<T> copy_of(const Vector<T>& items) {
   return copy;
 }
 
-std::pair<Time, Time> place_of(const Version& version) { return {version.period.start, version.period.end}; }
-Time place_of(Time time) { return time; }
-Time place_of(RankStep step) { return step.at; }
-
-// Adds the item to the sorted ones, or removes one that has its place. False if that is not there.
-template <typename T>
-bool change(Vector<T>& items, const T& item, bool add) {
-  const std::size_t index =
-      std::ranges::lower_bound(items, place_of(item), {}, [](const T& each) { return place_of(each); }) - items.begin();
-  if (add) {
-    items.insert(index, item);
-    return true;
-  }
-  if (index == items.size() || place_of(items[index]) != place_of(item)) return false;
-  std::copy(items.begin() + index + 1, items.end(), items.begin() + index);
-  items.truncate(items.size() - 1);
-  return true;
-}
-
-// A step without a rank only removes the one of its time.
-void put_rank(Stored& stored, RankStep step) {
-  change(stored.ranks, step, false);
-  if (step.rank != kNoRank) change(stored.ranks, step, true);
-}
-
-Vector<Time> times_of(std::span<const Trace> traces, Trace::Kind kind) {
-  Vector<Time> times;
-  for (const Trace& trace : traces) {
-    if (trace.kind == kind) times.push_back(trace.version.period.start);
-  }
-  std::ranges::sort(times);
-  return times;
-}
-
 // What winding back finds out about a write that counts.
-struct Recalled {
-  Vector<Input> inputs;
-  Vector<Time> snapshots;
+struct Recalled : WriteInputs {
   // For a correction: whether its changes, as they are read now, give what it left.
   bool is_explained = true;
   // For a write that lacks its inputs: what was in force at each one's time before it, and whether the first was late.
-  Vector<ValueId> replaced;
+  Vector<ValueId> replaced{};
   bool was_late = false;
 };
 
@@ -97,11 +62,7 @@ class Replayer final : KeyState, RankFacts, Filler {
   Version stretch_at(Time time) override { return core::stretch_at(stored_.versions, time); }
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return rank_in(value); }
-  bool knows_kept_values() override { return !ranking_; }
-  ValueId keep_anew(Time at, ValueId old_before, ValueId before) override {
-    const ValueId stored = stretch_at(at).value;
-    return stored != kAbsent ? values_.keep_anew(position_, at, stored, old_before, before) : kAbsent;
-  }
+  Recaller* recaller() override { return values_.recaller(position_); }
 
   int compare(RankId left, RankId right) override { return values_.compare_ranks(value_of(left), value_of(right)); }
   RankId lowest() override { return rank_in(values_.lowest_rank()); }
@@ -136,37 +97,6 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   // Winding back.
 
-  Input read_off_versions(Input input) {
-    const ValueId in_force = stretch_at(input.at).value;
-    if (in_force == kAbsent) return {input.at, kAbsent, Input::Kind::kDeletion, input.dated, false, input.until};
-    input.value = values_.with_gaps(in_force, input.value);
-    return input;
-  }
-
-  // A snapshot at whose time the journal has no input had the row that it left in force, or lacked the key.
-  void recall_inputs(const KeyWrite& write, Recalled& recalled) {
-    Vector<Input>& inputs = recalled.inputs;
-    for (const auto& [input, is_shown] : write.inputs) inputs.push_back(is_shown ? read_off_versions(input) : input);
-    recalled.snapshots = times_of(write.traces, Trace::Kind::kSnapshot);
-    if (!write.dated_snapshots) {
-      if (!inputs.empty() || recalled.snapshots.empty()) return;
-      // An undated snapshot gives each key its own time.
-      const Time at = std::max(recalled.snapshots.front(), write.clock.has_horizon ? kDawn : last_boundary());
-      inputs.push_back(read_off_versions({.at = at, .value = write.unlisted_gaps, .dated = false}));
-      return;
-    }
-    if (!inputs.empty() && (inputs.back().has_period() || inputs.back().at == kNever)) return;
-    const Vector<Input> listed = std::exchange(inputs, {});
-    const Input* next = listed.begin();
-    for (const Time at : recalled.snapshots) {
-      while (next != listed.end() && next->at <= at) inputs.push_back(*next++);
-      if (!inputs.empty() && inputs.back().at == at) continue;
-      if (const Input implied = read_off_versions({at, write.unlisted_gaps}); implied.is_row())
-        inputs.push_back(implied);
-    }
-    while (next != listed.end()) inputs.push_back(*next++);
-  }
-
   // There is no result if the changes can no longer be read.
   std::optional<Vector<Version>> corrected_parts(Version correction) {
     const Vector<Version> parts = parts_within(stored_.versions, correction.period);
@@ -190,7 +120,7 @@ class Replayer final : KeyState, RankFacts, Filler {
   bool wind_back(const KeyWrite& write, Recalled& recalled) {
     const bool corrects = write.counts && write.kind == KeyWrite::Kind::kCorrect;
     const Vector<Version> left = corrects ? parts_within(stored_.versions, write.correction.period) : Vector<Version>();
-    if (write.counts && write.kind == KeyWrite::Kind::kInputs) recall_inputs(write, recalled);
+    if (write.counts && write.kind == KeyWrite::Kind::kInputs) recalled = {inputs_of(write, stored_.versions, values_)};
     for (std::size_t index = write.traces.size(); index-- > 0;) {
       if (!take_back(stored_, write.traces[index])) return false;
     }
@@ -210,6 +140,10 @@ class Replayer final : KeyState, RankFacts, Filler {
     if (values_.has_sequence()) ranking_.emplace(static_cast<RankFacts&>(*this));
     if (write.kind == KeyWrite::Kind::kInputs) return resolve_again(write, recalled);
     if (write.kind == KeyWrite::Kind::kCorrect) return recalled.is_explained && correct_again(write);
+    if (write.kind == KeyWrite::Kind::kCompact) {
+      store(stored_.versions, plan_compaction(stored_.versions, *this, values_));
+      return true;
+    }
     if (write.kind == KeyWrite::Kind::kAsGiven) {
       return std::ranges::all_of(write.traces, [&](const Trace& trace) { return repeat(trace); });
     }
@@ -218,11 +152,11 @@ class Replayer final : KeyState, RankFacts, Filler {
   }
 
   // Whether what a write that lacks its inputs left in force can stand for those.
-  bool is_shown_by_versions(const KeyWrite& write, const Recalled& recalled, bool has_key_list) {
+  bool is_shown_by_versions(const KeyWrite& write, const Recalled& recalled) {
     const std::span<const Input> inputs = recalled.inputs;
     if (inputs.empty()) return true;
     // What the key list added for a listed key cannot be told from the key's rows.
-    if (has_key_list) return false;
+    if (recalled.key_list != kNever) return false;
     // The versions may show nothing of the uncompared values of a late row, or of one with a period.
     if (values_.has_uncompared() &&
         (recalled.was_late || inputs.front().has_period() || (write.clock.has_horizon && is_late(inputs.front().at)))) {
@@ -236,34 +170,40 @@ class Replayer final : KeyState, RankFacts, Filler {
   }
 
   bool resolve_again(const KeyWrite& write, const Recalled& recalled) {
-    const Vector<Time> key_lists = times_of(write.traces, Trace::Kind::kKeyList);
-    assert(key_lists.size() <= 1);
-    if (write.lacks_inputs && !is_shown_by_versions(write, recalled, !key_lists.empty())) return false;
+    if (write.lacks_inputs && !is_shown_by_versions(write, recalled)) return false;
     Resolution resolved;
-    resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(),
-             key_lists.empty() ? kNever : key_lists.front()},
-            *this, this, resolved);
+    resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(), recalled.key_list}, *this,
+            this, resolved);
     if (!resolved.periods.empty()) {
       const std::span<const Version> tail = tail_from(resolved.periods.front().period.start);
-      const Plan plan = plan_periods(tail, resolved.periods, write.clock, *this, values_);
+      Plan plan = plan_periods(tail, resolved.periods, write.clock, *this, values_);
+      keep_recalled_values(plan, resolved.recalled, false, write.clock, values_);
       store(tail, plan, superseded_by(resolved.periods, write.clock));
     } else if (!resolved.is_empty()) {
-      const std::span<const Version> tail =
-          tail_from(std::min(resolved.observations.empty() ? kNever : resolved.observations.front().at,
-                             resolved.snapshots.empty() ? kNever : resolved.snapshots.front()));
-      store(tail, plan_observations(tail, resolved.observations, resolved.snapshots, write.clock, *this, values_));
+      observe_again(resolved, write.clock);
     }
-    for (const Time at : recalled.snapshots) change(stored_.snapshots, at, true);
-    for (const Time at : key_lists) change(stored_.key_lists, at, true);
+    for (const Time at : recalled.snapshots) add_time(stored_.snapshots, at);
+    if (recalled.key_list != kNever) add_time(stored_.key_lists, recalled.key_list);
     return true;
   }
 
+  void observe_again(const Resolution& resolved, Clock clock) {
+    const std::span<const Version> tail =
+        tail_from(std::min(resolved.observations.empty() ? kNever : resolved.observations.front().at,
+                           resolved.snapshots.empty() ? kNever : resolved.snapshots.front()));
+    Plan plan = plan_observations(tail, resolved.observations, resolved.snapshots, clock, *this, values_);
+    keep_recalled_values(plan, resolved.recalled, true, clock, values_);
+    store(tail, plan);
+  }
+
   bool correct_again(const KeyWrite& write) {
-    const auto [period, changes] = write.correction;
+    const Period period = write.correction.period;
+    const ValueId changes = write.correction.value;
     const std::optional<Vector<Version>> parts = corrected_parts(write.correction);
     if (!parts) return false;
     const std::span<const Version> tail = tail_from(period.start);
-    const Plan plan = plan_correction(tail, period, *parts, write.clock, *this, values_);
+    Plan plan = plan_correction(tail, period, *parts, write.clock, *this, values_);
+    keep_recalled_values(plan, recall_around({&period, 1}, *this), false, write.clock, values_);
     for (Run& run : plan.runs) {
       if (changes != kAbsent && run.period.overlaps(period)) run.value = values_.corrected(run.value, changes, true);
     }
@@ -282,8 +222,9 @@ class Replayer final : KeyState, RankFacts, Filler {
     if (rolls_back) {
       replace(tail, roll_back(tail, at));
     } else if (std::ranges::any_of(tail, is_bounded)) {
-      const Observation retraction{at, kRetracted, false};
-      store(tail, plan_observations(tail, {&retraction, 1}, {}, write.clock, *this, values_));
+      Resolution resolved;
+      resolve_retraction(at, *this, resolved);
+      observe_again(resolved, write.clock);
     }
     const Time first = rolls_back ? at + 1 : at;
     const Time last = rolls_back ? kNever : at;
@@ -333,9 +274,8 @@ class Replayer final : KeyState, RankFacts, Filler {
       for (const RankStep& step : ranking_->new_steps()) put_rank(stored_, step);
     }
     drop_sightings(stored_.sightings, superseded);
-    for (const Time at : plan.sightings) change(stored_.sightings, at, true);
-    for (const Time at : ranking_ ? ranking_->sightings() : std::span<const Time>())
-      change(stored_.sightings, at, true);
+    for (const Time at : plan.sightings) add_time(stored_.sightings, at);
+    for (const Time at : ranking_ ? ranking_->sightings() : std::span<const Time>()) add_time(stored_.sightings, at);
     replace(tail, plan.runs);
   }
 
@@ -365,20 +305,6 @@ std::int64_t Undos::take(std::int64_t load, std::int64_t undoes) {
   awaited_.erase_if([&](const Awaited& awaited) { return awaited.load == load; });
   if (undoes != 0) awaited_.push_back({undoes, load, undone_by == 0});
   return undone_by;
-}
-
-Vector<Time>& evidence_of(Stored& stored, Trace::Kind kind) {
-  assert(kind != Trace::Kind::kVersion && kind != Trace::Kind::kRank);
-  if (kind == Trace::Kind::kKeyList) return stored.key_lists;
-  return kind == Trace::Kind::kSighting ? stored.sightings : stored.snapshots;
-}
-
-bool take_back(Stored& stored, const Trace& trace) {
-  const Time at = trace.version.period.start;
-  if (trace.kind == Trace::Kind::kVersion) return change(stored.versions, trace.version, !trace.added);
-  if (trace.kind != Trace::Kind::kRank) return change(evidence_of(stored, trace.kind), at, !trace.added);
-  put_rank(stored, {at, rank_in(trace.version.value)});
-  return true;
 }
 
 Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values) {

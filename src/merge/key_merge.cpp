@@ -47,7 +47,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       completer_(bulk, source, options),
       blanks_(table_, source.mapping().supplied),
       superseded_(bulk),
-      lacking_(source.mapping().lacking),
+      lacks_columns_(!source.mapping().lacking.empty()),
       rejected_(table_),
       has_deletion_times_(OidIsValid(source.deleted_at_type())) {}
 
@@ -99,12 +99,8 @@ bool KeyMerge::is_listed_twice(std::span<const Time> snapshots) const {
 
 void KeyMerge::note_kept(const KeyHistory& history) {
   for (const Input& input : inputs_) {
-    if (!input.is_row() || input.has_period() || kept_times_.contains(input.at)) continue;
-    const KeyValues::Value value = history.values().value(input.value);
-    const auto is_left_out = [&](const Column& column) { return value.gap(column) != Gap::kNone; };
-    if (value.gaps != nullptr && std::ranges::any_of(table_.compared, is_left_out)) {
-      kept_times_ = {std::min(kept_times_.start, input.at), std::max(kept_times_.end, input.at + 1)};
-    }
+    if (input.is_row() && !input.has_period() && history.values().value(input.value).gaps != nullptr)
+      last_kept_ = std::max(last_kept_, input.at);
   }
 }
 
@@ -129,7 +125,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   if (snapshot_counts_.size() > 1 && is_listed_twice(snapshots)) ++extract_.repeated_keys;
 
   if (bulk_.applier.journal() != nullptr) note_kept(history);
-  history.consult(bulk_.applier.kept_values());
+  history.consult(bulk_.applier.journal_lookup());
   const core::Resolution& resolution =
       history.resolve({inputs_, snapshots, coverage_.key_list()}, completer_.for_key(history, given, inputs_));
   for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++counts_at(at).in_force;
@@ -192,7 +188,10 @@ void KeyMerge::note_cut_by_reject(const KeyHistory& history) {
 
 void KeyMerge::finish() {
   superseded_.close();
-  if (!kept_times_.is_empty()) note_kept_values(table_, bulk_.load.id, kept_times_, lacking_);
+  // Unchanged rows may not have come this way.
+  if (lacks_columns_ && bulk_.applier.journal() != nullptr && !coverage_.times().empty())
+    last_kept_ = std::max(last_kept_, coverage_.times().back());
+  if (last_kept_ != kDawn) note_kept_values(table_, bulk_.load.id, last_kept_);
   rejected_.close();
   for (std::size_t index = 1; counts_stored() && index < snapshot_counts_.size(); ++index) {
     snapshot_counts_[index].in_force += snapshot_counts_[index - 1].in_force;

@@ -47,9 +47,9 @@ class KeyMerge {
   RowCompleter completer_;
   BlankColumns blanks_;
   SupersededSightings superseded_;
-  std::span<const Column> lacking_;
-  // With a journal: the times of the rows that kept a compared value all lie within this.
-  Period kept_times_{kNever, kDawn};
+  bool lacks_columns_;
+  // With a journal: the last time of a row that left a value out.
+  Time last_kept_ = kDawn;
   KeyTimes rejected_;  // by later loads
   Time first_cut_by_reject_ = kNever;
   bool has_deletion_times_;

@@ -236,8 +236,10 @@ class Merge {
     const Time dated_from = options_.is_dated() ? coverage_.first_time() : coverage_.first_deletion();
     const Time first =
         std::min(dated_from, options_.is_dated() ? kNever : table_.calendar.clock() + -table_.calendar.step());
-    // Ranks also ask whether a key was observed at a row's own time.
-    bulk_.evidence.settle(first + (table_.sequence.empty() || first == kDawn ? 0 : -1), keys);
+    // Ranks, and the ignored values of a version that is split, also ask whether a key was observed at a row's own
+    // time.
+    const bool asks_at_first = !table_.sequence.empty() || (table_.settings.journal && !table_.ignored.empty());
+    bulk_.evidence.settle(first + (asks_at_first && first != kDawn ? -1 : 0), keys);
     if (options_.is_dated() && !coverage_.closing_times().empty())
       bulk_.evidence.expect_snapshots(coverage_.closing_times().back());
     if (dated_from == kNever) return;

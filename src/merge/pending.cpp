@@ -23,7 +23,9 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
               {INT8OID, INT8OID, INT2OID, source.sequence_types().empty() ? BOOLOID : source.sequence_types().front(),
                RECORDOID},
               1),
-      needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0),
+      lacks_columns_(!source.mapping().lacking.empty() && options.end_column == nullptr &&
+                     (options.deleted_column != nullptr || !table.sequence.empty())),
+      needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0 || lacks_columns_),
       has_periods_(options.end_column != nullptr) {
   const std::span<const Oid> sequences = but_first(source.sequence_types());
   if (sequences.empty() && options.unchanged_marker == nullptr && options.max_rejected == 0 &&
@@ -168,7 +170,7 @@ void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
 bool PendingRows::choose_ranked(std::span<const SortedRow> entries, Time at, Vector<KeyInput>& inputs) {
   bool is_settled = true;
   const std::size_t first = inputs.size();
-  for (bool matters = true; !entries.empty() && (matters || source_.rejects().are_allowed());) {
+  for (bool matters = true; !entries.empty() && (matters || lacks_columns_ || source_.rejects().are_allowed());) {
     std::size_t count = 1;
     while (count < entries.size() && compare_rank(entries.front(), entries[count]) == 0) ++count;
     const SortedRow* chosen = settle_tie(entries.first(count));

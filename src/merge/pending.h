@@ -62,6 +62,8 @@ class PendingRows {
   const MergeOptions& options_;
   RowSorter sorter_;
   TupleDesc details_ = nullptr;
+  // Whether a lower row may decide what a lacking column holds: as a deletion, or by its place among other loads' rows.
+  bool lacks_columns_;
   bool needs_lower_ranks_;
   bool has_periods_;
 };

@@ -21,8 +21,8 @@ RowCompleter::RowCompleter(Bulk& bulk, Source& source, const MergeOptions& optio
       source_gaps_(gaps_of_source(table_, mapping_.lacking, options.partial)),
       fires_triggers_(bulk.applier.writer().has_before_insert_triggers()),
       has_work_(!mapping_.lacking.empty() || options.partial || options.keeps_values() || rejects_.are_allowed()),
-      refuses_any_late_row_((options.partial || options.ignore_nulls) && table_.sequence.empty() &&
-                            !OidIsValid(source.deleted_at_type())) {
+      refuses_any_late_row_(!table_.settings.journal && (options.partial || options.ignore_nulls) &&
+                            table_.sequence.empty() && !OidIsValid(source.deleted_at_type())) {
   bulk.applier.note_source(mapping_.lacking, options.partial, source_gaps_);
   if (!rejects_.are_allowed() || !options.keeps_values()) return;
   for (const Column& column : table_.columns) {
@@ -132,7 +132,8 @@ ValueId RowCompleter::complete(const core::Input& input, ValueId value, ValueId 
   std::optional<Fault> fault = check_kept_nulls(value, filled);
   if (!fault && fires_triggers_ && defers_triggers(given.kept)) filled = after_triggers(filled, period);
   // Rows with periods replace one another in the order of their arrival anyway.
-  if (!refuses_any_late_row_ && input.dated && !input.has_period()) require_timely(input.at, value, filled);
+  if (!table_.settings.journal && !refuses_any_late_row_ && input.dated && !input.has_period())
+    require_timely(input.at, value, filled);
   if (!fault && rejects_.are_allowed()) fault = constraints_.judge(history_->row(filled), period);
   if (!fault) return filled;
   reject(input, *fault);
@@ -159,7 +160,7 @@ void RowCompleter::refuse_late(Time at) const {
           errmsg("%s cannot load a row that is dated before its key's latest observation",
                  options_.partial ? "partial" : cause),
           errdetail("Key %s was observed after %s.", table_.key.describe(history_->key()), table_.calendar.text(at)),
-          errhint("Load whole rows, or roll back to that date first."));
+          errhint("Such rows may come in any order once the table has a journal. Until then, load whole rows."));
 }
 
 }  // namespace zipper

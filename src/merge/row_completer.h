@@ -21,7 +21,8 @@ class RowCompleter final : core::Filler {
   // The values that the row leaves out, as KeyValues takes them.
   const Gap* gaps_of(const KeyInput& given) const { return has_work_ && given.is_row() ? find_gaps(given) : nullptr; }
   // The Filler for one key, or nullptr if the load's rows are whole and none can be rejected. `inputs` were made of
-  // `given`. It refuses (0A000) a late row that keeps a stored value, which would depend on the order of arrival.
+  // `given`. Without a journal, it refuses (0A000) a late row that keeps a stored value, which would depend on the
+  // order of arrival.
   core::Filler* for_key(KeyHistory& history, std::span<const KeyInput> given, std::span<const core::Input> inputs);
 
  private:

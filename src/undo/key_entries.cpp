@@ -37,8 +37,8 @@ void KeyEntries::for_each_key(Callback<Row> visit) {
 
 // A snapshot has no step for an unchanged key. It matters to such a key only if another load wrote before it or at
 // its time, or is no longer played.
-bool KeyEntries::may_change(const PlannedLoad& load, const JournalStep& step) const {
-  const PlannedLoad& root = *plan_.root;
+bool KeyEntries::may_change(const ListedLoad& load, const JournalStep& step) const {
+  const ListedLoad& root = *plan_.root;
   if (&load == &root) return true;
   if (!root.is_wide()) return false;
   if (!load.counts || root.kind != core::KeyWrite::Kind::kInputs || step.entries.empty()) return true;
@@ -47,12 +47,12 @@ bool KeyEntries::may_change(const PlannedLoad& load, const JournalStep& step) co
 
 void KeyEntries::read_journal(Snapshot snapshot) {
   StepReader steps(table_, snapshot);
-  PlannedLoad* root = plan_.root;
+  ListedLoad* root = plan_.root;
   steps.read(root->load.id, [&](const JournalStep& step) {
     if (is_key(step.mask)) want(step.key);
     add_step(*root, step);
   });
-  for (const PlannedLoad& load : root->is_wide() ? plan_.loads : std::span<const PlannedLoad>()) {
+  for (const ListedLoad& load : root->is_wide() ? plan_.loads : std::span<const ListedLoad>()) {
     if (&load == root ||
         (load.counts && root->kind == core::KeyWrite::Kind::kInputs && load.load.first_at > root->load.reach)) {
       continue;
@@ -61,7 +61,7 @@ void KeyEntries::read_journal(Snapshot snapshot) {
       if (is_key(step.mask) && may_change(load, step)) wanted_.add(table_.key.hash(step.key));
     });
   }
-  for (PlannedLoad& load : plan_.loads) {
+  for (ListedLoad& load : plan_.loads) {
     if (&load == root) continue;
     if (is_read_by_key(load)) {
       if (load.load.is("merge"))
@@ -84,27 +84,27 @@ void KeyEntries::want(Row key) {
 }
 
 // A wide load or an undo may have steps about scopes, and so is read through.
-bool KeyEntries::is_read_by_key(const PlannedLoad& load) const {
+bool KeyEntries::is_read_by_key(const ListedLoad& load) const {
   return has_few_keys_ && &load != plan_.root && !plan_.root->is_wide() && !load.is_wide() && load.load.undoes == 0;
 }
 
 void KeyEntries::read_by_key(StepReader& steps) {
-  const auto id_of = [](const PlannedLoad* load) { return load->load.id; };
-  Vector<PlannedLoad*> loads;
-  for (PlannedLoad& load : plan_.loads) {
+  const auto id_of = [](const ListedLoad* load) { return load->load.id; };
+  Vector<ListedLoad*> loads;
+  for (ListedLoad& load : plan_.loads) {
     if (is_read_by_key(load)) loads.push_back(&load);
   }
   if (loads.empty()) return;
   std::ranges::sort(loads, {}, id_of);
   for (const Row key : few_keys_) {
     steps.read_key(key, id_of(loads.front()), [&](int64 id, const JournalStep& step) {
-      PlannedLoad** found = std::ranges::lower_bound(loads, id, {}, id_of);
+      ListedLoad** found = std::ranges::lower_bound(loads, id, {}, id_of);
       if (found != loads.end() && id_of(*found) == id) add_step(**found, step);
     });
   }
 }
 
-void KeyEntries::add_step(PlannedLoad& load, const JournalStep& step) {
+void KeyEntries::add_step(ListedLoad& load, const JournalStep& step) {
   ++steps_;
   const int64 place = &load - plan_.loads.data();
   const bool changes = may_change(load, step);
@@ -115,27 +115,14 @@ void KeyEntries::add_step(PlannedLoad& load, const JournalStep& step) {
     } else if (entry.is_evidence()) {
       add_evidence(step.mask, step.key, place, entry, changes);
     } else if (!is_key(step.mask)) {
-      note_source(load, entry);
-    } else if (is_needed(load, entry)) {
+      if (entry.is_lost() && load.counts) refuse_lost_value(table_);
+      in_context(context_, [&] { load.note_source(table_, entry); });
+    } else if (load.needs(table_, entry)) {
       // A correction whose changes are lost is refused only if its key is replayed.
       if (entry.is_lost() && entry.kind != Kind::kCorrected) refuse_lost_value(table_);
       add(entry.after ? sorter_.start(entry.after) : sorter_.start_with_key(step.key), place, entry, changes);
     }
   }
-}
-
-// A load that does not count is only wound back, which takes none of its inputs' values.
-bool KeyEntries::is_needed(const PlannedLoad& load, const Entry& entry) const {
-  if (entry.kind == Kind::kRank) return !table_.sequence.empty();
-  return entry.kind != Kind::kErase && (load.counts || !entry.is_detail());
-}
-
-void KeyEntries::note_source(PlannedLoad& load, const Entry& entry) const {
-  if (entry.kind == Kind::kPresent) load.present = entry.at;
-  if (!entry.is_one_of({Kind::kLacking, Kind::kPartial}) || entry.changes == nullptr) return;
-  if (entry.is_lost() && load.counts) refuse_lost_value(table_);
-  load.source_gaps = in_context(
-      context_, [&] { return gaps_of_source(table_, entry.changes->columns, entry.kind == Kind::kPartial); });
 }
 
 void KeyEntries::add_evidence(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes) {

@@ -25,15 +25,13 @@ class KeyEntries {
   bool is_key(KeyMask mask) const { return mask == table_.key.all(); }
   bool is_wanted(Row key) const { return wanted_.may_hold(table_.key.hash(key)); }
   void want(Row key);
-  bool may_change(const PlannedLoad& load, const JournalStep& step) const;
-  bool is_read_by_key(const PlannedLoad& load) const;
-  bool is_needed(const PlannedLoad& load, const Entry& entry) const;
+  bool may_change(const ListedLoad& load, const JournalStep& step) const;
+  bool is_read_by_key(const ListedLoad& load) const;
 
   void read_journal(Snapshot snapshot);
   void read_by_key(StepReader& steps);
   void read_evidence();
-  void add_step(PlannedLoad& load, const JournalStep& step);
-  void note_source(PlannedLoad& load, const Entry& entry) const;
+  void add_step(ListedLoad& load, const JournalStep& step);
   void add_evidence(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes);
   void add(Row row, int64 load, const Entry& entry, bool changes);
   const Correction* changes_in(Row row) const;

@@ -16,13 +16,19 @@ Row row_with(std::span<const StoredVersion> stored, Time Period::*side, Time tim
 
 }  // namespace
 
-ValueId KeyRows::add_changes(const Correction& changes) {
-  corrections_.push_back(std::ranges::all_of(changes.columns, is_correctable) ? changes : Correction{});
-  return static_cast<ValueId>(corrections_.size() - 1);
+core::Replayed KeyRows::replay(core::Stored& now) {
+  writes_.add_stored_evidence(now);
+  return core::replay(now, writes_.writes(), *this);
+}
+
+core::Recaller* KeyRows::recaller(core::JournalPosition position) {
+  if (!recall_) return nullptr;
+  recall_->stop_at(position);
+  return &*recall_;
 }
 
 ValueId KeyRows::corrected(ValueId value, ValueId changes, bool only_ignored) {
-  const Correction& correction = corrections_[static_cast<std::size_t>(changes)];
+  const Correction& correction = writes_.correction(changes);
   if (correction.columns.empty()) return kAbsent;
   Vector<Column> columns;
   for (const Column& column : correction.columns) {
@@ -32,14 +38,6 @@ ValueId KeyRows::corrected(ValueId value, ValueId changes, bool only_ignored) {
 }
 
 int KeyRows::compare_ranks(ValueId left, ValueId right) { return zipper::compare_ranks(table_, row(left), row(right)); }
-
-ValueId KeyRows::with_gaps(ValueId value, ValueId gaps) {
-  CHECK_FOR_INTERRUPTS();
-  if (gaps == kAbsent) return value;
-  KeyValues::Value open = values_.value(gaps);
-  open.row = row(value);
-  return values_.add(open);
-}
 
 ValueId KeyRows::complete(ValueId value, ValueId before, ValueId last) {
   CHECK_FOR_INTERRUPTS();

@@ -1,24 +1,27 @@
 // The rows behind the value ids of one key's undo, and the rows that the undo stores.
 #pragma once
 
-#include "apply/key_values.h"
-#include "catalog/correction.h"
+#include "apply/key_recall.h"
 #include "core/undo.h"
-#include "journal/kept_values.h"
+#include "undo/undo_plan.h"
 
 namespace zipper {
 
 class KeyRows final : public core::UndoValues {
  public:
-  // A scope has no key and no versions, and so needs no more than the store.
-  explicit KeyRows(Store& store, Row key = {}, KeptValues* kept = nullptr)
-      : store_(store), table_(store.table()), key_(key), kept_(kept), values_(store) {}
+  KeyRows(Store& store, const UndoPlan& plan)
+      : store_(store), table_(store.table()), values_(store), writes_(table_, plan.loads, plan.forgetting, values_) {}
+
+  // It takes the journal's entries about the key.
+  KeyWrites& writes() { return writes_; }
+  // Lets a late write of the replay recall the key's inputs. A scope has none.
+  void consult(JournalLookup& journal, KeyHistory& history) { recall_.emplace(journal, history, values_); }
+  // Call it once only. It adds the stored evidence among the entries to `now`.
+  core::Replayed replay(core::Stored& now);
 
   KeyValues& values() { return values_; }
   // The row must last as long as this object.
   core::Version add_version(Row row) { return {table_.period(row), values_.add_row(row)}; }
-  // For what a correction left in the journal.
-  ValueId add_changes(const Correction& changes);
 
   // The versions just as they were stored.
   Vector<Row> rows_of(std::span<const core::Version> versions) const;
@@ -35,13 +38,10 @@ class KeyRows final : public core::UndoValues {
   bool has_sequence() const override { return !table_.sequence.empty(); }
   int compare_ranks(ValueId left, ValueId right) override;
   ValueId lowest_rank() override { return values_.add_row(make_row(table_.width())); }
-  ValueId with_gaps(ValueId value, ValueId gaps) override;
+  ValueId with_gaps(ValueId value, ValueId gaps) override { return values_.with_gaps(value, gaps); }
   ValueId fold(ValueId later, ValueId earlier) override { return values_.fold(later, earlier); }
   ValueId complete(ValueId value, ValueId before, ValueId last) override;
-  ValueId keep_anew(core::JournalPosition position, Time at, ValueId stored, ValueId old_before,
-                    ValueId before) override {
-    return values_.keep_anew(kept_->kept_at(key_, at, position), stored, old_before, before);
-  }
+  core::Recaller* recaller(core::JournalPosition position) override;
   ValueId corrected(ValueId value, ValueId changes, bool only_ignored) override;
 
   Row row(ValueId value) const { return values_.row(value); }
@@ -50,11 +50,9 @@ class KeyRows final : public core::UndoValues {
 
   Store& store_;
   const Table& table_;
-  Row key_;
-  KeptValues* kept_;
   KeyValues values_;
-  // A correction has no columns if those no longer fit the table.
-  Vector<Correction> corrections_;
+  KeyWrites writes_;
+  std::optional<KeyRecall> recall_;
 };
 
 }  // namespace zipper

@@ -31,6 +31,21 @@ bool mark_surplus(std::span<Scoped> all, int64 count, const Fits& fits) {
 
 }  // namespace
 
+void for_each_difference(std::span<const Time> before, std::span<const Time> after,
+                         Callback<Time, int64, int64> visit) {
+  while (!before.empty() || !after.empty()) {
+    const Time time = std::min(before.empty() ? kNever : before.front(), after.empty() ? kNever : after.front());
+    const auto take = [&](std::span<const Time>& times) {
+      const int64 count = std::ranges::upper_bound(times, time) - times.begin();
+      times = times.subspan(count);
+      return count;
+    };
+    const int64 had = take(before);
+    const int64 has = take(after);
+    if (had != has) visit(time, had, has);
+  }
+}
+
 void Scopes::add(KeyMask mask, Row scope, const KeyEntry& entry) {
   const Row kept = in_context(context_, [&] {
     const Row row = make_row(table_.width());
@@ -68,11 +83,10 @@ void Scopes::replay(Store& store, const UndoPlan& plan, Recorder& journal) {
       if (&*std::ranges::find_if(same_hash, is_same) != &first) continue;
       in_scratch(scratch, [&] {
         // A scope is replayed like a key that never had a version.
-        KeyRows rows(store);
-        KeyWrites writes(table_, plan, rows);
-        add_entries(writes, same_hash, is_same);
+        KeyRows rows(store, plan);
+        add_entries(rows.writes(), same_hash, is_same);
         core::Stored now;
-        core::Replayed replayed = writes.replay(now);
+        core::Replayed replayed = rows.replay(now);
         if (replayed.verdict != core::Replayed::Verdict::kDone) refuse_damaged_journal(table_);
         const core::Trace::Kind about = first.entry.about;
         for_each_difference(

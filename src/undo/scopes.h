@@ -2,9 +2,12 @@
 #pragma once
 
 #include "journal/recorder.h"
-#include "undo/key_writes.h"
+#include "undo/key_rows.h"
 
 namespace zipper {
+
+// Visits each time that the two sorted lists do not hold equally often, with both counts.
+void for_each_difference(std::span<const Time> before, std::span<const Time> after, Callback<Time, int64, int64> visit);
 
 class Scopes {
  public:

@@ -80,13 +80,14 @@ class Undo {
   }
 
   void undo_key(Row key) {
-    KeyRows rows(bulk_.store, key, &kept_values_);
-    KeyWrites writes(table_, plan_, rows);
+    KeyRows rows(bulk_.store, plan_);
+    KeyWrites& writes = rows.writes();
     if (!entries_.gather(key, writes)) return;
     scopes_.cover(key, writes);
     KeyHistory history = bulk_.history(key);
-    // An overwritten column's value reaches all versions, and any version may hold the key's highest rank.
-    const Time from = table_.overwritten.empty() && table_.sequence.empty() ? plan_.from : kDawn;
+    rows.consult(earlier_loads_, history);
+    // The values that open no version reach into earlier ones, and any version may hold the key's highest rank.
+    const Time from = rows.values().has_uncompared() || !table_.sequence.empty() ? kDawn : plan_.from;
     const std::span<StoredVersion> stored = history.versions_from(from);
     core::Stored now;
     for (const StoredVersion& version : stored) {
@@ -96,7 +97,7 @@ class Undo {
       now.ranks.push_back({at, core::rank_in(rows.values().add_row(rank))});
     }
 
-    const auto [verdict, write, replayed] = writes.replay(now);
+    const auto [verdict, write, replayed] = rows.replay(now);
     if (verdict == Verdict::kUntraced) refuse_untraced(table_, key);
     if (verdict == Verdict::kDepends) {
       refuse_for_later(table_, target_, writes.load_of(write),
@@ -148,7 +149,7 @@ class Undo {
   KeyEntries entries_;
   MemoryContext context_ = CurrentMemoryContext;
   void** domain_caches_ = make_array<void*>(table_.width());
-  KeptValues kept_values_{table_, nullptr, target_};
+  JournalLookup earlier_loads_{table_, nullptr, target_};
 
   // The sightings to remove, with their first and last time, and those to store.
   KeyTimes thinned_;

@@ -1,26 +1,14 @@
 #include "undo/undo_plan.h"
 
+#include "core/undo.h"
 #include "journal/pending.h"
 #include "records/ledger.h"
 
 namespace zipper {
 namespace {
 
-using Kind = core::KeyWrite::Kind;
-
 // Stands for the new undo.
 constexpr int64 kThisUndo = -1;
-
-PlannedLoad planned_load(JournalLoad load, bool is_undone) {
-  for (const char** words : {&load.action, &load.ranked_by, &load.uncompared}) {
-    if (*words != nullptr) *words = pstrdup(*words);
-  }
-  load.role = load.actor = load.note = nullptr;
-  Kind kind = Kind::kInputs;
-  if (load.is("rollback")) kind = Kind::kRollBack;
-  if (load.is("retract") && load.reach != kDawn) kind = Kind::kRetract;
-  return {load, kind, !is_undone && load.undoes == 0};
-}
 
 void require_undoable(const Table& table, const JournalLoad& load, int64 undone_by) {
   if (undone_by != 0) {
@@ -36,9 +24,9 @@ void require_undoable(const Table& table, const JournalLoad& load, int64 undone_
   }
 }
 
-void require_unpruned(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
+void require_unpruned(const Table& table, int64 target, std::span<const ListedLoad> loads) {
   Time from = kNever;
-  for (const PlannedLoad& each : loads) {
+  for (const ListedLoad& each : loads) {
     const JournalLoad& load = each.load;
     if (load.is("prune") && from <= load.reach)
       refuse_for_later(table, target, load, "It removed versions of that time.");
@@ -47,10 +35,10 @@ void require_unpruned(const Table& table, int64 target, std::span<const PlannedL
 }
 
 // Refuses the loads that would be played again, but would not do what they did.
-void require_replayable(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
+void require_replayable(const Table& table, int64 target, std::span<const ListedLoad> loads) {
   const char* uncompared = uncompared_of(table);
   const char* ranking = ranking_of(table);
-  for (const PlannedLoad& each : loads) {
+  for (const ListedLoad& each : loads) {
     const JournalLoad& load = each.load;
     if (!each.counts) continue;
     if (!same_words(load.uncompared, uncompared)) {
@@ -67,9 +55,9 @@ void require_replayable(const Table& table, int64 target, std::span<const Planne
 }
 
 // The ranks that a load replaced mean nothing under another sequence.
-void require_same_ranks(const Table& table, int64 target, std::span<const PlannedLoad> loads) {
+void require_same_ranks(const Table& table, int64 target, std::span<const ListedLoad> loads) {
   const char* ranking = ranking_of(table);
-  for (const PlannedLoad& each : loads) {
+  for (const ListedLoad& each : loads) {
     if (ranking == nullptr || each.load.ranked_by == nullptr || same_words(ranking, each.load.ranked_by)) continue;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("cannot undo load " INT64_FORMAT " of table \"%s\", whose sequence has changed since", target,
@@ -83,7 +71,7 @@ UndoPlan plan_undo(const Table& table, Snapshot snapshot, int64 target, int64 un
   core::Undos before;
   core::Undos after;
   after.take(kThisUndo, target);
-  Vector<PlannedLoad> loads;
+  Vector<ListedLoad> loads;
   int64 root = target;
   bool has_target = false;
   LoadsBackward journal(table, snapshot);
@@ -96,12 +84,12 @@ UndoPlan plan_undo(const Table& table, Snapshot snapshot, int64 target, int64 un
     if (load.id == target) require_undoable(table, load, undone_by);
     has_target = has_target || load.id == target;
     if (load.id == root && load.undoes != 0) root = load.undoes;
-    loads.push_back(planned_load(load, after.take(load.id, load.undoes) != 0));
+    loads.push_back(listed_load(load, after.take(load.id, load.undoes) != 0));
   }
   journal.close();
   std::ranges::reverse(loads);
   const auto find = [&](int64 id) {
-    return std::ranges::find(loads, id, [](const PlannedLoad& each) { return each.load.id; });
+    return std::ranges::find(loads, id, [](const ListedLoad& each) { return each.load.id; });
   };
 
   // The latest load needs only to be wound back.
@@ -117,12 +105,8 @@ UndoPlan plan_undo(const Table& table, Snapshot snapshot, int64 target, int64 un
   require_replayable(table, target, loads);
   require_same_ranks(table, target, loads);
   Time from = kNever;
-  Vector<int64> forgetting;
-  for (const PlannedLoad& each : loads) {
-    from = std::min(from, each.load.first_at);
-    if (each.counts && each.kind != Kind::kInputs) forgetting.push_back(&each - loads.begin());
-  }
-  return {loads, find(root), from, forgetting};
+  for (const ListedLoad& each : loads) from = std::min(from, each.load.first_at);
+  return {loads, find(root), from, places_of_forgetting(loads)};
 }
 
 void refuse_for_later(const Table& table, int64 target, const JournalLoad& later, const char* detail) {

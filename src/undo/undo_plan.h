@@ -1,35 +1,20 @@
 // The loads that an undo winds back, and which of them count afterwards.
 #pragma once
 
-#include "core/gap.h"
-#include "core/undo.h"
-#include "journal/loads.h"
+#include "apply/key_writes.h"
 
 namespace zipper {
 
-struct PlannedLoad {
-  // The load lacks its role, actor and note.
-  JournalLoad load;
-  core::KeyWrite::Kind kind;
-  bool counts;
-  // What holds for all rows of a merge, once its steps have been read.
-  const core::Gap* source_gaps = nullptr;
-  std::optional<Time> present{};
-
-  // Whether it speaks of keys for which it has no step.
-  bool is_wide() const { return load.reach != kDawn && !load.is("prune"); }
-};
-
 struct UndoPlan {
   // The loads come oldest first.
-  std::span<PlannedLoad> loads;
+  std::span<ListedLoad> loads;
   // The load that stops or starts counting, and so the one whose keys may change. It is the target, unless that is an
   // undo.
-  PlannedLoad* root;
+  ListedLoad* root;
   // No load touched anything that ends earlier.
   Time from;
 
-  // The places of the rollbacks and retracts that count, which speak of every key.
+  // As places_of_forgetting().
   std::span<const int64> forgetting{};
 };
 

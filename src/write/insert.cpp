@@ -123,9 +123,12 @@ ExecutorRow observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, R
   }
   require_access_from(statement, history, at);
   if (dated && !may_rewrite_past(table, leaf) && history.is_observed_after(at)) refuse_rewriting_past(table);
-  history.consult(statement.applier().kept_values());
+  history.consult(statement.applier().journal_lookup());
   if (!history.observe({at, history.add_row(row, true), dated}, true))
     return pass_over_outranked(statement, history, row);
+  // A row that has lost may still lend its values to the one that won.
+  if (const Policies* policies = history.resolution().outranked.empty() ? nullptr : statement.policies())
+    policies->require_allowed(statement.writer().with_generated(row), true);
   const bool changes = history.plan().outcomes.front().change != core::Change::kUnchanged;
   for (const StoredVersion& version : changes ? std::span<StoredVersion>() : history.stored()) {
     if (version.period.contains(at) && table.is_current(version.period)) statement.note_unchanged(version);

@@ -117,12 +117,9 @@ class LoadWriter {
 };
 
 struct UndoOfInputs : ServerTest, testing::WithParamInterface<Variant> {
-  // False for a late row that keeps a value, which is refused.
-  bool load(std::string sql, const std::string& table) {
+  void load(std::string sql, const std::string& table) {
     for (std::size_t at = sql.find('@'); at != std::string::npos; at = sql.find('@')) sql.replace(at, 1, table);
-    const std::string state = db.failure(sql);
-    EXPECT_TRUE(state.empty() || state == "0A000") << state << ": " << sql;
-    return state.empty();
+    EXPECT_EQ(db.failure(sql), "") << sql;
   }
 
   void empty(const std::string& table) {
@@ -132,7 +129,7 @@ struct UndoOfInputs : ServerTest, testing::WithParamInterface<Variant> {
   void compare_with_twin(const Lines& loads, const std::vector<bool>& counts, const std::string& script) {
     empty("twin");
     for (std::size_t index = 0; index < loads.size(); ++index) {
-      if (counts[index] && !loads[index].empty() && !load(loads[index], "twin")) return;
+      if (counts[index] && !loads[index].empty()) load(loads[index], "twin");
     }
     ++comparisons;
     ASSERT_EQ(db.text("SELECT drawn('t')"), db.text("SELECT drawn('twin')")) << script;
@@ -153,7 +150,7 @@ struct UndoOfInputs : ServerTest, testing::WithParamInterface<Variant> {
         ASSERT_NO_FATAL_FAILURE(compare_with_twin(loads, model.counting(), script));
       } else {
         loads.push_back(writer.sql_of(next));
-        while (!load(loads.back(), "t") && !HasFailure()) loads.back() = writer.sql_of(next);
+        load(loads.back(), "t");
         script += cat(count, ": ", loads.back(), "\n");
       }
       ids.push_back(db.text("SELECT max(load_id) FROM zipper_journal('t')"));

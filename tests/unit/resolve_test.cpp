@@ -46,8 +46,6 @@ class Key final : KeyState, RankFacts, Filler {
                 [&](RankStep step) { return std::to_string(number_of(step.rank)) + " at " + spell(step.at); });
   }
 
-  // The times at which a stored observation kept its second column.
-  std::vector<Time> kept_at;
   Resolution result;
 
  private:
@@ -72,12 +70,6 @@ class Key final : KeyState, RankFacts, Filler {
   Version stretch_at(Time time) override { return core::stretch_at(versions_, time); }
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return static_cast<RankId>(value); }
-
-  bool knows_kept_values() override { return !kept_at.empty(); }
-  ValueId keep_anew(Time at, ValueId /*old_before*/, ValueId before) override {
-    if (std::ranges::count(kept_at, at) == 0) return kAbsent;
-    return kept_from(add_value(word_of(stretch_at(at).value).substr(0, 1) + "?"), word_of(before));
-  }
 
   int compare(RankId left, RankId right) override { return number_of(left) - number_of(right); }
   RankStep step_until(Time /*time*/) override { return {}; }
@@ -155,19 +147,6 @@ TEST(Resolve, AKeyListClosesAKeyThatItLacksAndReopensOneThatItHas) {
   EXPECT_EQ(Key("aa 1-2").observes("", {}, Time{5}), "");
   EXPECT_EQ(Key("aa 1-2").observes("aa 1", {}, Time{5}), "aa 1, aa 5");
   EXPECT_EQ(Key("aa 1-").observes("skip 2", {}, Time{5}), "");
-}
-
-TEST(Resolve, ALateRowPassesItsValuesOnUpToARowThatGaveItsOwn) {
-  Key key("aa 1-3, ba 4-6, ca 7-", {5});
-  key.kept_at = {Time{4}, Time{5}};
-  EXPECT_EQ(key.observes("dd 2"), "dd 2, bd 4, bd 5");
-  EXPECT_EQ(list(key.result.passed_on), "4, 5");
-}
-
-TEST(Resolve, ALaterRowOfTheLoadContinuesWhatWasPassedOn) {
-  Key key("aa 1-3, ba 4-");
-  key.kept_at = {Time{4}};
-  EXPECT_EQ(key.observes("dd 2, e? 6"), "dd 2, bd 4, ed 6");
 }
 
 TEST(Resolve, APeriodKeepsValuesFromEachVersionThatItCovers) {

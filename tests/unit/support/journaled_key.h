@@ -69,10 +69,7 @@ class JournaledKey final : UndoValues {
   ValueId with_gaps(ValueId value, ValueId gaps) override;
   ValueId fold(ValueId later, ValueId earlier) override;
   ValueId complete(ValueId value, ValueId before, ValueId last) override;
-  ValueId keep_anew(JournalPosition /*position*/, Time /*at*/, ValueId /*stored*/, ValueId /*old_before*/,
-                    ValueId /*before*/) override {
-    return kAbsent;
-  }
+  Recaller* recaller(JournalPosition /*position*/) override { return nullptr; }
   ValueId corrected(ValueId /*value*/, ValueId /*changes*/, bool /*only_ignored*/) override { return kAbsent; }
 
   void journal_inputs(const TestLoad& load, const Stored& next, Logged& logged);

@@ -1,0 +1,115 @@
+#include "core/recall.h"
+
+#include <algorithm>
+
+namespace zipper::core {
+namespace {
+
+using Kind = Input::Kind;
+
+bool is_below(const Input& left, const Input& right, InputValues& values) {
+  return values.has_sequence() && left.ranked && right.ranked && values.compare_ranks(left.value, right.value) < 0;
+}
+
+Input unranked(Time at, Kind kind) { return {at, kAbsent, kind, true, false}; }
+
+// Evidence and ranks are left as they are, as the inputs are read off the versions alone.
+bool take_back_versions(Stored& stored, std::span<const Trace> traces) {
+  for (std::size_t index = traces.size(); index-- > 0;) {
+    if (traces[index].kind == Trace::Kind::kVersion && !take_back(stored, traces[index])) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void add_arrival(Vector<Input>& inputs, const Input& input, InputValues& values) {
+  const Input* place = std::ranges::lower_bound(inputs, input.at, {}, &Input::at);
+  while (place != inputs.end() && place->at == input.at && !is_below(input, *place, values)) ++place;
+  inputs.insert(place - inputs.begin(), input);
+}
+
+Recall::Recall(std::span<const Version> now, std::span<const KeyWrite> writes, InputValues& values)
+    : values_(values), first_write_(writes.data()) {
+  Stored stored;
+  for (const Version& version : now) stored.versions.push_back(version);
+  for (std::size_t place = writes.size(); place-- > 0;) {
+    const KeyWrite& write = writes[place];
+    const bool has_inputs = write.counts && write.kind == KeyWrite::Kind::kInputs;
+    const Write said{&write, has_inputs ? inputs_of(write, stored.versions, values) : WriteInputs{}};
+    // Something has changed the versions without a trace, so nothing is known from here back.
+    if (!take_back_versions(stored, write.traces)) {
+      stored.versions.clear();
+      break;
+    }
+    if (write.counts) writes_.push_back(said);
+  }
+  std::ranges::reverse(writes_);
+  for (const auto [period, value] : stored.versions) inputs_.push_back({period.start, value});
+}
+
+void Recall::advance_to(std::size_t count) {
+  for (; taken_ < writes_.size() && writes_[taken_].write < first_write_ + count; ++taken_) take(writes_[taken_]);
+}
+
+void Recall::take(const Write& write) {
+  const KeyWrite& journaled = *write.write;
+  switch (journaled.kind) {
+    case KeyWrite::Kind::kInputs:
+      return take_inputs(write.said, journaled.dated_snapshots);
+    case KeyWrite::Kind::kRollBack:
+      if (journaled.at != kNever) forget({journaled.at + 1, kNever});
+      return;
+    case KeyWrite::Kind::kRetract:
+    case KeyWrite::Kind::kRetractKey:
+      return forget({journaled.at, journaled.at + 1});
+    case KeyWrite::Kind::kCorrect:
+      return replace(journaled.correction.period);
+    case KeyWrite::Kind::kAsGiven:
+      for (const Trace& trace : journaled.traces) {
+        if (trace.kind == Trace::Kind::kVersion) replace(trace.version.period);
+      }
+      return;
+    case KeyWrite::Kind::kCompact:
+      return;
+  }
+}
+
+void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
+  const std::span<const Input> inputs = said.inputs;
+  for (const Input& input : inputs) {
+    if (input.kind == Kind::kSkipped) continue;
+    if (input.has_period()) {
+      replace({input.at, input.until});
+      continue;
+    }
+    // An undated row is of no time at all if it loses.
+    const auto outranks = [&](const Input& other) { return is_below(input, other, values_); };
+    if (input.dated || !values_.has_sequence() || std::ranges::none_of(inputs_, outranks))
+      add_arrival(inputs_, input, values_);
+  }
+  if (inputs.empty() && said.key_list != kNever)
+    add_arrival(inputs_, unranked(said.key_list, Kind::kDeletion), values_);
+  if (!dated_snapshots || (!inputs.empty() && inputs.back().at == kNever)) return;
+  for (const Time at : said.snapshots) {
+    const auto next = std::ranges::upper_bound(inputs, at, {}, &Input::at);
+    const bool is_listed = next != inputs.begin() && ((next - 1)->at == at || (next - 1)->until > at);
+    if (!is_listed) add_arrival(inputs_, unranked(at, Kind::kDeletion), values_);
+  }
+}
+
+void Recall::forget(Period times) {
+  Input* first = std::ranges::lower_bound(inputs_, times.start, {}, &Input::at);
+  Input* beyond = std::ranges::lower_bound(inputs_, times.end, {}, &Input::at);
+  inputs_.truncate(std::copy(beyond, inputs_.end(), first) - inputs_.begin());
+}
+
+void Recall::replace(Period period) {
+  forget(period);
+  for (const Time at : {period.start, period.end}) {
+    const std::size_t place = std::ranges::lower_bound(inputs_, at, {}, &Input::at) - inputs_.begin();
+    if (at != kNever) inputs_.insert(place, unranked(at, Kind::kSkipped));
+  }
+}
+
+}  // namespace zipper::core
