@@ -83,9 +83,9 @@ SELECT outcome(statement) FROM unnest(ARRAY[
   $$SELECT zipper_changes('plain', now(), now())$$,
   $$SELECT zipper_rollback_preview('plain', now())$$,
   $$SELECT zipper_diff(0, now(), now())$$,
-  $$SELECT zipper_diff('users', NULL, now())$$,
-  $$SELECT zipper_changes('users', now(), NULL)$$,
-  $$SELECT zipper_changes('users', '2020-06-22', '2020-06-20')$$,
-  $$SELECT zipper_rollback_preview('users', NULL)$$]) statement;
+  $$SELECT zipper_diff('kinds', NULL, now())$$,
+  $$SELECT zipper_changes('kinds', now(), NULL)$$,
+  $$SELECT zipper_changes('kinds', '2020-06-22', '2020-06-20')$$,
+  $$SELECT zipper_rollback_preview('kinds', NULL)$$]) statement;
 
 DROP SCHEMA reading CASCADE;
