@@ -7,6 +7,7 @@
 #include "cli/formats/formats.h"
 #include "cli/hive.h"
 #include "cli/output/json_line.h"
+#include "cli/stream/commands.h"
 
 namespace zipper::cli {
 namespace {
@@ -329,6 +330,55 @@ void add_history(CLI::App& app, Options& options) {
   app.add_option("KEY", options.key_values, "A value for each key column")->type_name("")->required();
 }
 
+CLI::Option* add_list(CLI::App& app, const std::string& name, Names& values, const std::string& type,
+                      const std::string& help) {
+  return app.add_option(name, values, help + "; may be repeated")
+      ->type_name(type)
+      ->allow_extra_args(false)
+      ->check(not_empty);
+}
+
+void add_new_streamed_tables(CLI::App& app, StreamOptions& stream) {
+  add_list(app, "--key", stream.keys, "TABLE=COLUMNS", "A unique key of the table (default: its primary key)");
+  add_list(app, "--exclude", stream.excluded, "TABLE.COLUMN", "Keep this column out of the history");
+  add_list(app, "--ignore", stream.ignored, "TABLE.COLUMN", "A change of this column opens no version");
+  app.add_flag("--print-sql", stream.print_sql, "Print what the tables' owner must run, and change nothing");
+}
+
+void add_stream_init(CLI::App& app, Options& options) {
+  StreamOptions& stream = options.stream;
+  add_text(app, "--source", stream.source, "CONNINFO", "Database, connection string or URI")->required();
+  add_list(app, "--table", stream.tables, "TABLE", "A table of the source")->allow_extra_args();
+  add_text(app, "--schema", stream.schema, "SCHEMA", "All tables of this schema that have a key")->excludes("--table");
+  add_text(app, "--into", stream.into, "SCHEMA", "Where the histories go (default: the stream's name)");
+  app.add_flag("--audit", stream.audit, "Record the actor and the note that a transaction sends");
+  add_new_streamed_tables(app, stream);
+}
+
+void add_stream_run(CLI::App& app, Options& options) {
+  app.add_flag("--once", options.stream.once, "End with what has been committed by now");
+  add_choice(app, "--on-gap", options.stream.on_gap, {"stop", "resync"}, "If the slot is lost (default: stop)");
+}
+
+void add_stream_status(CLI::App& app, Options& options) {
+  add_text(app, "--max-lag", options.stream.max_lag, "INTERVAL", "Exit with 1 if it is further behind");
+}
+
+void add_stream_verify(CLI::App& app, Options& options) {
+  app.add_option("TABLE", options.stream.tables, "Tables of the source (default: all)")
+      ->type_name("")
+      ->check(not_empty);
+}
+
+void add_stream_resync(CLI::App& app, Options& options) {
+  add_stream_verify(app, options);
+  add_new_streamed_tables(app, options.stream);
+}
+
+void add_stream_drop(CLI::App& app, Options& options) {
+  app.add_flag("--force", options.force, "Even if the source cannot be reached");
+}
+
 struct Subcommand {
   const char* name;
   Command command;
@@ -377,6 +427,22 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"journal", run_journal, nullptr, "Show the journal's loads, which undo takes", "zipper journal users"},
 });
 
+constexpr auto kStreamCommands = std::to_array<Subcommand>({
+    {"init", run_stream_init, add_stream_init, "Make a publication and a slot on the source, and copy its tables",
+     "zipper stream init shop --source 'host=db dbname=shop user=zipper' --schema public\n"
+     "  zipper stream init shop --source service=shop --table users orders --exclude users.password --audit"},
+    {"run", run_stream_run, add_stream_run, "Write the source's changes to the histories",
+     "zipper stream run shop\n  zipper stream run shop --once --on-gap resync"},
+    {"status", run_stream_status, add_stream_status, "Show the lag, the log that the source keeps, and the gaps",
+     "zipper stream status shop --max-lag '5 minutes'"},
+    {"verify", run_stream_verify, add_stream_verify, "Count the rows in which source and history differ",
+     "zipper stream verify shop\n  zipper stream verify shop users"},
+    {"resync", run_stream_resync, add_stream_resync, "Copy tables again, or take in new ones",
+     "zipper stream resync shop users\n  zipper stream resync shop coupons --ignore coupons.seen_at"},
+    {"drop", run_stream_drop, add_stream_drop, "Drop the slot and the publication; the histories stay",
+     "zipper stream drop shop"},
+});
+
 // A connection string that lacks its quotes is named among the arguments that were not expected.
 std::string without_passwords(const std::string& message) {
   const bool may_hold_one = message.find("password") < message.rfind('=') && message.find('=') != std::string::npos;
@@ -410,15 +476,32 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
   add_connection(app, options.connection);
 
   Command command = nullptr;
-  for (const Subcommand& each : kSubcommands) {
-    CLI::App& subcommand = *app.add_subcommand(each.name, each.summary);
+  const auto add_command = [&](CLI::App& to, const Subcommand& each,
+                               const std::function<void(CLI::App&)>& add_subject) {
+    CLI::App& subcommand = *to.add_subcommand(each.name, each.summary);
     subcommand.callback([&command, &each] { command = each.command; });
     subcommand.footer(std::string("Examples:\n  ") + each.examples);
-    add_text(subcommand, "TABLE", options.table, "", "In SQL's spelling, such as sales.users")
-        ->required(each.command != run_status);
+    add_subject(subcommand);
     add_json(subcommand);
     if (each.add_options != nullptr) each.add_options(subcommand, options);
     add_connection(subcommand, options.connection);
+  };
+  for (const Subcommand& each : kSubcommands) {
+    add_command(app, each, [&](CLI::App& subcommand) {
+      add_text(subcommand, "TABLE", options.table, "", "In SQL's spelling, such as sales.users")
+          ->required(each.command != run_status);
+    });
+  }
+  CLI::App& stream = *app.add_subcommand("stream", "Keep the history of another database, by logical replication");
+  stream.require_subcommand(1);
+  stream.footer(
+      "Examples:\n  zipper stream init shop --source 'host=db dbname=shop' --schema public\n  zipper stream run shop");
+  add_json(stream);
+  add_connection(stream, options.connection);
+  for (const Subcommand& each : kStreamCommands) {
+    add_command(stream, each, [&](CLI::App& subcommand) {
+      add_text(subcommand, "NAME", options.stream.name, "", "The stream's name")->required();
+    });
   }
   app.footer(kExamples);
 
@@ -428,7 +511,10 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
     app.exit(help_or_version);
     return nullptr;
   } catch (const CLI::ParseError& error) {
-    const std::string name = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    std::string name;
+    for (const CLI::App* given = &app; !given->get_subcommands().empty(); name += given->get_name() + " ") {
+      given = given->get_subcommands().front();
+    }
     throw UsageError(without_passwords(error.what()) + "\nTry: zipper " + name + "--help");
   }
   if (command == nullptr) throw UsageError("a command is needed\nTry: zipper --help");

@@ -69,6 +69,22 @@ struct CopyOptions {
   std::vector<std::string> tables;
 };
 
+struct StreamOptions {
+  std::string name;
+  std::string source;
+  std::vector<std::string> tables;
+  std::string schema;
+  std::string into;
+  std::vector<std::string> keys;
+  std::vector<std::string> excluded;
+  std::vector<std::string> ignored;
+  bool audit = false;
+  bool print_sql = false;
+  bool once = false;
+  std::string on_gap = "stop";
+  std::string max_lag;
+};
+
 struct OutputOptions {
   bool json = false;
   bool hive = false;
@@ -101,6 +117,7 @@ struct Options {
   MergeOptions merge;
   CorrectOptions correct;
   CopyOptions copy;
+  StreamOptions stream;
   OutputOptions output;
 };
 
