@@ -36,7 +36,7 @@ void close_false_gaps(Oid relation, const Settings& settings) {
   // Only neighbours that differ in `value` count.
   const auto find_tick = [&](const char* value, int least) {
     const char* query = psprintf(R"(
-        SELECT tick, tick >= '1 min', tick > '0' FROM (
+        SELECT tick, tick >= '1 min', tick > '0' AND (tick < '1 min' OR min(tick) OVER () = tick) FROM (
           SELECT %2$s, lead(%1$s) OVER w, %3$s IS DISTINCT FROM lead(%3$s) OVER w FROM %4$s
           WHERE EXISTS (SELECT FROM %4$s WHERE %2$s < localtimestamp) %5$s) pairs (ends, next, differs)
         JOIN unnest($1::interval[]) tick ON ends + tick = next
@@ -47,7 +47,8 @@ void close_false_gaps(Oid relation, const Settings& settings) {
     return found ? sql.text(0, 0) : nullptr;
   };
   const char* tick = find_tick(start, 1);
-  // A key may really have been gone for a minute or a day, so such a tick needs more to show it.
+  // A key may really have been gone for a minute or a day, so such a tick needs more to show it: no versions touch,
+  // and two pairs that differ in their values lie that far apart.
   if (tick != nullptr && DatumGetBool(sql.value(0, 1).value)) {
     tick =
         find_tick(psprintf("hashtext(ROW(%s)::text COLLATE \"C\")", join_names(data_columns(relation, settings))), 2);

@@ -102,8 +102,9 @@ TEST(Sighting, IsNotNeededAtABoundary) { EXPECT_EQ(StoredKey().load("a 1, b 2, g
 
 TEST(Sighting, IsNotNeededAtASnapshot) { EXPECT_EQ(StoredKey("a 1-").load("a 3", {3}).sightings(), ""); }
 
-TEST(Sighting, IsNotLeftByAnUndatedRowThatChangesNothing) {
-  EXPECT_EQ(StoredKey("a 1-").write_undated("a", 3).load("b 2").history(), "a 1-1, b 2-");
+TEST(Sighting, IsLeftByAnUndatedRowThatChangesNothing) {
+  EXPECT_EQ(StoredKey("a 1-").write_undated("a", 3).load("b 2").history(), "a 1-1, b 2-2, a 3-");
+  EXPECT_EQ(StoredKey("a 1-").write_undated("a", 3).write_undated("a", 3).sightings(), "3");
 }
 
 TEST(Sighting, IsNotLookedUpForAnUnchangedRow) { EXPECT_EQ(StoredKey("a 1-").load("a 3").evidence_lookups(), 0); }

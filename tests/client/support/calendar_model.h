@@ -137,7 +137,7 @@ class CalendarModel {
     } else {
       observe(cells, row.from, row.value);
     }
-    if (load.dated) cell(cells, row.from).is_observed = true;
+    cell(cells, row.from).is_observed = true;
   }
 
   static void play(const Request& load, int key, Cells& cells) {

@@ -120,7 +120,7 @@ std::string merge(const Layout& layout, const Step& step) {
   if (step.ignore_nulls) arguments.emplace_back("ignore_nulls => true");
   if (step.dry_run) arguments.emplace_back("dry_run => true");
   const bool empty = std::ranges::none_of(step.rows, [&](const Row& row) { return step.loads(row); });
-  const bool may_close_too_many = step.snapshot && layout.keys > 10;
+  const bool may_close_too_many = step.snapshot && (layout.keys > 10 || !step.at);
   if (empty || may_close_too_many) arguments.emplace_back("force => true");
   return cat(layout.fill_source(step), "SELECT source_rows, inserted, updated, deleted, unchanged FROM zipper_merge(",
              join(arguments), ")");

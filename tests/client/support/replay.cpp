@@ -169,8 +169,6 @@ std::string Replay::write_rows(const Step& step, int now) {
     const int before = held(row.key, time);
     if (step.action != Action::Insert && before == kAbsent) continue;
     if (step.action != Action::Insert || row.value != before) ++count;
-    // An undated write that changes nothing is forgotten. Its tag is always new.
-    if (step.undated && row.value == before && tag_ == Tag::None) continue;
     observe(row.key, time, row.value, row.tag);
     end_write();
   }

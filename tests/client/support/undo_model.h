@@ -109,8 +109,7 @@ class UndoModel {
       }
     }
     for (const ModelRow& row : load.rows) {
-      // An undated row that changes nothing is not remembered.
-      if (row.key == key && (load.is_dated() || value_on(seen, row.day) != row.value)) seen[row.day] = row.value;
+      if (row.key == key) seen[row.day] = row.value;
     }
   }
 
