@@ -276,9 +276,30 @@ void add_undo(CLI::App& app, Options& options) {
 }
 
 void add_restore(CLI::App& app, Options& options) {
-  add_date(app, options, "A date or a timestamp");
+  RestoreOptions& restore = options.restore;
+  add_text(app, "DATE", options.date, "", "A date or a timestamp");
+  add_date_order(app, options);
   add_key(app, options, kKeyOrAll);
+  add_text(app, "--columns", restore.columns, "COLUMNS", "Only these, with commas between");
+  app.add_flag("--related", restore.related, "Also the rows that referred to the key's row");
+  app.add_flag("--all", restore.all,
+               "All followed tables together. Give the DATE first, and then any tables to keep to")
+      ->excludes("--key", "--columns", "--related");
   add_question(app, options);
+  app.add_flag("--force", options.force, "Even if it cascades into a table without a history");
+}
+
+void add_revert(CLI::App& app, Options& options) {
+  add_text(app, "AT", options.transaction, "", "Its time, as zipper transactions shows it")->required();
+  add_question(app, options);
+  app.add_flag("--force", options.force, "Even over later changes, or into a table without a history");
+}
+
+void add_transactions(CLI::App& app, Options& options) {
+  CLI::Option* from = add_text(app, "FROM", options.date, "", "A date or a timestamp (default: yesterday)");
+  add_text(app, "TO", options.to_date, "", "A later one (default: now)");
+  add_text(app, "--at", options.transaction, "AT", "Show what the transaction of this time changed")->excludes(from);
+  add_date_order(app, options);
 }
 
 void add_correct(CLI::App& app, Options& options) {
@@ -403,7 +424,10 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
      "zipper retract users 2020-06-21 --dry-run\n  zipper retract users 2020-06-21 002"},
     {"undo", run_undo, add_undo, "Take one load out of a table that has a journal", "zipper undo users 17"},
     {"restore", run_restore, add_restore, "Make one key, or all, what it was on a date, as a new write",
-     "zipper restore users 2020-06-20 002\n  zipper restore users 2020-06-20 --dry-run"},
+     "zipper restore users 2020-06-20 002\n  zipper restore users 2020-06-20 --dry-run\n"
+     "  zipper restore --all '2020-06-20 10:32'"},
+    {"revert", run_revert, add_revert, "Take one transaction back in all followed tables, as a new write",
+     "zipper revert '2020-06-20 10:32:07.481516+00'"},
     {"correct", run_correct, add_correct, "Change or remove one key for a period, and leave the rest",
      "zipper correct users 002 --from 2020-06-21 --to 2020-06-25 --set city=Wuhan\n"
      "  zipper correct users 002 --from 2020-07-01 --delete"},
@@ -425,6 +449,8 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"rejects", run_rejects, add_spreadsheet, "Write the rows that --max-rejected set aside",
      "zipper rejects users > bad.csv"},
     {"journal", run_journal, nullptr, "Show the journal's loads, which undo takes", "zipper journal users"},
+    {"transactions", run_transactions, add_transactions, "Show the transactions that changed followed tables",
+     "zipper transactions '2020-06-20 10:00'\n  zipper transactions --at '2020-06-20 10:32:07.481516+00'"},
 });
 
 constexpr auto kStreamCommands = std::to_array<Subcommand>({
@@ -488,6 +514,7 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
   };
   for (const Subcommand& each : kSubcommands) {
     add_command(app, each, [&](CLI::App& subcommand) {
+      if (each.command == run_transactions || each.command == run_revert) return;
       add_text(subcommand, "TABLE", options.table, "", "In SQL's spelling, such as sales.users")
           ->required(each.command != run_status);
     });

@@ -64,6 +64,12 @@ struct CorrectOptions {
   bool deletes = false;
 };
 
+struct RestoreOptions {
+  bool all = false;
+  std::string columns;
+  bool related = false;
+};
+
 struct CopyOptions {
   std::vector<std::string> sources;
   std::vector<std::string> tables;
@@ -104,6 +110,7 @@ struct Options {
   std::string step = "1 day";
   std::string date_order;
   std::string load_id;
+  std::string transaction;
   std::string key_columns;
   std::vector<std::string> key_values;
   std::string key_json;
@@ -116,6 +123,7 @@ struct Options {
   InputOptions input;
   MergeOptions merge;
   CorrectOptions correct;
+  RestoreOptions restore;
   CopyOptions copy;
   StreamOptions stream;
   OutputOptions output;

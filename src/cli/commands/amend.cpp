@@ -1,9 +1,12 @@
-// The commands that change what a table says of the past: rollback, retract, undo, restore and correct.
+// The commands that change what a table says of the past: rollback, retract, undo, restore, revert and correct.
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
+#include <tuple>
 
+#include "cli/commands/changed_values.h"
 #include "cli/commands/commands.h"
 #include "cli/errors.h"
 #include "cli/names.h"
@@ -22,21 +25,73 @@ struct Amendment {
   std::string done;
   std::string subject;
   bool asks;
+  // For a function that changes several tables: makes a query of its call. The rows have a relation, its counts of
+  // inserted, updated and deleted keys, and examples of those.
+  std::string (*by_table)(const std::string& call) = nullptr;
 };
 
 constexpr const char* kKeysChanged =
     "format('%s %s changed', keys_changed, CASE keys_changed WHEN 1 THEN 'key' ELSE 'keys' END)";
 
-struct Outcome {
+constexpr const char* kKeyCounts = "format('%s inserted, %s updated, %s deleted', inserted, updated, deleted)";
+
+struct TableOutcome {
+  std::string table;
   std::string text;
   std::string json;
+  Names examples{};
 };
+
+struct Outcome {
+  std::string text;
+  std::vector<TableOutcome> tables;
+
+  // Examples do not count, as a trigger may write the time or draw an id.
+  [[nodiscard]] bool has_counts_of(const Outcome& other) const {
+    const auto counts = [](const TableOutcome& each) { return std::tie(each.table, each.text); };
+    return std::ranges::equal(tables, other.tables, {}, counts, counts);
+  }
+};
+
+std::string restored_tables(const std::string& call) {
+  return "SELECT *, NULL::text[] AS examples FROM " + call + " WHERE inserted + updated + deleted > 0";
+}
+
+std::string reverted_tables(const std::string& call) {
+  return R"(
+      SELECT relation, count(*) FILTER (WHERE change = 'insert') AS inserted,
+             count(*) FILTER (WHERE change = 'update') AS updated, count(*) FILTER (WHERE change = 'delete') AS deleted,
+             array_agg(concat_ws(': ', change || ' ' || key, )" +
+         std::string(kChangedValues) + R"() ORDER BY place) FILTER (WHERE place <= 10) ||
+               CASE WHEN count(*) > 10 THEN ARRAY['and ' || count(*) - 10 || ' more'] END AS examples
+      FROM (SELECT *, row_number() OVER (PARTITION BY relation ORDER BY key) AS place FROM )" +
+         call + ") changes GROUP BY relation";
+}
+
+Outcome call_for_tables(const Session& session, const Amendment& amendment, const NamedArguments& arguments) {
+  Names parameters;
+  const std::string tables = amendment.by_table(session.extension.call_sql(amendment.function, arguments, parameters));
+  Outcome outcome;
+  for (const Row& row : session.database.query(
+           "SELECT relation::text, " + amendment.counts +
+               ", json_build_object('inserted', inserted, 'updated', updated, 'deleted', deleted), example FROM (" +
+               tables + ") r LEFT JOIN unnest(examples) WITH ORDINALITY e (example, place) ON true ORDER BY 1, place",
+           parameters)) {
+    if (outcome.tables.empty() || outcome.tables.back().table != row[0]) {
+      outcome.tables.push_back({row[0].value_or(""), row[1].value_or(""), row[2].value_or("")});
+    }
+    if (const Cell& example = row[3]) outcome.tables.back().examples.push_back(*example);
+  }
+  outcome.text = counted(outcome.tables.size(), "table") + " changed";
+  return outcome;
+}
 
 Outcome call(const Session& session, const Amendment& amendment, bool dry_run) {
   NamedArguments arguments = amendment.arguments;
   arguments["dry_run"] = true_if(dry_run);
+  if (amendment.by_table != nullptr) return call_for_tables(session, amendment, arguments);
   const Row row = session.extension.call(amendment.function, arguments, amendment.counts + ", to_json(r)").front();
-  return {row[0].value_or(""), row[1].value_or("")};
+  return {row[0].value_or(""), {{session.options.table, row[0].value_or(""), row[1].value_or("")}}};
 }
 
 bool confirmed(std::string verb) {
@@ -50,28 +105,37 @@ bool confirmed(std::string verb) {
 
 void report(const Options& options, const Amendment& amendment, const Outcome& outcome, bool dry_run) {
   if (options.output.json && dry_run == options.dry_run) {
-    JsonLine().text("table", options.table).members(outcome.json).flag("dry_run", dry_run).print();
+    for (const TableOutcome& each : outcome.tables) {
+      JsonLine().text("table", each.table).members(each.json).flag("dry_run", dry_run).print();
+    }
     return;
   }
-  (options.output.json ? std::cerr : std::cout) << (dry_run ? "would " + amendment.verb : amendment.done) << ' '
-                                                << printable(amendment.subject) << ": " << outcome.text << std::endl;
+  std::ostream& out = options.output.json ? std::cerr : std::cout;
+  // Who has been asked has seen the tables.
+  if (amendment.by_table != nullptr && (dry_run || options.yes)) {
+    for (const TableOutcome& each : outcome.tables) {
+      out << printable(each.table) << ": " << each.text << '\n';
+      for (const std::string& example : each.examples) out << "  " << printable(example) << '\n';
+    }
+  }
+  out << (dry_run ? "would " + amendment.verb : amendment.done) << ' ' << printable(amendment.subject) << ": "
+      << outcome.text << std::endl;
 }
 
 int amend(const Session& session, const Amendment& amendment) {
   const Options& options = session.options;
   const std::string nothing = "nothing was " + std::string(amendment.done == "undid" ? "undone" : amendment.done);
-  std::string agreed;
+  std::optional<Outcome> agreed;
   if (options.dry_run || (amendment.asks && !options.yes)) {
-    const Outcome preview = call(session, amendment, true);
+    agreed = call(session, amendment, true);
     // No lock is held while a person thinks.
     session.database.rollback();
-    report(options, amendment, preview, true);
+    report(options, amendment, *agreed, true);
     if (options.dry_run) return kExitDone;
     if (!confirmed(amendment.verb)) throw Refusal(nothing + "\nHINT:  Answer y, or pass --yes.", sqlstate::kCancelled);
-    agreed = preview.text;
   }
   const Outcome outcome = call(session, amendment, false);
-  if (!agreed.empty() && outcome.text != agreed) {
+  if (agreed && !outcome.has_counts_of(*agreed)) {
     throw Refusal("the table changed meanwhile, so " + nothing, sqlstate::kChangedMeanwhile);
   }
   session.database.commit();
@@ -133,6 +197,27 @@ std::string changes_as_json(const Session& session, const Table& table) {
   return changes.written();
 }
 
+// With --all, the words of the command are a date and then any tables.
+int restore_all(const Session& session) {
+  const Options& options = session.options;
+  const std::string date = read_date(session.database, options.table, options.date_order);
+  Names tables = options.key_values;
+  if (!options.date.empty()) tables.insert(tables.begin(), options.date);
+  std::string relations;
+  for (const std::string& table : tables) {
+    relations = session.database.value("SELECT coalesce(nullif($1, ''), '{}')::regclass[] || $2::regclass",
+                                       {relations, find_table(session.database, table).name});
+  }
+  return amend(session, {"zipper_restore_all",
+                         {{"at", date}, {"relations", relations}, {"force", true_if(options.force)}},
+                         kKeyCounts,
+                         "restore",
+                         "restored",
+                         (tables.empty() ? "all followed tables" : join(tables)) + " to " + date,
+                         true,
+                         restored_tables});
+}
+
 }  // namespace
 
 int run_rollback(const Session& session) {
@@ -181,16 +266,36 @@ int run_undo(const Session& session) {
 
 int run_restore(const Session& session) {
   const Options& options = session.options;
+  if (options.restore.all) return restore_all(session);
+  if (options.date.empty()) throw UsageError("DATE is required\nTry: zipper restore --help");
   const std::string relation = find_table(session.database, options.table).name;
   const std::string date = read_date(session.database, options.date, options.date_order);
   const std::string key = key_as_json(session, relation);
   return amend(session, {"zipper_restore",
-                         {{"relation", relation}, {"at", date}, {"key", key}},
-                         "format('%s inserted, %s updated, %s deleted', inserted, updated, deleted)",
+                         {{"relation", relation},
+                          {"at", date},
+                          {"key", key},
+                          {"columns", options.restore.columns},
+                          {"related", true_if(options.restore.related)},
+                          {"force", true_if(options.force)}},
+                         kKeyCounts,
                          "restore",
                          "restored",
                          (key.empty() ? "" : key + " of ") + options.table + " to " + date,
                          at_terminal()});
+}
+
+int run_revert(const Session& session) {
+  const Options& options = session.options;
+  const std::string at = read_date(session.database, options.transaction, options.date_order);
+  return amend(session, {"zipper_revert",
+                         {{"at", at}, {"force", true_if(options.force)}},
+                         kKeyCounts,
+                         "revert",
+                         "reverted",
+                         "the transaction of " + at,
+                         true,
+                         reverted_tables});
 }
 
 int run_correct(const Session& session) {

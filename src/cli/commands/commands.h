@@ -24,6 +24,7 @@ int run_rollback(const Session& session);
 int run_retract(const Session& session);
 int run_undo(const Session& session);
 int run_restore(const Session& session);
+int run_revert(const Session& session);
 int run_correct(const Session& session);
 
 int run_asof(const Session& session);
@@ -38,5 +39,6 @@ int run_check(const Session& session);
 int run_status(const Session& session);
 int run_loads(const Session& session);
 int run_journal(const Session& session);
+int run_transactions(const Session& session);
 
 }  // namespace zipper::cli

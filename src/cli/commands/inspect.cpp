@@ -1,7 +1,8 @@
-// The commands that show the state of a table: check, status, loads and journal.
+// The commands that show the state of a table: check, status, loads and journal; and transactions, for all tables.
 
 #include <iostream>
 
+#include "cli/commands/changed_values.h"
 #include "cli/commands/commands.h"
 #include "cli/errors.h"
 #include "cli/output/grid.h"
@@ -41,19 +42,24 @@ Names readable_tables(const Session& session) {
   return tables;
 }
 
-// The rows of a function that takes the table: `columns` of them under `headings`, or all as JSON.
-int list(const Session& session, const std::string& function, const std::string& columns, const Names& headings) {
+// The rows of a function: `columns` of them under `headings`, or all as JSON.
+int list(const Session& session, const std::string& function, const NamedArguments& arguments,
+         const std::string& columns, const Names& headings) {
   const bool json = session.options.output.json;
-  const Table table = open_table(session.database, session.extension, session.options.table);
+  Names parameters;
+  const std::string call = session.extension.call_sql(function, arguments, parameters);
   std::vector<Names> lines = {headings};
-  session.database.for_each_row("SELECT " + (json ? "to_json(r)" : columns) + " FROM " +
-                                    session.extension.qualified(function) + "($1::regclass) r",
-                                {table.name}, [&](const Row& row) {
+  session.database.for_each_row("SELECT " + (json ? "to_json(r)" : columns) + " FROM " + call + " r", parameters,
+                                [&](const Row& row) {
                                   if (json) JsonLine().members(row.front().value_or("")).print();
                                   if (!json) lines.push_back(texts(row));
                                 });
   if (!json) print_grid(std::move(lines));
   return kExitDone;
+}
+
+NamedArguments of_table(const Session& session) {
+  return {{"relation", open_table(session.database, session.extension, session.options.table).name}};
 }
 
 }  // namespace
@@ -104,7 +110,7 @@ int run_status(const Session& session) {
 
 int run_loads(const Session& session) {
   return list(
-      session, "zipper_loads",
+      session, "zipper_loads", of_table(session),
       "load_id, action, CASE WHEN at = at::date THEN at::date::text ELSE at::text END, regexp_replace(source, "
       "'^pg_temp[.]\"(.*)\"$', '\\1'), source_rows, inserted,"
       " updated, deleted, unchanged, role, to_char(started_at, 'YYYY-MM-DD HH24:MI'), CASE WHEN undone THEN 'yes' END",
@@ -113,10 +119,25 @@ int run_loads(const Session& session) {
 }
 
 int run_journal(const Session& session) {
-  return list(session, "zipper_journal",
+  return list(session, "zipper_journal", of_table(session),
               "load_id, action, versions_added, versions_changed, versions_removed, undone_by, role,"
               " to_char(committed_at, 'YYYY-MM-DD HH24:MI'), actor, note",
               {"load", "action", "added", "changed", "removed", "undone by", "role", "committed", "actor", "note"});
+}
+
+int run_transactions(const Session& session) {
+  const Options& options = session.options;
+  const auto read = [&](const std::string& date) {
+    return date.empty() ? "" : read_date(session.database, date, options.date_order);
+  };
+  if (!options.transaction.empty()) {
+    return list(session, "zipper_transaction", {{"at", read(options.transaction)}},
+                std::string("relation, change, key, ") + kChangedValues, {"table", "change", "key", "values"});
+  }
+  const std::string from = read(options.date.empty() ? "yesterday" : options.date);
+  return list(session, "zipper_transactions", {{"from_date", from}, {"to_date", read(options.to_date)}},
+              "at, actor, note, array_to_string(relations, ' '), inserted, updated, deleted",
+              {"at", "actor", "note", "tables", "inserted", "updated", "deleted"});
 }
 
 }  // namespace zipper::cli

@@ -42,16 +42,20 @@ Extension::Extension(Database& database)
 
 std::vector<Row> Extension::call(const std::string& function, const NamedArguments& arguments,
                                  const std::string& columns) {
+  Names parameters;
+  const std::string called = call_sql(function, arguments, parameters);
+  return database_.query("SELECT " + columns + " FROM (SELECT * FROM " + called + ") r", parameters);
+}
+
+std::string Extension::call_sql(const std::string& function, const NamedArguments& arguments, Names& parameters) const {
   Names named;
-  std::vector<std::string> parameters;
   for (const auto& [name, value] : arguments) {
     if (value.empty()) continue;
     const bool is_null = value == kNullArgument;
     if (!is_null) parameters.push_back(value);
     named.push_back(quote_name(name) + " => " + (is_null ? "NULL" : "$" + std::to_string(parameters.size())));
   }
-  return database_.query(
-      "SELECT " + columns + " FROM (SELECT * FROM " + qualified(function) + "(" + join(named) + ")) r", parameters);
+  return qualified(function) + "(" + join(named) + ")";
 }
 
 std::string read_date(Database& database, const std::string& date, const std::string& order) {

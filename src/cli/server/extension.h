@@ -22,6 +22,9 @@ class Extension {
   // SELECT `columns` FROM `function`, called with the arguments that are not empty. Its rows are named r.
   std::vector<Row> call(const std::string& function, const NamedArguments& arguments, const std::string& columns);
 
+  // The call alone, for a query of another shape. It adds the values that it refers to to `parameters`.
+  std::string call_sql(const std::string& function, const NamedArguments& arguments, Names& parameters) const;
+
  private:
   Database& database_;
   std::string schema_;
