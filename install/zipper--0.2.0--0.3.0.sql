@@ -263,6 +263,17 @@ END $$;
 CREATE FUNCTION zipper_travel_time() RETURNS timestamptz LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_travel_time IS 'the time that zipper_travel went to, or NULL in the present';
 
+-- The journal.
+CREATE FUNCTION zipper_internal.known_support(internal) RETURNS internal
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'zipper_known_support';
+ALTER FUNCTION zipper_known SUPPORT zipper_internal.known_support;
+-- Logical replication carries no sequence, so a subscriber moves its own past each load that arrives.
+CREATE FUNCTION zipper_internal.replicate_record() RETURNS trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_replicate_record';
+CREATE TRIGGER replicate BEFORE INSERT ON zipper_internal.record_store
+  FOR EACH ROW WHEN (new.kind IN ('C', 'L', 'c')) EXECUTE FUNCTION zipper_internal.replicate_record();
+ALTER TABLE zipper_internal.record_store ENABLE REPLICA TRIGGER replicate;
+
 -- The tables and their records.
 CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';
 SELECT zipper_internal.convert_tables();

@@ -84,7 +84,7 @@ CALL fresh(arguments => 'journal => true');
 SELECT play('full 1 1=a; full 2 1=b');
 SELECT zipper_prune('t', d(3));
 COMMIT;
-SELECT undo(2);
+SELECT * FROM journal;
 
 -- After an erase with tell_feed only the key is left, in the entry that tells readers to delete it.
 CALL journaled('full 1 1=secret 2=x; full 2 1=secret2 2=y; changes 3 1=secret2; full 2 2=y');

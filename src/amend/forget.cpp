@@ -8,6 +8,8 @@
 #include "journal/forgetting.h"
 #include "records/ledger.h"
 #include "records/upkeep.h"
+#include "rejects/upkeep.h"
+#include "store/references.h"
 
 namespace zipper {
 
@@ -18,6 +20,7 @@ void begin_prune(const Table& table, Time before) {
 
 void end_prune(Bulk& bulk, Time before) {
   prune_ranks_and_rejects(bulk, before);
+  prune_rejected(bulk.store.table(), before);
   if (before != kDawn) forget_evidence(bulk.store.table(), kDawn, before + -1);
 }
 
@@ -29,12 +32,15 @@ int64 prune(const Table& table, Time before, bool dry_run) {
             errdetail("That would remove versions that are in force."));
   }
   Load load{.action = "prune", .times = std::pair{before, before}};
+  // It may start the journal anew, and so comes before this load begins.
+  if (!dry_run) prune_journal(table, before);
   Bulk bulk(table, load, dry_run);
-  if (!dry_run) begin_prune(table, before);
+  if (!dry_run) mark_pruned(table, {before, before});
   scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
     if (version.period.end > before) return;
     ++load.counts.deleted;
     if (!dry_run) bulk.applier.remove(fetch_version(table, version));
+    if (dry_run && is_referenced(version)) preview_references(table, fetch_version(table, version), {}, {});
   });
   if (!dry_run) {
     end_prune(bulk, before);
@@ -50,13 +56,16 @@ int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed
   Bulk bulk(table, load, dry_run);
   const Vector<StoredVersion> versions = read_versions(bulk.store, key, kDawn, bulk.snapshot);
   load.counts.deleted = std::ssize(versions);
-  if (!dry_run) {
+  if (dry_run) {
+    for (const StoredVersion& version : versions) preview_references(table, version, {}, {});
+  } else {
     for (const StoredVersion& version : versions) {
       CHECK_FOR_INTERRUPTS();
       bulk.applier.remove(version);
     }
 
     erase_rejected(table, key);
+    erase_keyless_rejects(table, key);
     const bool was_journaled = erase_records(table, key);
     if (table.settings.journal && (was_journaled || !versions.empty())) {
       // A reader of the feed knows the key as the table spelled it.

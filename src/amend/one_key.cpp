@@ -76,6 +76,7 @@ Corrected correct(const Table& table, Row key, const Correction* correction, Per
   });
   if (correction != nullptr) set_ignored_columns(history, *correction);
   if (dry_run) {
+    bulk.applier.preview(history);
     bulk.close();
     return {std::nullopt, versions};
   }
@@ -98,7 +99,7 @@ int64 retract_key(const Table& table, Row key, Time at, bool dry_run) {
   history.retract(at);
   load.counts.updated = history.edits().empty() ? 0 : 1;
   journal_request(bulk, key, {{Kind::kRetracted, at}});
-  if (!dry_run) bulk.applier.apply(history);
+  dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);
   if (!forget_sighting(bulk, key, at, dry_run) && load.counts.updated == 0) {
     ereport(NOTICE, errmsg("key %s of table \"%s\" has no observation to retract at %s", table.key.describe(key),
                            table.name, table.calendar.text(at)));

@@ -259,6 +259,19 @@ void erase_rejected(const Table& table, Row key) {
   sql.close();
 }
 
+// A rejected row may end before it starts.
+void prune_rejected(const Table& table, Time before) {
+  const Oid rejected = before != kDawn ? find_rejected(table.oid) : InvalidOid;
+  if (!OidIsValid(rejected)) return;
+  fit_columns(table, rejected);
+  const Calendar& calendar = table.calendar;
+  Sql sql(relation_owner(table.oid), SECURITY_NOFORCE_RLS);
+  sql.run(psprintf("DELETE FROM %s WHERE %s <= $1 AND (%s < $2) IS NOT FALSE", qualified_name(rejected),
+                   quote_identifier(table.settings.end_column), quote_identifier(table.settings.start_column)),
+          {{calendar.type(), calendar.write_end(before).value}, {calendar.type(), calendar.to_datum(before)}});
+  sql.close();
+}
+
 void retype_rejected(const Table& table, Oid rejected, std::span<const Retyping> retypings) {
   fit_columns(table, rejected);
   retype(rejected, retypings);

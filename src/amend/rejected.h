@@ -30,6 +30,8 @@ void adopt_rejected(const Table& table, bool may_be_shared);
 void unlink_rejected(Oid relation);
 // Removes the key's rows, if there is such a table.
 void erase_rejected(const Table& table, Row key);
+// Likewise the rows that were over by that time.
+void prune_rejected(const Table& table, Time before);
 
 struct Retyping {
   const char* column;

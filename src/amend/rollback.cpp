@@ -3,6 +3,7 @@
 #include "amend/ranks_and_rejects.h"
 #include "apply/bulk.h"
 #include "records/ledger.h"
+#include "store/references.h"
 #include "store/scan.h"
 #include "store/version_sorter.h"
 
@@ -86,7 +87,7 @@ RollbackCounts roll_back(const Table& table, Time to, bool dry_run, bool force) 
     const core::Fate fate = core::fate_in_rollback(version.period, to);
     if (fate == core::Fate::kKept) return;
     ++(fate == core::Fate::kRemoved ? counts.removed : counts.reopened);
-    if (!dry_run) touched.add(fetch_version(table, version));
+    if (!dry_run || is_referenced(version)) touched.add(fetch_version(table, version));
   });
   if (!force && counts.removed > 0 && versions == counts.removed) {
     guard_against_emptying(table, to, counts.removed, count_versions(bulk) - counts.removed);
@@ -95,7 +96,7 @@ RollbackCounts roll_back(const Table& table, Time to, bool dry_run, bool force) 
     KeyHistory history = bulk.history(later.front().row);
     history.know_versions(later, to);
     history.roll_back(to);
-    bulk.applier.apply(history);
+    dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);
   });
   if (!dry_run) {
     if (to != kNever) forget(table, bulk, load, to + 1, kNever);
@@ -127,7 +128,7 @@ int64 retract(const Table& table, Time at, bool dry_run) {
     KeyHistory history = bulk.history(key);
     history.retract(at);
     if (!history.edits().empty()) ++load.counts.updated;
-    if (!dry_run) bulk.applier.apply(history);
+    dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);
   });
   keys.close();
   if (!dry_run) {

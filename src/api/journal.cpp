@@ -2,9 +2,12 @@
 #include "catalog/citus.h"
 #include "catalog/followed.h"
 #include "citus/coordinator.h"
+#include "journal/feed.h"
 #include "journal/forgetting.h"
+#include "journal/known_key.h"
 #include "journal/loads.h"
 #include "journal/reading.h"
+#include "records/upkeep.h"
 #include "undo/undo.h"
 #include "write/exclusive.h"
 
@@ -17,6 +20,15 @@ const Table& open_to_read(Oid relation) {
   const Table& table = lock_to_read_all(relation);
   require_journal(table);
   return table;
+}
+
+// For what takes the journal for a whole account of the table's changes.
+const Table& open_to_wind_back(Oid relation) {
+  const Table& table = open_to_read(relation);
+  if (!is_subscribed_without_records(table.oid)) return table;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("the journal of table \"%s\" lacks the changes that its subscription brings", table.name),
+          errhint("Ask the publisher, or add zipper_internal.record_store to the publication."));
 }
 
 Oid table_of_type(Oid type) {
@@ -54,12 +66,25 @@ ZIPPER_FUNCTION(zipper_known) {
   if (at.has_value() == load.has_value()) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("give either at or load_id"));
   }
-  const Table& table = open_to_read(table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0)));
+  const Table& table = open_to_wind_back(table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0)));
   const KnownPoint point{at, load ? std::optional(DatumGetInt64(*load)) : std::nullopt};
   const auto give = returned_rows(fcinfo);
+  const Row key = key_passed_to_known(table, fcinfo);
   read_records(
-      table, [&] { list_known_distributed(table, point, give); }, [&] { list_known(table, point, give); });
+      table, [&] { list_known_distributed(table, point, give); },
+      [&] { key ? list_known_of_key(table, point, key, give) : list_known(table, point, give); });
   PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_known_support) {
+  constexpr double kVersionsOfKey = 10;
+  auto* request = reinterpret_cast<SupportRequestRows*>(PG_GETARG_POINTER(0));
+  if (!IsA(request, SupportRequestRows) || request->node == nullptr || !IsA(request->node, FuncExpr) ||
+      !pass_key_to_known(request->root, reinterpret_cast<FuncExpr*>(request->node))) {
+    PG_RETURN_POINTER(nullptr);
+  }
+  request->rows = kVersionsOfKey;
+  PG_RETURN_POINTER(request);
 }
 
 ZIPPER_FUNCTION(zipper_known_on_shard) {
@@ -78,7 +103,7 @@ ZIPPER_FUNCTION(zipper_feed) {
   const Oid relation = history_or_self(arguments.oid("relation"));
   const int64 after = DatumGetInt64(arguments.required("after"));
   if (after < 0) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("after must not be negative"));
-  const Table& table = open_to_read(relation);
+  const Table& table = open_to_wind_back(relation);
   // A load may show on one worker before an earlier one does on another, so a reader could pass it by.
   const auto refuse = [&] { refuse_on_distributed(relation, "zipper_feed", "Read zipper_changes instead."); };
   read_records(table, refuse, [&] { list_feed(table, after, ResultRows(fcinfo)); });

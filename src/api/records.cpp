@@ -66,3 +66,15 @@ ZIPPER_FUNCTION(zipper_restore_record) {
   }
   PG_RETURN_POINTER(nullptr);
 }
+
+ZIPPER_FUNCTION(zipper_replicate_record) {
+  const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, true);
+  if (RelationGetRelid(call.tg_relation) != internal_relation(kStoreName)) refuse_trigger_call(fcinfo);
+  const Row row = row_of(call.tg_trigslot);
+  const Batch batch{.kind = RecordKind{DatumGetChar(row.values[kOfKind])},
+                    .first = DatumGetInt64(row.values[kFirstNumber]),
+                    .last = DatumGetInt64(row.values[kLastNumber])};
+  if (!row.nulls[kRecords])
+    make_way_for_batch(DatumGetObjectId(row.values[kOfTable]), batch, unpack(row.values[kRecords]));
+  return PointerGetDatum(call.tg_trigtuple);
+}

@@ -7,6 +7,7 @@
 #include "journal/entry.h"
 #include "journal/recorder.h"
 #include "sequence/ranks.h"
+#include "store/references.h"
 
 namespace zipper {
 
@@ -35,6 +36,25 @@ void Applier::apply(KeyHistory& history) {
   }
   for (const Edit& edit : history.edits()) perform(prepared, edit);
   record(prepared);
+}
+
+// It draws no ids: a new version has none that a row could refer to.
+void Applier::preview(const KeyHistory& history) {
+  if (!history.has_plan() || std::ranges::none_of(history.stored(), is_referenced)) return;
+  Vector<Row> rows;
+  Row* successors = make_array<Row>(history.stored().size());
+  for (const core::Run& run : history.runs()) {
+    const Row row = history.row_for(run);
+    const bool continues = run.version != core::kNoVersion;
+    if (!history.is_as_given())
+      copy_values(table_.surrogates, continues ? history.stored()[run.version].row : make_row(table_.width()), row);
+    rows.push_back(writer_.with_generated(row));
+    if (continues) successors[run.version] = rows.back();
+  }
+  for (const Edit& edit : history.edits()) {
+    if (edit.kind != Edit::Kind::kInsert)
+      preview_references(table_, history.stored()[edit.run.version], successors[edit.run.version], rows);
+  }
 }
 
 Applier::Prepared Applier::prepare(KeyHistory& history) {
@@ -94,13 +114,14 @@ void Applier::record(const Prepared& prepared) {
   KeyRanks* ranks = history.has_plan() ? history.ranks() : nullptr;
   if (ranks != nullptr) ranks->write();
   if (journal_ == nullptr) return;
-  journal_->begin_key(history.key());
+  journal_->begin_plan(history.key());
   // A history that follows a table cannot be undone, so it needs nothing of a row that made no edit.
   if (!prepared.edits.empty() || !OidIsValid(table_.follows)) journal_inputs(table_, history, source_gaps_, *journal_);
   if (table_.has_horizon() && !history.corrected().is_empty()) journal_->add({Entry::Kind::kPresent, table_.present()});
   for (const Time time : history.plan().sightings) journal_->sighted(time);
   if (ranks != nullptr) ranks->report(*journal_);
   for (const RowEdit& made : prepared.edits) journal_->edited(made.before, made.after);
+  journal_->end_plan();
 }
 
 void Applier::update(StoredVersion& version, Row row) {

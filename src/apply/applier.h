@@ -29,6 +29,8 @@ class Applier {
 
   // Writes all that the history has planned, and journals its inputs even if none of them counted.
   void apply(KeyHistory& history);
+  // In its place, in a dry run: fails where a foreign key to one of the versions would.
+  void preview(const KeyHistory& history);
   // For how many keys apply() has replaced stored values; see replaced.h.
   int64 replaced_keys() const { return replaced_keys_; }
   // For edits that no observation asks for: those of prune, erase and repair.

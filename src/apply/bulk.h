@@ -4,6 +4,7 @@
 #include "apply/applier.h"
 #include "evidence/crash_marker.h"
 #include "journal/recorder.h"
+#include "store/references.h"
 
 namespace zipper {
 
@@ -30,7 +31,7 @@ struct Bulk {
   void close() {
     evidence.close();
     UnregisterSnapshot(snapshot);
-    applier.close();
+    explain_references(store, [&] { applier.close(); });
     store.close();
   }
 

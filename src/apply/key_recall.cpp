@@ -90,7 +90,7 @@ void JournalLookup::add_step(int64 place, const JournalStep& step, Vector<KeyEnt
   };
   for (const Entry& entry : step.entries) {
     if (entry.is_edit()) {
-      if (entry.before) add(Kind::kDelete, entry, entry.before);
+      if (entry.before) add(entry.kind == Kind::kResize ? entry.kind : Kind::kDelete, entry, entry.before);
       if (entry.after) add(Kind::kInsert, entry, entry.after);
     } else if (!is_key && !entry.is_evidence()) {
       load.note_source(table_, entry);
@@ -153,8 +153,9 @@ const core::Recall& KeyRecall::recall(Time from) {
     recalled_from_ = position_ ? kDawn : from;
     writes_ = &journal_.read(history_.key(), recalled_from_, values_);
     Vector<core::Version> now;
-    for (const StoredVersion& version : history_.versions_from(kDawn))
-      now.push_back({version.period, values_.add_row(version.row)});
+    const std::span<const StoredVersion> stored = history_.versions_from(kDawn);
+    writes_->fill_outlines(stored);
+    for (const StoredVersion& version : stored) now.push_back({version.period, values_.add_row(version.row)});
     recall_ = make<core::Recall>(now, writes_->writes(), *this);
   }
   const std::optional<std::size_t> count = position_ ? writes_->count_before(*position_) : writes_->writes().size();

@@ -1,5 +1,7 @@
 #include "apply/key_writes.h"
 
+#include "journal/key_past.h"
+
 namespace zipper {
 
 using core::Input;
@@ -16,7 +18,7 @@ void ListedLoad::note_source(const Table& table, const Entry& entry) {
 // A load that does not count is only wound back, which takes none of its inputs' values.
 bool ListedLoad::needs(const Table& table, const Entry& entry) const {
   if (entry.kind == Kind::kRank) return !table.sequence.empty();
-  return entry.kind != Kind::kErase && (counts || !entry.is_detail());
+  return !entry.is_one_of({Kind::kErase, Kind::kPrune}) && (counts || !entry.is_detail());
 }
 
 ListedLoad listed_load(JournalLoad load, bool is_undone) {
@@ -79,7 +81,7 @@ core::JournaledInput KeyWrites::input_of(std::span<const KeyEntry> entries, cons
 }
 
 Trace KeyWrites::trace_of(const KeyEntry& entry) {
-  if (entry.kind == Kind::kInsert || entry.kind == Kind::kDelete) {
+  if (Entry{entry.kind}.is_edit()) {
     return {Trace::Kind::kVersion, entry.kind == Kind::kInsert, {table_.period(entry.row), values_.add_row(entry.row)}};
   }
   if (entry.kind != Kind::kRank)
@@ -133,9 +135,32 @@ KeyWrite KeyWrites::write_of(std::span<const KeyEntry> entries) {
   return write;
 }
 
+void KeyWrites::sort_entries() {
+  const auto order = [](const KeyEntry& entry) { return std::pair{entry.load, entry.place}; };
+  if (!std::ranges::is_sorted(entries_, {}, order)) std::ranges::sort(entries_, {}, order);
+}
+
+// It stops at an edit whose version is not there, which the core then finds too.
+void KeyWrites::fill_outlines(std::span<const StoredVersion> stored) {
+  sort_entries();
+  KeyPast past(table_);
+  for (const StoredVersion& version : stored) past.add(version.row);
+  for (std::size_t index = entries_.size(); index-- > 0;) {
+    KeyEntry& entry = entries_[index];
+    if (entry.kind == Kind::kDelete) past.add(entry.row);
+    if (entry.kind != Kind::kInsert) continue;
+    KeyEntry* resize = index > 0 && entries_[index - 1].kind == Kind::kResize ? &entries_[index - 1] : nullptr;
+    Entry edit{.kind = Kind::kInsert, .after = entry.row};
+    if (resize != nullptr) edit = {Kind::kResize, {}, resize->row, entry.row, resize->changes};
+    if (!past.take_back(edit)) return;
+    entry.row = edit.after;
+    if (resize != nullptr) resize->row = edit.before;
+  }
+}
+
 std::span<const KeyWrite> KeyWrites::writes() {
   if (std::exchange(has_writes_, true)) return writes_;
-  std::ranges::sort(entries_, {}, [](const KeyEntry& entry) { return std::pair{entry.load, entry.place}; });
+  sort_entries();
   const KeyEntry* entry = entries_.begin();
   while (entry != entries_.end() && entry->load < std::ssize(loads_)) {
     CHECK_FOR_INTERRUPTS();

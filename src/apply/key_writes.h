@@ -30,7 +30,7 @@ ListedLoad listed_load(JournalLoad load, bool is_undone);
 // The places of the rollbacks, retracts and compactions that count, which speak of every key.
 Vector<int64> places_of_forgetting(std::span<const ListedLoad> loads);
 
-// An entry of the journal, with an update split into a removal and an insert.
+// An entry of the journal, with an update split into a removal and an insert. A resize is its own removal.
 struct KeyEntry {
   // The load's place in the list. What is stored now comes after all loads.
   int64 load;
@@ -56,6 +56,8 @@ class KeyWrites {
 
   // Call the following after the last add().
 
+  // First, where there are edits: makes their rows whole, from the key's versions as they are now.
+  void fill_outlines(std::span<const StoredVersion> stored);
   // Oldest first.
   std::span<const core::KeyWrite> writes();
   // Adds the evidence that is stored now.
@@ -71,6 +73,7 @@ class KeyWrites {
   core::JournaledInput input_of(std::span<const KeyEntry> entries, const ListedLoad& load);
   core::Trace trace_of(const KeyEntry& entry);
   ValueId add_changes(const Correction& changes);
+  void sort_entries();
 
   const Table& table_;
   std::span<const ListedLoad> loads_;

@@ -58,6 +58,23 @@ Correction Correction::clone(const Table& table) const {
   return result;
 }
 
+Datum Correction::pack_into(const Table& table, Row row) const {
+  char* flags = make_array<char>(table.width());
+  for (const Column& column : columns) flags[column.index] = 1;
+  copy_values(columns, values, row);
+  return PointerGetDatum(cstring_to_text_with_len(flags, table.width()));
+}
+
+const Correction* Correction::unpack(const Table& table, Row row, NullableDatum columns) {
+  if (columns.isnull) return nullptr;
+  const char* flags = VARDATA_ANY(DatumGetByteaPP(columns.value));
+  auto* changes = make<Correction>(Correction{{}, row});
+  for (const Column& column : table.columns) {
+    if (flags[column.index] != 0) changes->columns.push_back(column);
+  }
+  return changes;
+}
+
 Correction parse_correction(const Table& table, Datum json) {
   const Vector<Column> columns = columns_named_in(table, DatumGetJsonbP(json));
   const Row values = make_row(table.width());

@@ -13,6 +13,11 @@ struct Correction {
   Row applied_to(const Table& table, Row row) const;
   // In the current memory context.
   Correction clone(const Table& table) const;
+
+  // To travel through a sort: puts the values into `row`, and returns a bytea that says which columns those are.
+  Datum pack_into(const Table& table, Row row) const;
+  // nullptr for NULL.
+  static const Correction* unpack(const Table& table, Row row, NullableDatum columns);
 };
 
 // Whether it holds a value of a single version.

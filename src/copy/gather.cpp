@@ -9,13 +9,15 @@ namespace {
 
 Table staged_as(const Table& table, Oid stage) {
   require_owner(stage);
-  const bool has_key = std::ranges::all_of(table.key.columns(), [&](const KeyColumn& column) {
+  const auto has = [&](const Column& column) {
     const AttrNumber number = get_attnum(stage, column.name);
     return number > 0 && get_atttype(stage, number) == table.attribute(column.index).atttypid;
-  });
+  };
+  const bool has_key = std::ranges::all_of(table.key.columns(), has) && has(table.columns[table.start_column]);
   if (stage == table.oid || get_rel_persistence(stage) != RELPERSISTENCE_TEMP || !has_key) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("\"%s\" is not a temporary table with the key of \"%s\"", get_rel_name(stage), table.name));
+            errmsg("\"%s\" is not a temporary table with the key and the start of \"%s\"", get_rel_name(stage),
+                   table.name));
   }
   Table source = table;
   source.oid = stage;

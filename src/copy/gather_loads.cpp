@@ -3,6 +3,7 @@
 // An undo plays the later loads again, and applies a snapshot or a rollback to every key. That is right only if all
 // sources had it. So the gathered journal starts after the last load that bears on all keys of only some sources, as if
 // it had been trimmed there. One pass finds that position, and a second writes the records.
+#include "catalog/query.h"
 #include "copy/gather.h"
 #include "copy/load_order.h"
 #include "journal/columns.h"
@@ -16,6 +17,18 @@ using Parts = std::span<SourceLoads* const>;
 Parts without_parent(Parts parts) { return parts.subspan(parts.front()->is_parent ? 1 : 0); }
 
 // Such a step comes before those of the keys, and says what the merge's source lacked.
+// A source's stage has the key and the start of each of its versions.
+void scan_stage(const Table& source, Callback<Row, Time> visit) {
+  const Row key = make_row(source.width());
+  read_rows(psprintf("SELECT %s, %s FROM %s", join_names(source.settings.key),
+                     quote_identifier(source.settings.start_column), qualified_name(source.oid)),
+            {}, [&](Row row) {
+              int place = 0;
+              for (const KeyColumn& column : source.key.columns()) key.set(column.index, row.get(place++));
+              if (!row.nulls[place]) visit(key, source.calendar.from_datum(row.values[place]));
+            });
+}
+
 bool describes_source(const JournalStep& step) {
   return std::ranges::all_of(step.entries, [](const Entry& entry) {
     return entry.is_one_of({Entry::Kind::kLacking, Entry::Kind::kPartial, Entry::Kind::kPresent});
@@ -103,6 +116,9 @@ class LoadGatherer {
   static void read_steps(const SourceLoads& part, StepReader::Visit visit) {
     StepReader steps(part.table, SnapshotSelf);
     steps.allow_lost_rows();
+    const auto scan = [&](Callback<Row, Time> each) { scan_stage(part.table, each); };
+    const StepReader::VersionScan scan_versions = scan;
+    steps.scan_versions_by(scan_versions);
     steps.read(part.id(), visit);
     steps.close();
   }

@@ -6,6 +6,7 @@
 #include "records/conversion.h"
 #include "records/store.h"
 #include "records/upkeep.h"
+#include "rejects/upkeep.h"
 #include "store/reader.h"
 
 extern "C" {
@@ -125,8 +126,9 @@ void before_records_change(Node* command) {
 
 void after_records_drop(std::span<const Dropped> all) {
   for (const Dropped& dropped : all) {
-    if (dropped.column != nullptr && get_rel_name(dropped.relation) != nullptr)
-      drop_from_records(dropped.relation, dropped.column);
+    if (dropped.column == nullptr || get_rel_name(dropped.relation) == nullptr) continue;
+    drop_from_records(dropped.relation, dropped.column);
+    rename_in_rejects(dropped.relation, dropped.column, nullptr);
   }
 }
 
@@ -135,6 +137,7 @@ void after_records_change(Node* command) {
   if (rename == nullptr || (rename->renameType != OBJECT_COLUMN && rename->renameType != OBJECT_ATTRIBUTE)) return;
   for (const Oid relation : tables_changed_with(rename->relation)) {
     rename_in_records(relation, rename->subname, rename->newname);
+    rename_in_rejects(relation, rename->subname, rename->newname);
     if (const Table* table = lock_for_change(relation)) rename_in_loads(*table, rename->subname, rename->newname);
   }
 }

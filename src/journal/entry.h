@@ -34,11 +34,16 @@ struct Entry {
     kEvidenceAdded = '+',
     kEvidenceRemoved = '-',
     kRank = 'r',  // its changes are the rank that was stored for the time before, if there was one
-    // The edits, with rows:
+    // The edits. A row that lies in the table after the edit is stored, and read, only as its *outline*: its key and
+    // period. journal/key_past.h finds its values.
     kInsert = 'i',
     kUpdate = 'c',
-    kResize = 'p',  // an update of nothing but the period, which stores the row only once
+    kResize = 'p',  // an update of the period, so `before` is an outline too; its changes are the old audit columns
     kDelete = 'd',
+    // No edit, as it is never taken back. `before` is the outline of a version that was pruned.
+    kPrune = 'y',
+    // It stands for the insert in the pattern of a first load, and its time for the version's start.
+    kPattern = '*',
     // With neither:
     kErase = 'x',
   };
@@ -74,6 +79,14 @@ struct JournalStep {
   Row key;
   std::span<const Entry> entries{};
 };
+
+// A row that has only the key and the period.
+inline Row outline_of(const Table& table, Row key, Period period) {
+  const Row outline = make_row(table.width());
+  for (const KeyColumn& column : table.key.columns()) outline.set(column.index, key.get(column.index));
+  table.set_period(outline, period);
+  return outline;
+}
 
 // A mark, whose mask has bits beyond those of the key, names no column.
 inline KeyMask step_columns(const Table& table, KeyMask mask) { return (mask & ~table.key.all()) != 0 ? 0 : mask; }

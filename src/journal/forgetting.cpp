@@ -1,7 +1,8 @@
 #include "journal/forgetting.h"
 
 #include "evidence/undated.h"
-#include "journal/loads.h"
+#include "journal/pending.h"
+#include "journal/switch.h"
 #include "rejects/rejects.h"
 #include "store/reader.h"
 
@@ -21,7 +22,7 @@ int64 remove_oldest(const Table& table, const Goes& goes) {
   for (const JournalLoad* load = loads.next(); load != nullptr && load->seq < unsettled; load = loads.next()) {
     const bool is_start = load->is(kStartAction);
     if (!is_start && !goes(*load)) break;
-    start.id = std::max(start.id, load->id);
+    start.id = std::max({start.id, load->id, load->seq});
     start.committed_at = load->committed_at;
     // A reader never learns the seq of a load that changed nothing, and has missed nothing by it.
     if (is_start || load->feeds() || start.seq == 0) start.seq = load->seq;
@@ -55,10 +56,16 @@ int64 trim_journal(const Table& table, TimestampTz before) {
 
 void prune_journal(const Table& table, Time before) {
   if (!table.settings.journal) return;
+  // A prune keeps only keys and periods, unless release 0.2.0 journaled it.
+  const auto holds_pruned = [&](const JournalLoad& load) {
+    return load.first_at <= before && (!load.is("prune") || load.lacks_inputs);
+  };
+  // This transaction's loads are the latest, so none is left.
+  if (std::ranges::any_of(pending_loads(table.oid), holds_pruned)) return switch_journal(table, false);
   int64 last = 0;
   LoadScan loads(table, SnapshotSelf);
   while (const JournalLoad* load = loads.next()) {
-    if (load->first_at <= before) last = load->seq;
+    if (holds_pruned(*load)) last = load->seq;
   }
   loads.close();
   if (last != 0) remove_oldest(table, [&](const JournalLoad& load) { return load.seq <= last; });

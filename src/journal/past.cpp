@@ -1,14 +1,18 @@
 #include "journal/past.h"
 
-#include "core/undo.h"
+#include "journal/first_load.h"
 #include "pg/call.h"
 #include "store/reader.h"
 
 namespace zipper {
 namespace {
 
-// A key's stored versions sort first, and then its edits from the last to the first.
-enum Extra : std::uint8_t { kLoad, kPlace, kAdded, kLost };
+using Kind = Entry::Kind;
+
+// An edit goes through the sort as the row before it, or else as its key. A key's stored versions sort first, and then
+// its edits from the last to the first.
+enum Extra : std::uint8_t { kLoad, kPlace, kKind, kLost, kStart, kEnd, kChanged };
+constexpr int64 kStored = -1;
 
 }  // namespace
 
@@ -16,67 +20,123 @@ Past::Past(const Table& table, Snapshot snapshot)
     : table_(table),
       snapshot_(snapshot),
       steps_(table, snapshot),
-      rows_(table, table.key.all(), {INT8OID, INT8OID, BOOLOID, BOOLOID}, kAdded) {
+      rows_(table, table.key.all(), {INT8OID, INT8OID, CHAROID, BOOLOID, INT8OID, INT8OID, BYTEAOID}, kKind) {
   steps_.allow_lost_rows();
+  steps_.skip_implied_steps();
 }
 
-void Past::add(Row row, int64 load, bool added, bool is_lost) {
-  const Row sorted = rows_.start(row);
-  sorted.set(table_.width() + kLoad, bigint_value(load));
-  sorted.set(table_.width() + kPlace, bigint_value(-rows_.size()));
-  sorted.set(table_.width() + kAdded, not_null(BoolGetDatum(added)));
-  sorted.set(table_.width() + kLost, not_null(BoolGetDatum(is_lost)));
+void Past::add(Position position, const Entry& edit) {
+  const Row row = rows_.start(edit.before ? edit.before : edit.after);
+  const Period after = edit.after ? table_.period(edit.after) : Period{};
+  int extra = table_.width();
+  for (const Datum value :
+       {Int64GetDatum(position.load), Int64GetDatum(-position.place), CharGetDatum(static_cast<char>(edit.kind)),
+        BoolGetDatum(edit.is_lost()), Int64GetDatum(ticks(after.start)), Int64GetDatum(ticks(after.end))}) {
+    row.set(extra++, not_null(value));
+  }
+  if (edit.changes != nullptr) row.set(extra, not_null(edit.changes->pack_into(table_, row)));
   rows_.add();
 }
 
+Entry Past::edit_in(Row row) const {
+  const Row extras{row.values + table_.width(), row.nulls + table_.width()};
+  Entry edit{static_cast<Kind>(DatumGetChar(extras.values[kKind]))};
+  if (edit.kind != Kind::kInsert) edit.before = row;
+  if (edit.kind != Kind::kDelete)
+    edit.after =
+        outline_of(table_, row, {Time{DatumGetInt64(extras.values[kStart])}, Time{DatumGetInt64(extras.values[kEnd])}});
+  edit.changes = Correction::unpack(table_, row, extras.get(kChanged));
+  (edit.kind == Kind::kResize ? edit.are_changes_lost : edit.is_before_lost) = DatumGetBool(extras.values[kLost]);
+  return edit;
+}
+
 void Past::take_back(int64 load) {
-  ++loads_;
+  take_back(load, [](Position /*position*/, const JournalStep& /*step*/, const Entry& /*entry*/) {});
+}
+
+void Past::take_back(int64 load, Callback<Position, const JournalStep&, const Entry&> visit) {
+  Position position{loads_++, 0};
+  if (steps_.pattern() != nullptr && steps_.pattern()->load() == load) first_load_ = position.load;
   const int64 lost_after = lost_versions_;
   // The least that lost_versions_ must be in the end for each edit to have found the version that it takes back.
   int64 needed = 0;
   steps_.read(load, [&](const JournalStep& step) {
     for (const Entry& entry : step.entries) {
+      ++position.place;
+      visit(position, step, entry);
       if (!entry.is_edit()) continue;
       if (!step.key) {
         lost_versions_ += (entry.before ? 1 : 0) - (entry.after ? 1 : 0);
         needed = std::max(needed, lost_versions_ - lost_after + (entry.after ? 1 : 0));
         continue;
       }
-      if (entry.before) add(entry.before, loads_, false, entry.is_before_lost);
-      if (entry.after) add(entry.after, loads_, true, entry.is_after_lost);
-      touched_.add(table_.key.hash(entry.before ? entry.before : entry.after));
+      add(position, entry);
+      touched_.add(table_.key.hash(step.key));
     }
   });
   // The table then still has versions of lost keys, and nothing tells which they are.
   if (lost_versions_ < needed) refuse_lost_value(table_);
 }
 
-void Past::for_each_version(Callback<Row> visit) {
+Vector<Row> Past::rows_of_key(Row first) {
+  Vector<Row> rows;
+  for (Row row = first; row; row = rows_.next() ? rows_.keep() : Row{}) rows.push_back(row);
+  return rows;
+}
+
+void Past::wind_back(Row key, KeyPast& past, std::span<const Row> rows, VisitEdit visit) const {
+  for (const Row row : rows) {
+    const Position position{DatumGetInt64(row.values[table_.width() + kLoad]),
+                            -DatumGetInt64(row.values[table_.width() + kPlace])};
+    if (position.load == kStored) {
+      past.add(row);
+      continue;
+    }
+    Entry edit = edit_in(row);
+    if (!past.take_back(edit)) refuse_untraced(table_, key);
+    visit(position, edit);
+  }
+}
+
+void Past::for_each_version(Callback<Row> visit, VisitEdit visit_edit) {
   steps_.close();
   if (lost_versions_ > 0) refuse_lost_value(table_);
   Store store(table_, AccessShareLock);
   scan_versions(store, snapshot_, [&](const StoredVersion& outline) {
     const Row row = fetch_version(table_, outline).row;
-    // Taking back a removal adds the version.
-    if (touched_.may_hold(table_.key.hash(row))) return add(row, 0, false);
-    visit(row);
+    if (!touched_.may_hold(table_.key.hash(row))) return visit(row);
+    // The starts put a deep history in order, which KeyPast takes fastest.
+    add({kStored, -ticks(std::max(outline.period.start, kDawn + 1))}, {.kind = Kind::kDelete, .before = row});
   });
   store.close();
   rows_.for_each_key([&](Row key) {
-    Vector<Row> rows;
-    core::Stored stored;
-    for (Row row = key; row; row = rows_.next() ? rows_.keep() : Row{}) {
-      const core::Version version{table_.period(row), static_cast<core::ValueId>(rows.size())};
-      rows.push_back(row);
-      const bool added = DatumGetBool(row.values[table_.width() + kAdded]);
-      if (!core::take_back(stored, {core::Trace::Kind::kVersion, added, version})) refuse_untraced(table_, key);
-    }
-    for (const core::Version& version : stored.versions) {
-      const Row row = rows[static_cast<std::size_t>(version.value)];
-      if (DatumGetBool(row.values[table_.width() + kLost])) refuse_lost_value(table_);
-      visit(row);
+    KeyPast past(table_);
+    wind_back(key, past, rows_of_key(key), visit_edit);
+    for (const KeyPast::Version& version : past.versions()) {
+      if (version.is_lost) refuse_lost_value(table_);
+      visit(version.row);
     }
   });
+  rows_.close();
+}
+
+void Past::for_each_edit(VisitEdit visit) {
+  steps_.close();
+  Store store(table_, AccessShareLock);
+  rows_.for_each_key([&](Row key) {
+    const Vector<Row> rows = rows_of_key(key);
+    Time from = kNever;
+    for (const Row row : rows) {
+      if (DatumGetChar(row.values[table_.width() + kKind]) != static_cast<char>(Kind::kDelete))
+        from = std::min(from, Time{DatumGetInt64(row.values[table_.width() + kEnd])});
+    }
+    KeyPast past(table_);
+    if (table_.key.null_column(key) == nullptr) {
+      for (const StoredVersion& version : read_versions(store, key, from, snapshot_)) past.add(version.row);
+    }
+    wind_back(key, past, rows, visit);
+  });
+  store.close();
   rows_.close();
 }
 

@@ -1,10 +1,10 @@
 #include "journal/reading.h"
 
-#include "catalog/key_json.h"
-#include "catalog/row_json.h"
 #include "core/undo.h"
+#include "journal/first_load.h"
 #include "journal/past.h"
 #include "journal/pending.h"
+#include "store/reader.h"
 
 namespace zipper {
 namespace {
@@ -32,74 +32,62 @@ bool is_no_later(const JournalLoad& each, int64 load, int64 seq) {
   return each.seq != 0 ? seq == 0 || each.seq <= seq : seq == 0 && each.id <= load;
 }
 
-class Feed {
- public:
-  Feed(const Table& table, const ResultRows& result) : table_(table), result_(result), key_(table), row_(table) {}
+[[noreturn]] void refuse_before_start(const Table& table, const KnownPoint& point, const JournalLoad& start) {
+  if (point.load) refuse_missing_load(table, *point.load, start);
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("the journal of table \"%s\" does not reach back to that time", table.name),
+          errdetail("It starts at %s.", timestamptz_to_str(start.committed_at)));
+}
 
-  // Gives the versions at the journal's start, or after the last erase that the feed cannot tell of. Returns that one's
-  // seq.
-  int64 add_start() {
-    Past past(table_, snapshot_);
-    LoadsBackward loads(table_, snapshot_);
-    const JournalLoad* load = &loads.next();
-    for (; !load->is(kStartAction) && !is_untold_erase(*load); load = &loads.next()) past.take_back(load->id);
-    const int64 seq = load->seq;
+// Orders the loads of one table without reading them all.
+class CommitOrder {
+ public:
+  struct Place {
+    int64 order;
+    TimestampTz committed_at;
+  };
+
+  CommitOrder(const Table& table, Snapshot snapshot)
+      : table_(table), snapshot_(snapshot), own_(pending_loads(table.oid)) {}
+
+  // A load's seq is drawn soon after its id. Those of this transaction come last.
+  std::optional<Place> find(int64 id) const {
+    const JournalLoad* own = std::ranges::find(own_, id, &JournalLoad::id);
+    if (own != own_.end()) return Place{PG_INT64_MAX - (own_.end() - own), DT_NOEND};
+    if (id <= 0) return std::nullopt;
+    LoadScan loads(table_, snapshot_, id - 1);
+    const JournalLoad* load = loads.next();
+    while (load != nullptr && (load->id != id || load->is(kStartAction))) load = loads.next();
+    const std::optional<Place> place =
+        load != nullptr ? std::optional(Place{load->seq, load->committed_at}) : std::nullopt;
     loads.close();
-    past.for_each_version([&](Row row) { add(seq, kNull, row, {Entry::Kind::kInsert, {}, {}, row}); });
-    return seq;
+    return place;
   }
 
-  void add_loads(int64 after) {
-    const int64 unsettled = first_unsettled(table_, snapshot_, after);
-    StepReader steps(table_, snapshot_);
-    LoadScan loads(table_, snapshot_, after);
-    for (const JournalLoad* load = loads.next(); load != nullptr && load->seq < unsettled; load = loads.next()) {
-      if (load->is(kStartAction) || is_untold_erase(*load)) refuse_gone(after);
-      if (!load->feeds()) continue;
-      steps.read(load->id, [&](const JournalStep& step) {
-        for (const Entry& entry : step.entries) add(load->seq, bigint_value(load->id), step.key, entry);
-      });
-    }
+  // A restore may have left a provisional start before the real one.
+  JournalLoad start() const {
+    JournalLoad start{.action = kStartAction};
+    LoadScan loads(table_, snapshot_);
+    for (const JournalLoad* load = loads.next(); load != nullptr && load->is(kStartAction); load = loads.next())
+      start = {.id = load->id, .action = kStartAction, .seq = load->seq, .committed_at = load->committed_at};
     loads.close();
-    steps.close();
+    if (start.seq == 0) refuse_lost_journal(table_);
+    return start;
   }
 
  private:
-  bool is_untold_erase(const JournalLoad& load) const {
-    if (!load.is("erase") || load.seq == 0) return false;
-    bool is_untold = false;
-    StepReader steps(table_, snapshot_);
-    steps.read(load.id, [&](const JournalStep& step) { is_untold = is_untold || step.mask == 0; });
-    steps.close();
-    return is_untold;
-  }
-
-  [[noreturn]] void refuse_gone(int64 after) const {
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("the journal of table \"%s\" does not reach back to seq " INT64_FORMAT, table_.name, after),
-            errdetail("It was started, trimmed or pruned since, or a key was erased."),
-            errhint("Empty the copy, and read the feed from 0."));
-  }
-
-  void add(int64 seq, NullableDatum load, Row key, const Entry& entry) {
-    if (!entry.is_edit() && entry.kind != Entry::Kind::kErase) return;
-    const char* change = entry.after ? "insert" : "erase";
-    if (entry.before) change = entry.after ? "update" : "delete";
-    // The load may have spelled it in another way than the table does.
-    if (entry.before || entry.after) key = entry.after ? entry.after : entry.before;
-    in_scratch(scratch_, [&] {
-      result_.add({bigint_value(seq), load, text_value(change), not_null(key_.of(key)), row_.of(entry.before),
-                   row_.of(entry.after)});
-    });
-  }
-
   const Table& table_;
-  const ResultRows& result_;
-  Snapshot snapshot_ = GetActiveSnapshot();
-  KeyJson key_;
-  RowJson row_;
-  MemoryContext scratch_ = make_context();
+  Snapshot snapshot_;
+  Vector<JournalLoad> own_;
 };
+
+Entry clone_edit(const Table& table, Entry edit) {
+  for (Row* row : {&edit.before, &edit.after}) {
+    if (*row) *row = table.clone(*row);
+  }
+  if (edit.changes != nullptr) edit.changes = make<Correction>(edit.changes->clone(table));
+  return edit;
+}
 
 }  // namespace
 
@@ -138,23 +126,66 @@ void list_known(const Table& table, const KnownPoint& point, Callback<Row> visit
   LoadsBackward loads(table, GetActiveSnapshot());
   for (const JournalLoad* each = &loads.next(); !at || each->committed_at > *at; each = &loads.next()) {
     if (load && seq && is_no_later(*each, *load, *seq)) break;
-    if (each->is(kStartAction) && load) refuse_missing_load(table, *load, *each);
-    if (each->is(kStartAction)) {
-      ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-              errmsg("the journal of table \"%s\" does not reach back to that time", table.name),
-              errdetail("It starts at %s.", timestamptz_to_str(each->committed_at)));
-    }
+    if (each->is(kStartAction)) refuse_before_start(table, point, *each);
     if (each->id == load) break;
     // Of a load from before the table was distributed, only one shard has the counts.
     if (each->feeds() || table.shard_id != 0) past.take_back(each->id);
   }
   loads.close();
-  past.for_each_version(visit);
+  const auto give = [&](Row row) {
+    if (!past.first_load()) visit(row);
+  };
+  past.for_each_version(give, [](Past::Position /*position*/, const Entry& /*edit*/) {});
 }
 
-void list_feed(const Table& table, int64 after, const ResultRows& result) {
-  Feed feed(table, result);
-  feed.add_loads(after == 0 ? feed.add_start() : std::min(after, PG_INT64_MAX - 1));
+void list_known_of_key(const Table& table, const KnownPoint& point, Row key, Callback<Row> visit) {
+  Snapshot snapshot = GetActiveSnapshot();
+  const CommitOrder commits(table, snapshot);
+  const JournalLoad start = commits.start();
+  const std::optional<CommitOrder::Place> asked = point.load ? commits.find(*point.load) : std::nullopt;
+  if (point.at ? *point.at < start.committed_at : !asked) refuse_before_start(table, point, start);
+  const auto is_later = [&](const std::optional<CommitOrder::Place>& place) {
+    return place && (asked ? place->order > asked->order : place->committed_at > point.at);
+  };
+  if (table.key.null_column(key) != nullptr) return;
+
+  struct Edit {
+    int64 order;
+    int64 number;
+    Entry entry;
+  };
+  Vector<Edit> edits;
+  MemoryContext context = CurrentMemoryContext;
+  StepReader steps(table, snapshot);
+  steps.allow_lost_rows();
+  steps.skip_implied_steps();
+  std::pair<int64, std::optional<CommitOrder::Place>> last;
+  steps.read_key(key, PG_INT64_MIN, [&](int64 load, const JournalStep& step) {
+    for (const Entry& entry : step.entries) {
+      if (!entry.is_edit()) continue;
+      if (last.first != load) last = {load, commits.find(load)};
+      if (is_later(last.second))
+        in_context(context, [&] {
+          edits.push_back({last.second->order, std::ssize(edits), clone_edit(table, entry)});
+        });
+    }
+  });
+  const bool was_empty = steps.pattern() != nullptr && is_later(commits.find(steps.pattern()->load()));
+  steps.close();
+  if (was_empty) return;
+
+  KeyPast past(table);
+  Store store(table, AccessShareLock);
+  for (const StoredVersion& version : read_versions(store, key, kDawn, snapshot)) past.add(version.row);
+  store.close();
+  std::ranges::sort(edits, {}, [](const Edit& edit) { return std::pair{-edit.order, -edit.number}; });
+  for (Edit& edit : edits) {
+    if (!past.take_back(edit.entry)) refuse_untraced(table, key);
+  }
+  for (const KeyPast::Version& version : past.versions()) {
+    if (version.is_lost) refuse_lost_value(table);
+    visit(version.row);
+  }
 }
 
 }  // namespace zipper

@@ -1,4 +1,4 @@
-// The rows of zipper_journal, zipper_known and zipper_feed, as the calling statement's snapshot shows them. The caller
+// The rows of zipper_journal and zipper_known, as the calling statement's snapshot shows them. The caller
 // may read the whole table.
 #pragma once
 
@@ -17,6 +17,7 @@ struct KnownPoint {
 
 void list_journal(const Table& table, const ResultRows& result);
 void list_known(const Table& table, const KnownPoint& point, Callback<Row> visit);
-void list_feed(const Table& table, int64 after, const ResultRows& result);
+// Only that key's versions, at the cost of what the key has. A key with a NULL has none. Not for a shard.
+void list_known_of_key(const Table& table, const KnownPoint& point, Row key, Callback<Row> visit);
 
 }  // namespace zipper

@@ -1,5 +1,6 @@
 #include "journal/recorder.h"
 
+#include "journal/first_load.h"
 #include "journal/pending.h"
 #include "journal/steps.h"
 
@@ -8,14 +9,29 @@ namespace {
 
 using Kind = Entry::Kind;
 
+// Whether set_period() and the old audit columns make `before` of `after`.
 bool is_resized(const Table& table, Row before, Row after) {
-  const Row resized = table.copy(before);
-  table.set_period(resized, table.period(after));
+  const Row resized = table.copy(after);
+  table.set_period(resized, table.period(before));
   const bool same = std::ranges::all_of(table.columns, [&](const Column& column) {
-    return column.kind == ColumnKind::kDropped || column.identical(resized, after);
+    // The same pointer spares fetching a large value.
+    const bool is_shared = !before.nulls[column.index] && !resized.nulls[column.index] &&
+                           before.values[column.index] == resized.values[column.index];
+    return is_shared || column.kind == ColumnKind::kDropped || column.kind == ColumnKind::kAudit ||
+           column.identical(resized, before);
   });
   pfree(resized.values);
   return same;
+}
+
+// nullptr if they are the same in both rows.
+const Correction* audit_changes(const Table& table, Row before, Row after) {
+  if (identical_values(table.audit, before, after)) return nullptr;
+  auto* changes = make<Correction>(Correction{{}, before});
+  for (const Column& column : table.audit) {
+    if (!column.identical(before, after)) changes->columns.push_back(column);
+  }
+  return changes;
 }
 
 // Nothing that ends before this time is needed to take the entry back.
@@ -45,6 +61,7 @@ struct Recorder::Buffer {
   StepWriter steps;
   int64 part = 0;
   EditCounts edits;
+  Vector<Entry> held;
 };
 
 Recorder* Recorder::open(const Table& table, Load* load) {
@@ -77,6 +94,7 @@ void Recorder::flush() {
 }
 
 void Recorder::begin(KeyMask mask, Row key) {
+  Assert(!is_holding_);
   mask_ = mask;
   key_ = key;
   is_open_ = false;
@@ -92,10 +110,51 @@ void Recorder::open_step() {
   is_open_ = true;
 }
 
-void Recorder::add(const Entry& entry) {
+void Recorder::write(const Entry& entry) {
   if (!is_open_) open_step();
   buffer_->steps.add(entry);
+}
+
+void Recorder::add(const Entry& entry) {
+  if (is_holding_ && Pattern::takes(entry)) {
+    buffer_->held.push_back(entry);
+    if (entry.changes != nullptr) buffer_->held.back().changes = make<Correction>(*entry.changes);
+  } else if (is_holding_ && entry.kind == Kind::kInsert && follows_pattern(table_.period(entry.after))) {
+    buffer_->held.clear();
+    is_holding_ = false;
+  } else {
+    end_plan();
+    write(entry);
+  }
   pending_->load.first_at = std::min(pending_->load.first_at, earliest(table_, entry));
+}
+
+// The pattern of a shard would not fit the keys of the others, once their records are gathered.
+void Recorder::expect_first_load() {
+  is_first_load_ =
+      is_first_load_ || (table_.shard_id == 0 && !BatchScan::in_order(table_.oid, RecordKind::kStep).first());
+  if (buffer_ == nullptr) buffer_ = in_context(context_, [&] { return make<Buffer>(table_); });
+}
+
+void Recorder::begin_plan(Row key) {
+  begin_key(key);
+  is_holding_ = is_first_load_;
+}
+
+void Recorder::end_plan() {
+  if (!std::exchange(is_holding_, false)) return;
+  for (const Entry& entry : buffer_->held) write(entry);
+  buffer_->held.clear();
+}
+
+// A key's inserts come in the order of time, so the first is open only if it is the only one.
+bool Recorder::follows_pattern(Period period) {
+  if (!period.is_open()) return false;
+  if (pattern_ != nullptr) return pattern_->matches(buffer_->held, period.start);
+  pattern_ =
+      in_context(context_, [&] { return make<Pattern>(table_, pending_->load.id, buffer_->held, period.start); });
+  pattern_->store();
+  return true;
 }
 
 void Recorder::begin_key(Row key) { begin(table_.key.all(), key); }
@@ -118,10 +177,16 @@ void Recorder::ranked(Time at, Row before) {
 void Recorder::edited(Row before, Row after) {
   if (load_ != nullptr && pending_->load.is("erase")) return;
   if (before && after) {
-    add({is_resized(table_, before, after) ? Kind::kResize : Kind::kUpdate, {}, before, after});
+    const bool resizes = is_resized(table_, before, after);
+    add({resizes ? Kind::kResize : Kind::kUpdate,
+         {},
+         before,
+         after,
+         resizes ? audit_changes(table_, before, after) : nullptr});
     ++buffer_->edits.changed;
   } else {
-    add({before ? Kind::kDelete : Kind::kInsert, {}, before, after});
+    const Kind removal = load_ != nullptr && pending_->load.is("prune") ? Kind::kPrune : Kind::kDelete;
+    add({before ? removal : Kind::kInsert, {}, before, after});
     ++(before ? buffer_->edits.removed : buffer_->edits.added);
   }
 }

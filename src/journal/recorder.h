@@ -5,6 +5,7 @@
 
 namespace zipper {
 
+class Pattern;
 struct Entry;
 struct PendingLoad;
 
@@ -28,6 +29,12 @@ class Recorder {
   // and each edit, in an order in which versions never overlap. An insert has no `before`, and a removal no `after`.
   void edited(Row before, Row after);
 
+  // For a merge that has found the table empty and has it to itself: the steps that begin_plan() and end_plan()
+  // enclose may be left to a pattern; see first_load.h.
+  void expect_first_load();
+  void begin_plan(Row key);
+  void end_plan();
+
   bool is_of_plain_writes() const { return load_ == nullptr; }
   // Whether the load's snapshots stand for its unchanged rows, which then need no entry.
   bool implies_unchanged_rows() const { return load_ != nullptr && load_->snapshot; }
@@ -48,6 +55,8 @@ class Recorder {
 
   void begin(KeyMask mask, Row key);
   void open_step();
+  void write(const Entry& entry);
+  bool follows_pattern(Period period);
 
   const Table& table_;
   Load* load_;
@@ -59,6 +68,11 @@ class Recorder {
   KeyMask mask_ = 0;
   Row key_;
   bool is_open_ = false;
+
+  bool is_first_load_ = false;
+  const Pattern* pattern_ = nullptr;
+  // Whether the step may yet turn out to follow the pattern. Its entries are held back until that is known.
+  bool is_holding_ = false;
 };
 
 }  // namespace zipper

@@ -6,6 +6,8 @@
 
 namespace zipper {
 
+class Pattern;
+
 class StepWriter {
  public:
   // Steps of another `group` than 0 can also be listed by themselves, as BatchScan::of_group() does.
@@ -24,6 +26,8 @@ class StepWriter {
  private:
   void add_record(const Entry& entry, int64 role, Row key);
   bool joins_last(const Entry& entry, int64 role, Row row);
+  void add_edit(const Entry& entry);
+  void set_period(Field start, Field end, Row row);
   void add_role(int64 role);
   void add_value(const Column& column, Row row, bool is_part_lost);
   void add_row(const Entry& entry, int64 role, Row row);
@@ -35,6 +39,8 @@ class StepWriter {
   bool begins_step_ = false;
   // The last entry, if its record holds only a time, and so has room for the sighting or the edit that follows.
   std::optional<Entry> bare_;
+  // If the last record is of a resize: what that took off the version's end.
+  std::optional<Period> vacated_;
 };
 
 class StepReader {
@@ -44,12 +50,23 @@ class StepReader {
   using Skip = Callback<KeyMask, Row, bool&>;
   using Visit = Callback<const JournalStep&>;
 
+  // Visits the key and the start of each of the table's versions.
+  using VersionScan = Callback<Callback<Row, Time>>;
+
   // Refuses (40001) a snapshot from before the table's columns last changed.
   StepReader(const Table& table, Snapshot snapshot);
   void close() { MemoryContextDelete(scratch_); }
 
   // Without it, a step that holds a lost row or key is refused (55000).
   void allow_lost_rows() { allows_lost_ = true; }
+
+  // For records whose table lies elsewhere. It must last as long as this object.
+  void scan_versions_by(const VersionScan& scan) { version_scan_ = &scan; }
+
+  // nullptr unless the journal has a first load; see first_load.h.
+  const Pattern* pattern();
+  // From now on, the steps that the pattern stands for are left out. Finding them takes a look at the table.
+  void skip_implied_steps() { reads_implied_ = false; }
 
   // A load's steps in their order. Each lasts only for the call, as does what the call allocates.
   void read(int64 load, Visit visit) { read(load, nullptr, visit); }
@@ -68,6 +85,11 @@ class StepReader {
   struct Placed;
 
   void read(int64 load, const Skip* skip, Visit visit);
+  void read_stored(int64 first, int64 last, const Skip* skip, Visit visit);
+  void read_implied(const Skip* skip, Visit visit);
+  void scan_starts(Callback<Row, Time> visit) const;
+  std::optional<Time> implied_start(Row key, std::span<const Placed> stored) const;
+  void read_outlines(const Placed& placed, Entry& entry) const;
   void visit_steps(std::span<Placed> records, const Skip* skip, Callback<int64, const JournalStep&> visit) const;
   void keep_records(const Batch& batch, RecordSet& stored, std::span<const uint32> chosen,
                     Vector<Placed>& records) const;
@@ -80,6 +102,10 @@ class StepReader {
   Row defaults_ = make_row(table_.width());
   Vector<int> lost_defaults_;
   bool allows_lost_ = false;
+  const VersionScan* version_scan_ = nullptr;
+  bool reads_implied_ = true;
+  std::optional<const Pattern*> pattern_;
+  MemoryContext context_ = CurrentMemoryContext;
   MemoryContext scratch_ = make_context();
 };
 

@@ -138,7 +138,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   if (adopted_at_ != kDawn && is_cut_at(history, adopted_at_)) ++keys_cut_short_;
   note_cut_by_reject(history);
   blanks_.note_key(history);
-  if (options_.dry_run) return;
+  if (options_.dry_run) return bulk_.applier.preview(history);
   if (!resolution.periods.empty()) superseded_.note(history);
   bulk_.applier.apply(history);
 }

@@ -200,6 +200,7 @@ class Merge {
 
   void read_ascending() {
     sorted_insert_ = make<SortedInsert>(table_);
+    expect_first_load();
     settle_evidence(nullptr);
     read([&](const SourceRow& row) {
       if (row.deleted || !sorted_insert_->is_ascending(row.row)) return add_pending(row);
@@ -247,7 +248,12 @@ class Merge {
     keys_.watch_later_snapshots(dated_from);
   }
 
+  void expect_first_load() {
+    if (Recorder* journal = bulk_.applier.journal()) journal->expect_first_load();
+  }
+
   void apply() {
+    if (was_empty_) expect_first_load();
     if (sorted_insert_ == nullptr) settle_evidence(&pending_keys_);
     pending_.for_each_key([&](Row key, std::span<KeyInput> inputs) {
       if (inputs.empty() || !repeats_first_row(key, inputs.front())) apply_key(key, inputs);

@@ -111,14 +111,19 @@ bool may_restore_records(Oid relation) {
   return false;
 }
 
+// A table has one journal. The one that zipper_track has started for an empty table gives way to the one that arrives.
+void make_way_for_batch(Oid relation, const Batch& batch, const RecordSet& records) {
+  if (batch.kind == RecordKind::kColumns && batch.last == 0) remove_batches(relation, RecordKind::kColumns, 0);
+  if (batch.kind == RecordKind::kCommit && is_start(records)) remove_lone_start(relation);
+  if (batch.kind == RecordKind::kLoad || batch.kind == RecordKind::kCommit)
+    reserve_load_id(std::max(batch.first, batch.last));
+}
+
 void restore_batch(Oid relation, Datum filing, const char* records) {
   const Batch batch = batch_filed_as(filing);
   const RecordSet& restored = batch_from_text(records);
-  // A table has one journal. The one that zipper_track has started for an empty table gives way to the dump's.
-  if (batch.kind == RecordKind::kColumns && batch.last == 0) remove_batches(relation, RecordKind::kColumns, 0);
-  if (batch.kind == RecordKind::kCommit && is_start(restored)) remove_lone_start(relation);
+  make_way_for_batch(relation, batch, restored);
   insert_batch(relation, batch, restored);
-  if (batch.kind == RecordKind::kLoad || batch.kind == RecordKind::kCommit) reserve_load_id(batch.last);
 }
 
 // The ids of all tables' loads come from one sequence, which no owner of a table may use up. A superuser can take it

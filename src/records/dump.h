@@ -20,6 +20,8 @@ Datum filing_of(const Batch& batch);
 bool may_restore_records(Oid relation);
 
 // Takes the last two columns of such a row.
+// Before a batch arrives from another database. Among other things, no id or seq that it names is drawn from now on.
+void make_way_for_batch(Oid relation, const Batch& batch, const RecordSet& records);
 void restore_batch(Oid relation, Datum filing, const char* records);
 
 // Makes sure that no later load gets this id.

@@ -4,6 +4,10 @@
 #include "records/store.h"
 #include "records/writer.h"
 
+extern "C" {
+#include <catalog/pg_subscription_rel.h>
+}
+
 namespace zipper {
 namespace {
 
@@ -21,6 +25,20 @@ bool are_subscribed(Oid relation) {
 }
 
 }  // namespace
+
+bool is_subscribed_without_records(Oid relation) {
+  Relation subscribed = table_open(SubscriptionRelRelationId, AccessShareLock);
+  const bool has_none = RelationGetNumberOfBlocks(subscribed) == 0;
+  table_close(subscribed, AccessShareLock);
+  if (has_none) return false;
+  Sql sql = open_records();
+  const bool found = sql.run(R"(
+      SELECT srsubid FROM pg_subscription_rel WHERE coalesce(pg_partition_root(srrelid), srrelid)::oid = $1
+      EXCEPT SELECT srsubid FROM pg_subscription_rel WHERE srrelid = $2)",
+                             {oid_parameter(relation), oid_parameter(record_home(relation).heap)}) > 0;
+  sql.close();
+  return found;
+}
 
 bool erase_records(const Table& table, Row key) {
   BatchRewriter rewriter(table);

@@ -17,6 +17,9 @@ void refile_records(const Table& table, RecordKind kind);
 void rename_in_records(Oid relation, const char* from, const char* to);
 void drop_from_records(Oid relation, const char* column);
 
+// Whether logical replication writes to the table, or a partition of it, and brings no records along.
+bool is_subscribed_without_records(Oid relation);
+
 // Stores anew each batch of the kind for which `change` sets its last argument.
 void change_batches(Oid relation, RecordKind kind, Callback<Batch&, RecordSet&, bool&> change);
 

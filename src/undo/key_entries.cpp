@@ -110,7 +110,8 @@ void KeyEntries::add_step(ListedLoad& load, const JournalStep& step) {
   const bool changes = may_change(load, step);
   for (const Entry& entry : step.entries) {
     if (entry.is_edit()) {
-      if (entry.before) add(sorter_.start(entry.before), place, {Kind::kDelete}, changes);
+      const Entry removal = entry.kind == Kind::kResize ? entry : Entry{Kind::kDelete};
+      if (entry.before) add(sorter_.start(entry.before), place, removal, changes);
       if (entry.after) add(sorter_.start(entry.after), place, {Kind::kInsert}, changes);
     } else if (entry.is_evidence()) {
       add_evidence(step.mask, step.key, place, entry, changes);
@@ -131,7 +132,6 @@ void KeyEntries::add_evidence(KeyMask mask, Row key, int64 load, const Entry& en
   scopes_.add(mask, key, {load, steps_, ++places_, entry.kind, entry.at, about});
 }
 
-// An entry's changes travel through the sort in the row, with a byte for each column that says whether it has one.
 void KeyEntries::add(Row row, int64 load, const Entry& entry, bool changes) {
   int extra = table_.width();
   for (const Datum value :
@@ -139,24 +139,8 @@ void KeyEntries::add(Row row, int64 load, const Entry& entry, bool changes) {
         CharGetDatum(static_cast<char>(entry.kind)), Int64GetDatum(ticks(entry.at)), BoolGetDatum(changes)}) {
     row.set(extra++, {value, false});
   }
-  if (entry.changes != nullptr) {
-    char* columns = make_array<char>(table_.width());
-    for (const Column& column : entry.changes->columns) columns[column.index] = 1;
-    copy_values(entry.changes->columns, entry.changes->values, row);
-    row.set(extra, not_null(PointerGetDatum(cstring_to_text_with_len(columns, table_.width()))));
-  }
+  if (entry.changes != nullptr) row.set(extra, not_null(entry.changes->pack_into(table_, row)));
   sorter_.add();
-}
-
-const Correction* KeyEntries::changes_in(Row row) const {
-  const NullableDatum packed = row.get(table_.width() + kColumns);
-  if (packed.isnull) return nullptr;
-  const char* columns = VARDATA_ANY(DatumGetByteaPP(packed.value));
-  auto* changes = make<Correction>(Correction{{}, row});
-  for (const Column& column : table_.columns) {
-    if (columns[column.index] != 0) changes->columns.push_back(column);
-  }
-  return changes;
 }
 
 void KeyEntries::read_evidence() {
@@ -177,7 +161,7 @@ bool KeyEntries::gather(Row key, KeyWrites& writes) {
                          .kind = static_cast<Kind>(DatumGetChar(extras[kKind])),
                          .at = Time{DatumGetInt64(extras[kAt])},
                          .row = row,
-                         .changes = changes_in(row)};
+                         .changes = Correction::unpack(table_, row, row.get(table_.width() + kColumns))};
     changes = changes || DatumGetBool(extras[kMayChange]);
     if (Entry{entry.kind}.is_edit()) last = std::max(last, entry.load);
     writes.add(entry);

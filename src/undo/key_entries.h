@@ -34,7 +34,6 @@ class KeyEntries {
   void add_step(ListedLoad& load, const JournalStep& step);
   void add_evidence(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes);
   void add(Row row, int64 load, const Entry& entry, bool changes);
-  const Correction* changes_in(Row row) const;
 
   Store& store_;
   const Table& table_;

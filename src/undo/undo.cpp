@@ -89,6 +89,7 @@ class Undo {
     // The values that open no version reach into earlier ones, and any version may hold the key's highest rank.
     const Time from = rows.values().has_uncompared() || !table_.sequence.empty() ? kDawn : plan_.from;
     const std::span<StoredVersion> stored = history.versions_from(from);
+    writes.fill_outlines(stored);
     core::Stored now;
     for (const StoredVersion& version : stored) {
       if (version.period.end >= from) now.versions.push_back(rows.add_version(version.row));
@@ -106,7 +107,7 @@ class Undo {
     history.replace(plan_.loads.size() == 1 ? rows.rows_of(replayed.versions) : rows.rows_of(replayed.versions, stored),
                     from);
     if (!history.edits().empty()) ++load_.counts.updated;
-    if (dry_run_) return;
+    if (dry_run_) return bulk_.applier.preview(history);
     check_domains(history);
     bulk_.applier.apply(history);
     write_ranks(key, now.ranks, replayed.ranks, rows);

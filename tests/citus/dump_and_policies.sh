@@ -17,7 +17,7 @@ on alone "SELECT FROM zipper_distribute('t')"
 expect "$late" 2020-01-09 alone
 expect "SELECT count(*) FROM zipper_asof('2020-01-05') WHERE relation::text <> 't_one'" 20 alone
 expect "$counts('t', 's', '2020-01-07', 'snapshot'); SELECT versions FROM zipper_status('t')" $'20|0|20|0|0\n60' alone
-expect "SELECT FROM zipper_track('t', journal => true); BEGIN; UPDATE t SET v = 'all';
+expect "SELECT FROM zipper_trim_journal('t', now()); BEGIN; UPDATE t SET v = 'all';
   SELECT FROM zipper_correct('t', '{\"k\": 1}', NULL, '2020-01-02'); $(printf 'DELETE FROM t WHERE k = %s;' 2 3 4 5) COMMIT;
   SELECT string_agg(action, ' ') FROM zipper_journal('t')" 'write correct write' alone
 

@@ -7,7 +7,7 @@ new_server main -c max_prepared_transactions=16
 quietly sql <<'SQL'
 CREATE EXTENSION zipper;
 CREATE TABLE t (k int, v int);
-SELECT zipper_track('t', 'k', grain => 'timestamptz');
+SELECT zipper_track('t', 'k', grain => 'timestamptz', journal => false);
 INSERT INTO t SELECT k, 0, '2020-01-01' FROM generate_series(1, 200) k;
 SELECT zipper_track('t', journal => true);
 CREATE VIEW extract AS SELECT k, (random() * 3)::int AS v FROM generate_series(1, 20) k;

@@ -108,3 +108,8 @@ done
 quietly sql -c "SELECT zipper_erase('desks', '{\"id\": 3}')"
 expect_equal "an erase reaches the subscriber" desks
 expect "and its records" "$(sql -c "$records")" sql -d subscriber -c "$records"
+
+# A cutover: the subscriber takes the writes, and the feed's reader goes on there.
+position=$(sql -d subscriber -c "SELECT max(seq) FROM zipper_feed('desks')")
+quietly sql -d subscriber -c "INSERT INTO desks (id, v) VALUES (1000, 1000)"
+expect "seq goes on rising on a subscriber" 1 sql -d subscriber -c "SELECT count(*) FROM zipper_feed('desks', $position)"

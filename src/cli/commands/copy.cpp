@@ -87,7 +87,11 @@ class Copy {
   }
 
   void gather_records() {
-    const std::string& key = holders_.front()->key;
+    const std::string key =
+        holders_.front()->key + ", " +
+        target_.value("SELECT quote_ident(start_column) FROM " + session_.extension.qualified("zipper_tables") +
+                          " WHERE relation = $1::regclass",
+                      {table_});
     Names stages;
     std::string parent;
     for (const CopySource& source : sources_) {
@@ -97,7 +101,7 @@ class Copy {
       if (source.is_parent) {
         parent = stage;
       } else {
-        source.send("SELECT DISTINCT " + key + " FROM " + source.name, target_, stage);
+        source.send("SELECT " + key + " FROM " + source.name, target_, stage);
         stages.push_back(stage);
       }
     }

@@ -162,7 +162,7 @@ std::string track(const Layout& layout) {
   const char* tag = layout.tag == Tag::Ignored ? ", ignore => 'tag'" : ", overwrite => 'tag'";
   return cat("SELECT zipper_track('", layout.table, "', '", layout.key_columns(), "', grain => '", layout.grain,
              "', bounds => '", layout.bounds, "', open_end => '", layout.open_end, "', time_zone => 'UTC'",
-             layout.tag == Tag::None ? "" : tag, layout.journal ? ", journal => true" : "", ");\n");
+             layout.tag == Tag::None ? "" : tag, layout.journal ? "" : ", journal => false", ");\n");
 }
 
 std::string open_literal(const Layout& layout) {

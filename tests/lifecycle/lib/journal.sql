@@ -1,6 +1,6 @@
 -- A table whose journal has a little of everything, and a report on it.
 CREATE TABLE journaled (k text, gone int, price numeric, tags text[]);
-SELECT zipper_track('journaled', 'k');
+SELECT zipper_track('journaled', 'k', journal => false);
 INSERT INTO journaled VALUES ('old', 0, 1.0, '{}', '2020-01-01');
 SELECT zipper_track('journaled', journal => true);
 CREATE TABLE journal_source (k, gone, price, tags) AS VALUES ('old', 0, 1.0, '{}'::text[]), ('né', 0, 2.50, '{NULL,"a b"}');
