@@ -13,6 +13,8 @@ class WithoutEvidence final : public KeyFacts {
 
   bool same(ValueId left, ValueId right) override { return facts_.same(left, right); }
   Time evidence_after(Time /*time*/) override { return kNever; }
+  // The observations within a period and at its end only shape it. Nothing was seen then.
+  bool sights_undated() override { return false; }
 
  private:
   KeyFacts& facts_;
