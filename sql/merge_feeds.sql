@@ -80,7 +80,8 @@ CREATE TABLE events (k, v, big, dt, n) AS VALUES (1, 'a', '{1}', d(1), 1), (1, N
   (1, 'c', '?', d(3), 4), (1, '?', '?', d(4), 5), (2, 'x', '?', d(1), 6);
 SELECT load('SELECT * FROM events WHERE n < 3', NULL, :marked), story();
 SELECT load('TABLE events', NULL, :marked), story();
--- Delivered again, it changes nothing. A late row is refused only if it keeps a value.
+-- Delivered again, it changes nothing. Without a journal, a late row is refused only if it keeps a value.
+SELECT zipper_track('t', journal => false);
 SELECT load('SELECT * FROM events WHERE n = 2', NULL, :marked);
 SELECT refusal(format('SELECT load(%L, NULL, %L)', $$SELECT 1 k, 'z' v, '?' big, d(2) dt, 1 n$$, :marked));
 SELECT load($$SELECT 1 k, 'z' v, '{9}' big, d(2) dt, 1 n$$, NULL, :marked), story();

@@ -99,6 +99,8 @@ SELECT load($$SELECT * FROM (VALUES (1, NULL, 'B', d(3)), (1, 'AA', NULL, d(4)),
   $$date_column => 'dt', ignore_nulls => true$$), story();
 SELECT load($$SELECT 1 k, NULL b$$, 4, 'partial => true, ignore_nulls => true');
 SELECT load($$SELECT 1 k, NULL b$$, 4, 'partial => true'), story();
+-- Without a journal, they cannot come late.
+SELECT zipper_track('t', journal => false);
 SELECT refusal($q$SELECT load($$SELECT 1 k, 'z' a$$, 3, 'partial => true')$q$);
 SELECT load($$SELECT 2 k, 'z' a, NULL b$$, 2, 'ignore_nulls => true');
 -- A key that comes back starts afresh.

@@ -57,9 +57,9 @@ SELECT story();
 INSERT INTO t VALUES (1, 'b', 'dated', 'newer', ahead(0)), (1, 'b', 'late', 'late', ahead(-1));
 SELECT story();
 
--- An undated partial row keeps the values in force now, and a dated one before what is scheduled is late.
+-- An undated partial row keeps the values in force now, and so does a dated one before what is scheduled.
 SELECT counts(m) FROM zipper_merge('t', stage($$SELECT 1 AS k, 'partial' AS v$$), partial => true) m;
-SELECT zipper_merge('t', 's', ahead(1), partial => true);
+SELECT counts(m) FROM zipper_merge('t', 's', ahead(1), partial => true) m;
 SELECT story();
 
 -- So does a row with an end that is in force now.

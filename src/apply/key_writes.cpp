@@ -22,10 +22,10 @@ bool ListedLoad::needs(const Table& table, const Entry& entry) const {
 }
 
 ListedLoad listed_load(JournalLoad load, bool is_undone) {
-  for (const char** words : {&load.action, &load.ranked_by, &load.uncompared}) {
+  for (const char** words : {&load.action, &load.ranked_by, &load.uncompared, &load.actor, &load.note}) {
     if (*words != nullptr) *words = pstrdup(*words);
   }
-  load.role = load.actor = load.note = nullptr;
+  load.role = nullptr;
   KeyWrite::Kind kind = KeyWrite::Kind::kInputs;
   if (load.is("rollback")) kind = KeyWrite::Kind::kRollBack;
   if (load.is("retract") && load.reach != kDawn) kind = KeyWrite::Kind::kRetract;

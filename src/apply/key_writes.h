@@ -9,7 +9,7 @@
 namespace zipper {
 
 struct ListedLoad {
-  // The load lacks its role, actor and note.
+  // The load lacks its role.
   JournalLoad load;
   core::KeyWrite::Kind kind;
   bool counts;

@@ -36,6 +36,17 @@ Plan plan_correction(std::span<const Version> versions, Period corrected, std::s
 // Joins the neighbours that are equal in the compared columns. A boundary that goes leaves a sighting.
 Plan plan_compaction(std::span<const Version> versions, KeyFacts& facts, Values& values);
 
+// A start or an end that a write makes is signed by its actor. Any other keeps the signature of the stored version that
+// has it, which this function gives, or else nullptr.
+template <typename Stored>
+const Stored* signer_of(std::span<const Stored> versions, const Plan& plan, Time Period::*side, Time time) {
+  const Outcome* outcome = std::ranges::lower_bound(plan.outcomes, time, {}, &Outcome::at);
+  if (outcome != plan.outcomes.end() && outcome->at == time && is_change(outcome->change)) return nullptr;
+  const auto found =
+      std::ranges::lower_bound(versions, time, {}, [&](const Stored& each) { return each.period.*side; });
+  return found != versions.end() && found->period.*side == time ? &*found : nullptr;
+}
+
 // In a table with a horizon, explicit periods and corrections replace what was scheduled. These functions give the
 // times at which no sighting may stay, as it would end a later undated write where nothing is scheduled any more. An
 // explicit period's own start is scheduled, but a correction's ends are not.

@@ -55,6 +55,21 @@ class Resolver {
  private:
   bool is_ranked(const Input& input) const { return ranking_ != nullptr && input.ranked; }
 
+  // The lower rivals that the highest may keep values from, lowest first. One that has such a value is judged here.
+  Vector<Input> lenders_of(Rivals rivals, Period period) {
+    const ValueId highest = rivals.back().value;
+    Vector<Input> lenders;
+    bool is_vacant = false;
+    for (Rivals lower = without_highest(rivals); !lower.empty(); lower = without_highest(lower)) {
+      const Input& input = lower.back();
+      if (input.is_reserve && !is_vacant) continue;
+      is_vacant = input.is_row() && filler_->fold(highest, input.value) != highest && rejects_outranked(input, period);
+      if (!is_vacant) lenders.push_back(input);
+    }
+    std::ranges::reverse(lenders);
+    return lenders;
+  }
+
   // The highest of the rivals, made whole. It keeps values from the lower ones that `counts`, back to a deletion, and
   // then from `before`. There is no result if it is rejected.
   template <typename Counts>
@@ -63,7 +78,8 @@ class Resolver {
     if (!highest.is_row()) return kAbsent;
     if (filler_ == nullptr) return highest.value;
     ValueId value = highest.value;
-    for (Rivals lower = without_highest(rivals); !lower.empty(); lower = without_highest(lower)) {
+    const Vector<Input> lenders = lenders_of(rivals, period);
+    for (Rivals lower = lenders; !lower.empty(); lower = without_highest(lower)) {
       if (!counts(lower.back())) continue;
       if (!lower.back().is_row()) {
         before = kAbsent;
@@ -130,12 +146,13 @@ class Resolver {
         if (rejects_outranked(input, {at, kNever})) continue;
         if (&input == highest && (input.is_row() || input.kind == Kind::kDeletion)) result_.outranked.push_back(at);
         if (refill_) refill_->lend(input);
+        while (rivals.size() > 1 && without_highest(rivals).back().is_reserve) rivals = without_highest(rivals);
         continue;
       }
       const bool is_filled = filler_ != nullptr && input.is_row();
       const bool is_refilled = is_filled && refill_ && input.dated;
       ValueId before = kAbsent;
-      if (is_filled) before = is_refilled ? refill_->before(input, without_highest(rivals)) : held_before(at);
+      if (is_filled) before = is_refilled ? refill_->before(input, lenders_of(rivals, {at, kNever})) : held_before(at);
       const Rivals folded = is_refilled ? rivals.last(1) : rivals;
       if (const std::optional<ValueId> value = complete(folded, before, {at, kNever}, counts)) {
         observe(input, *value);

@@ -44,6 +44,8 @@ struct Input {
   bool ranked = true;
   // The end of its own period, if it has one.
   Time until = kDawn;
+  // A duplicate that gave way to the next input. It counts only if that one is rejected, and lends it no value.
+  bool is_reserve = false;
 
   bool is_row() const { return kind == Kind::kRow; }
   bool has_period() const { return until != kDawn; }
@@ -84,7 +86,8 @@ class Filler {
   virtual ValueId fold(ValueId later, ValueId earlier) = 0;
   // The input's `value` without gaps, given what the key holds just before `period`. kAbsent rejects the row.
   virtual ValueId complete(const Input& input, ValueId value, ValueId before, Period period) = 0;
-  // Whether a row that has lost by its rank is rejected too. An undo could otherwise make a version of it.
+  // Whether a row that has lost by its rank is rejected too. It could otherwise lend its values, or an undo could make
+  // a version of it.
   virtual bool rejects_outranked(const Input& /*input*/, Version /*stored*/) { return false; }
 
  protected:

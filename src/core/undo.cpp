@@ -22,8 +22,12 @@ Vector<T> copy_of(const Vector<T>& items) {
 
 // What winding back finds out about a write that counts.
 struct Recalled : WriteInputs {
-  // For a correction: whether its changes, as they are read now, give what it left.
-  bool is_explained = true;
+  // For a correction: the parts of versions that it found, and those that it left.
+  Vector<Version> found{};
+  Vector<Version> left{};
+  // A version whose start it made, and one whose end it made.
+  ValueId opened = kAbsent;
+  ValueId closed = kAbsent;
   // For a write that lacks its inputs: what was in force at each one's time before it, and whether the first was late.
   Vector<ValueId> replaced{};
   bool was_late = false;
@@ -31,10 +35,11 @@ struct Recalled : WriteInputs {
 
 class Replayer final : KeyState, RankFacts, Filler {
  public:
-  Replayer(const Stored& now, UndoValues& values)
+  Replayer(const Stored& now, UndoValues& values, Echoes* echoes)
       : stored_{copy_of(now.versions), copy_of(now.sightings), copy_of(now.snapshots), copy_of(now.key_lists),
                 copy_of(now.ranks)},
-        values_(values) {}
+        values_(values),
+        echoes_(echoes) {}
 
   Replayed run(std::span<const KeyWrite> writes) {
     Vector<Recalled> recalled;
@@ -43,9 +48,12 @@ class Replayer final : KeyState, RankFacts, Filler {
       if (!wind_back(writes[index], recalled.back())) return {Verdict::kUntraced, index, {}};
     }
     for (std::size_t index = 0; index < writes.size(); ++index) {
-      if (writes[index].counts && !play(writes[index], recalled[writes.size() - 1 - index])) {
-        return {Verdict::kDepends, index, {}};
-      }
+      const Recalled& own = recalled[writes.size() - 1 - index];
+      if (!writes[index].counts) continue;
+      const Vector<ValueId> before = in_force_when_said();
+      if (values_.is_audited()) signature_ = values_.signature(index, own.opened, own.closed);
+      if (!play(writes[index], own)) return {Verdict::kDepends, index, {}};
+      if (echoed_write_ != nullptr && &writes[index] > echoed_write_) note_echo(writes[index], own, before);
     }
     return {Verdict::kDone, 0, stored_};
   }
@@ -97,38 +105,96 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   // Winding back.
 
-  // There is no result if the changes can no longer be read.
-  std::optional<Vector<Version>> corrected_parts(Version correction) {
-    const Vector<Version> parts = parts_within(stored_.versions, correction.period);
-    for (Version& part : parts) {
-      part.value = correction.value == kAbsent ? kAbsent : values_.corrected(part.value, correction.value, false);
-      if (part.value == kAbsent && correction.value != kAbsent) return std::nullopt;
+  // The versions that the write has added and left.
+  Vector<Version> added_by(const KeyWrite& write) {
+    Vector<Version> added;
+    for (const Trace& trace : write.traces) {
+      if (trace.kind != Trace::Kind::kVersion || !trace.added) continue;
+      const Version left = stretch_at(trace.version.period.start);
+      if (left.value != kAbsent && left.period == trace.version.period) added.push_back(left);
     }
-    return parts;
+    return added;
   }
 
-  // A trigger may have changed the corrected rows, or a column may have been retyped since.
-  bool explains(Version correction, std::span<const Version> left) {
-    if (correction.value == kAbsent) return true;
-    const std::optional<Vector<Version>> parts = corrected_parts(correction);
-    return parts && std::ranges::all_of(*parts, [&](const Version& part) {
-             const auto [period, value] = core::stretch_at(left, part.period.start);
-             return value != kAbsent && period.end >= part.period.end && same(value, part.value);
-           });
+  void find_signatures(std::span<const Version> added, Recalled& recalled) {
+    for (const auto [period, value] : added) {
+      const Version at_start = stretch_at(period.start);
+      if (at_start.value == kAbsent || at_start.period.start != period.start || !same(at_start.value, value))
+        recalled.opened = value;
+      const Version at_end = stretch_at(period.end + -1);
+      if (!period.is_open() && (at_end.value == kAbsent || at_end.period.end != period.end)) recalled.closed = value;
+    }
   }
 
   bool wind_back(const KeyWrite& write, Recalled& recalled) {
-    const bool corrects = write.counts && write.kind == KeyWrite::Kind::kCorrect;
-    const Vector<Version> left = corrects ? parts_within(stored_.versions, write.correction.period) : Vector<Version>();
     if (write.counts && write.kind == KeyWrite::Kind::kInputs) recalled = {inputs_of(write, stored_.versions, values_)};
+    if (echoes_ != nullptr && write.position.load == echoes_->of_load) note_said(write);
+    const bool corrects = write.counts && write.kind == KeyWrite::Kind::kCorrect;
+    if (corrects) recalled.left = parts_within(stored_.versions, write.correction.period);
+    const Vector<Version> added = write.counts && values_.is_audited() ? added_by(write) : Vector<Version>();
     for (std::size_t index = write.traces.size(); index-- > 0;) {
       if (!take_back(stored_, write.traces[index])) return false;
     }
-    if (corrects) recalled.is_explained = explains(write.correction, left);
+    if (corrects) recalled.found = parts_within(stored_.versions, write.correction.period);
+    find_signatures(added, recalled);
     if (!write.lacks_inputs || recalled.inputs.empty()) return true;
     recalled.was_late = is_late(recalled.inputs.front().at);
     for (const Input& input : recalled.inputs) recalled.replaced.push_back(stretch_at(input.at).value);
     return true;
+  }
+
+  // Finding the later writes that say what the echoed load said.
+
+  static Vector<Time> times_of(const KeyWrite& write, const WriteInputs& said) {
+    Vector<Time> times = copy_of(said.snapshots);
+    for (const Input& input : said.inputs) {
+      if (input.kind != Input::Kind::kSkipped) times.push_back(input.at);
+    }
+    if (said.key_list != kNever) times.push_back(said.key_list);
+    if (write.kind == KeyWrite::Kind::kCorrect) times.push_back(write.correction.period.start);
+    std::ranges::sort(times);
+    return times;
+  }
+
+  void note_said(const KeyWrite& write) {
+    echoed_write_ = &write;
+    has_echoed_change_ =
+        has_echoed_change_ || std::ranges::count(write.traces, Trace::Kind::kVersion, &Trace::kind) > 0;
+    const WriteInputs said =
+        write.kind == KeyWrite::Kind::kInputs ? inputs_of(write, stored_.versions, values_) : WriteInputs{};
+    for (const Time at : times_of(write, said)) said_.push_back({at, stretch_at(at).value, true});
+  }
+
+  Vector<ValueId> in_force_when_said() {
+    Vector<ValueId> values;
+    for (const Observation& said : said_) values.push_back(stretch_at(said.at).value);
+    return values;
+  }
+
+  bool forgets_as_echoed(const KeyWrite& write) const {
+    if (write.kind != echoed_write_->kind) return false;
+    if (write.kind == KeyWrite::Kind::kRollBack) return write.at <= echoed_write_->at;
+    return said_.empty() && write.kind != KeyWrite::Kind::kInputs && write.kind != KeyWrite::Kind::kAsGiven &&
+           write.at == echoed_write_->at;
+  }
+
+  // Call it once the write has been played.
+  void note_echo(const KeyWrite& write, const Recalled& recalled, std::span<const ValueId> before) {
+    using Kind = Echoes::Kind;
+    const Kind agreement = has_echoed_change_ ? Kind::kRepeatsChange : Kind::kAgrees;
+    if (forgets_as_echoed(write)) return echoes_->found.push_back({write.position.load, agreement});
+    const Vector<Time> times = times_of(write, recalled);
+    for (std::size_t place = 0; !times.empty() && place < said_.size(); ++place) {
+      const auto is_said = [&, said = said_[place].value](ValueId value) {
+        return value == said || (value != kAbsent && said != kAbsent && same(value, said));
+      };
+      const bool is_of_that_time = std::ranges::binary_search(times, said_[place].at);
+      if (!is_said(stretch_at(said_[place].at).value)) {
+        if (is_of_that_time) echoes_->found.push_back({write.position.load, Kind::kDisagrees});
+      } else if (is_of_that_time || !is_said(before[place])) {
+        echoes_->found.push_back({write.position.load, agreement});
+      }
+    }
   }
 
   // Playing again. Each function returns false if it would have to guess.
@@ -139,7 +205,7 @@ class Replayer final : KeyState, RankFacts, Filler {
     ranked_versions_.clear();
     if (values_.has_sequence()) ranking_.emplace(static_cast<RankFacts&>(*this));
     if (write.kind == KeyWrite::Kind::kInputs) return resolve_again(write, recalled);
-    if (write.kind == KeyWrite::Kind::kCorrect) return recalled.is_explained && correct_again(write);
+    if (write.kind == KeyWrite::Kind::kCorrect) return correct_again(write, recalled);
     if (write.kind == KeyWrite::Kind::kCompact) {
       store(stored_.versions, plan_compaction(stored_.versions, *this, values_));
       return true;
@@ -196,13 +262,40 @@ class Replayer final : KeyState, RankFacts, Filler {
     store(tail, plan);
   }
 
-  bool correct_again(const KeyWrite& write) {
+  // What the correction makes of a part of a version. One that is as the correction found it becomes what it became
+  // then, and any other meets the triggers again. There is no result if the changes no longer say what they did, as
+  // after a change of the columns.
+  std::optional<ValueId> correct_part(Version part, ValueId changes, const Recalled& recalled) {
+    if (changes == kAbsent) return kAbsent;
+    const ValueId corrected = values_.corrected(part.value, changes, false);
+    if (corrected == kAbsent) return std::nullopt;
+    const ValueId found = core::stretch_at(recalled.found, part.period.start).value;
+    const ValueId left = core::stretch_at(recalled.left, part.period.start).value;
+    const ValueId expected = found != kAbsent ? values_.corrected(found, changes, false) : kAbsent;
+    const bool is_explained = found == kAbsent || (left != kAbsent && same(expected, left));
+    if (!is_explained && left != kAbsent && same(found, part.value)) return with_uncompared(left, corrected);
+    const ValueId triggered = corrected != part.value ? values_.after_triggers({part.period, corrected}) : corrected;
+    if (triggered != kAbsent) return triggered;
+    return is_explained ? std::optional(corrected) : std::nullopt;
+  }
+
+  ValueId with_uncompared(ValueId value, ValueId from) {
+    for (const Uncompared columns : {Uncompared::kIgnored, Uncompared::kOverwritten, Uncompared::kSequence})
+      value = values_.take(value, columns, from);
+    return value;
+  }
+
+  bool correct_again(const KeyWrite& write, const Recalled& recalled) {
     const Period period = write.correction.period;
     const ValueId changes = write.correction.value;
-    const std::optional<Vector<Version>> parts = corrected_parts(write.correction);
-    if (!parts) return false;
+    const Vector<Version> parts = parts_within(stored_.versions, period);
+    for (Version& part : parts) {
+      const std::optional<ValueId> value = correct_part(part, changes, recalled);
+      if (!value) return false;
+      part.value = *value;
+    }
     const std::span<const Version> tail = tail_from(period.start);
-    Plan plan = plan_correction(tail, period, *parts, write.clock, *this, values_);
+    Plan plan = plan_correction(tail, period, parts, write.clock, *this, values_);
     keep_recalled_values(plan, recall_around({&period, 1}, *this), false, write.clock, values_);
     for (Run& run : plan.runs) {
       if (changes != kAbsent && run.period.overlaps(period)) run.value = values_.corrected(run.value, changes, true);
@@ -220,7 +313,7 @@ class Replayer final : KeyState, RankFacts, Filler {
       return version.period.start == at || version.period.end == at;
     };
     if (rolls_back) {
-      replace(tail, roll_back(tail, at));
+      replace(tail, {.runs = roll_back(tail, at), .sightings = {}, .outcomes = {}});
     } else if (std::ranges::any_of(tail, is_bounded)) {
       Resolution resolved;
       resolve_retraction(at, *this, resolved);
@@ -276,11 +369,20 @@ class Replayer final : KeyState, RankFacts, Filler {
     drop_sightings(stored_.sightings, superseded);
     for (const Time at : plan.sightings) add_time(stored_.sightings, at);
     for (const Time at : ranking_ ? ranking_->sightings() : std::span<const Time>()) add_time(stored_.sightings, at);
-    replace(tail, plan.runs);
+    replace(tail, plan);
   }
 
-  void replace(std::span<const Version> tail, std::span<const Run> runs) {
+  void replace(std::span<const Version> tail, const Plan& plan) {
     assert(tail.data() + tail.size() == stored_.versions.end());
+    const auto signer = [&](Time Period::*side, Time time) {
+      const Version* stored = signer_of(tail, plan, side, time);
+      return stored != nullptr ? stored->value : signature_;
+    };
+    const std::span<Run> runs = plan.runs;
+    for (Run& run : values_.is_audited() ? runs : std::span<Run>()) {
+      run.value = values_.sign(run.value, signer(&Period::start, run.period.start),
+                               run.period.is_open() ? kAbsent : signer(&Period::end, run.period.end));
+    }
     stored_.versions.truncate(stored_.versions.size() - tail.size());
     for (const Run& run : runs) stored_.versions.push_back({run.period, run.value});
     ranked_versions_.clear();
@@ -293,6 +395,13 @@ class Replayer final : KeyState, RankFacts, Filler {
   JournalPosition position_;
   std::optional<Ranking> ranking_;
   Vector<RankedVersion> ranked_versions_;
+  ValueId signature_ = kAbsent;
+
+  // The echoed load: its first write, and what was in force at its times just after it.
+  Echoes* echoes_;
+  const KeyWrite* echoed_write_ = nullptr;
+  Vector<Observation> said_;
+  bool has_echoed_change_ = false;
 };
 
 }  // namespace
@@ -307,8 +416,8 @@ std::int64_t Undos::take(std::int64_t load, std::int64_t undoes) {
   return undone_by;
 }
 
-Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values) {
-  return Replayer(now, values).run(writes);
+Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values, Echoes* echoes) {
+  return Replayer(now, values, echoes).run(writes);
 }
 
 }  // namespace zipper::core

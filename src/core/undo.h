@@ -48,6 +48,15 @@ class UndoValues : public Values, public InputValues {
 
   // The value with a correction's changes, or only those to ignored columns. kAbsent if they can no longer be read.
   virtual ValueId corrected(ValueId value, ValueId changes, bool only_ignored) = 0;
+  // The corrected value as the users' BEFORE INSERT triggers leave it, or kAbsent if the table has none.
+  virtual ValueId after_triggers(Version /*corrected*/) { return kAbsent; }
+
+  virtual bool is_audited() const { return false; }
+  // A value that has the actor and note of that write in all audit columns. They are those of a start or an end that it
+  // made, if either value is not kAbsent.
+  virtual ValueId signature(std::size_t /*write*/, ValueId /*opened*/, ValueId /*closed*/) { return kAbsent; }
+  // `value` with the signature of the start of one value and that of the end of another, which is kAbsent if open.
+  virtual ValueId sign(ValueId value, ValueId /*opener*/, ValueId /*closer*/) { return value; }
 
  protected:
   ~UndoValues() = default;
@@ -67,8 +76,26 @@ struct Replayed {
   Stored stored;
 };
 
+// The later writes that speak of the times of one load.
+struct Echoes {
+  enum class Kind : std::uint8_t {
+    // It says what that load said, which had changed the key.
+    kRepeatsChange,
+    // Likewise where that load had changed nothing.
+    kAgrees,
+    kDisagrees,
+  };
+  struct Echo {
+    std::int64_t load;
+    Kind kind;
+  };
+
+  std::int64_t of_load;
+  Vector<Echo> found{};
+};
+
 // What would be stored had only the writes that count been made. They come oldest first. `now` must hold all that
 // ends at or after the earliest time in them, and all versions if the table has a sequence or overwritten columns.
-Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values);
+Replayed replay(const Stored& now, std::span<const KeyWrite> writes, UndoValues& values, Echoes* echoes = nullptr);
 
 }  // namespace zipper::core

@@ -18,6 +18,8 @@ struct KeyInput {
   // Both as in SourceRow.
   NullableDatum kept{0, true};
   NullableDatum raw{0, true};
+  // As in core::Input.
+  bool is_reserve = false;
 
   bool is_row() const { return kind == Kind::kRow; }
 };

@@ -119,7 +119,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
     const bool has_row = input.row && input.kind != Kind::kSkipped;
     const ValueId value =
         has_row ? history.values().add({.row = input.row, .gaps = completer_.gaps_of(input)}) : kAbsent;
-    inputs_.push_back({input.at, value, input.kind, true, has_row, input.until});
+    inputs_.push_back({input.at, value, input.kind, true, has_row, input.until, input.is_reserve});
   }
   if (!options_.is_dated()) stamp(history);
   if (snapshot_counts_.size() > 1 && is_listed_twice(snapshots)) ++extract_.repeated_keys;

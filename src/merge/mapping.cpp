@@ -72,7 +72,10 @@ Mapping::Mapping(const Table& table, Relation source, const MergeOptions& option
     const int from = find_column(descriptor, column.name);
     const bool is_needed = column.kind == ColumnKind::kKey || column.kind == ColumnKind::kSequence;
     const bool may_lack = options.partial || options.mirror || column.kind != ColumnKind::kCompared;
-    const bool is_nulled = from == kNoColumn && !may_lack && options.missing_columns == MissingColumns::kNull;
+    // An ignored column with a default, such as loaded_at, is the table's own, and no source is expected to have it.
+    const bool is_own = column.kind == ColumnKind::kIgnored && table.attribute(column.index).atthasdef;
+    const bool is_nulled =
+        from == kNoColumn && !is_own && !options.mirror && options.missing_columns == MissingColumns::kNull;
     if (from == kNoColumn && (is_needed || !(may_lack || is_nulled))) refuse_lacking(table, source, column);
     if (from != kNoColumn) (column.is_data() ? data : keys).push_back({from, column.index});
     if (is_nulled) nulled.push_back(column);

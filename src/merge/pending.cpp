@@ -155,6 +155,22 @@ const PendingRows::SortedRow* PendingRows::settle_tie(std::span<const SortedRow>
   return agree ? &tied.front() : nullptr;
 }
 
+// The other duplicates, in the order in which they stand in for a rejected one.
+void PendingRows::add_reserves(std::span<const SortedRow> tied, const SortedRow& chosen,
+                               Vector<KeyInput>& inputs) const {
+  Vector<const SortedRow*> others;
+  for (const SortedRow& entry : tied) {
+    if (&entry != &chosen) others.push_back(&entry);
+  }
+  std::ranges::sort(others, {}, [&](const SortedRow* entry) {
+    return (options_.duplicates == Duplicates::kFirst ? 1 : -1) * DatumGetInt64(entry->details.values[kPosition]);
+  });
+  for (const SortedRow* entry : others) {
+    inputs.push_back(input_of(*entry));
+    inputs.back().is_reserve = true;
+  }
+}
+
 void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
   const Row key = tied.front().row;
   if (!source_.rejects().are_allowed()) refuse_conflict(key, at);
@@ -181,6 +197,8 @@ bool PendingRows::choose_ranked(std::span<const SortedRow> entries, Time at, Vec
     }
     inputs.push_back(input_of(*chosen));
     if (!inputs.back().is_row()) break;
+    if (options_.duplicates != Duplicates::kRefuse && source_.rejects().are_allowed())
+      add_reserves(entries.first(count), *chosen, inputs);
     matters = matters && leaves_values_open(*chosen);
     entries = entries.subspan(count);
   }

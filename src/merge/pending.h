@@ -50,6 +50,7 @@ class PendingRows {
   bool say_the_same(const SortedRow& left, const SortedRow& right) const;
   bool leaves_values_open(const SortedRow& entry) const;
   const SortedRow* settle_tie(std::span<const SortedRow> tied) const;
+  void add_reserves(std::span<const SortedRow> tied, const SortedRow& chosen, Vector<KeyInput>& inputs) const;
   Fault conflict(Row key) const;
   void reject_tie(std::span<const SortedRow> tied, Time at);
   Row take_time(Row first, Vector<KeyInput>& inputs);

@@ -121,7 +121,8 @@ bool RowCompleter::is_rejected(const KeyInput& given) const {
 void RowCompleter::reject(const core::Input& input, Fault fault) {
   const KeyInput& given = given_[&input - first_input_];
   rejects_.add(fault, given.raw.value, given.row, input.at);
-  if (input.has_period()) rejected_.push_back(given.raw.value);
+  if (!input.has_period() && std::exchange(rejected_at_, input.at) != input.at) rejected_.clear();
+  rejected_.push_back(given.raw.value);
 }
 
 ValueId RowCompleter::complete(const core::Input& input, ValueId value, ValueId before, Period period) {

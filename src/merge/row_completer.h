@@ -57,8 +57,10 @@ class RowCompleter final : core::Filler {
   KeyHistory* history_ = nullptr;
   std::span<const KeyInput> given_;
   const core::Input* first_input_ = nullptr;
-  // The source rows that it has rejected. A row that overlaps others comes as several inputs.
+  // The source rows that it has rejected. A row that overlaps others comes as several inputs. Without periods, only
+  // those of one time are kept.
   Vector<Datum> rejected_;
+  Time rejected_at_ = kDawn;
 };
 
 }  // namespace zipper

@@ -1,7 +1,5 @@
 #include "undo/key_rows.h"
 
-#include "apply/audit.h"
-#include "catalog/actor.h"
 #include "pg/call.h"
 #include "sequence/order.h"
 
@@ -14,11 +12,14 @@ Row row_with(std::span<const StoredVersion> stored, Time Period::*side, Time tim
   return found != stored.end() && found->period.*side == time ? found->row : Row{};
 }
 
+std::span<const Column> opening_columns(const Table& table) { return {table.audit.data(), 2}; }
+std::span<const Column> closing_columns(const Table& table) { return {table.audit.data() + 2, 2}; }
+
 }  // namespace
 
-core::Replayed KeyRows::replay(core::Stored& now) {
+core::Replayed KeyRows::replay(core::Stored& now, core::Echoes* echoes) {
   writes_.add_stored_evidence(now);
-  return core::replay(now, writes_.writes(), *this);
+  return core::replay(now, writes_.writes(), *this, echoes);
 }
 
 core::Recaller* KeyRows::recaller(core::JournalPosition position) {
@@ -60,9 +61,6 @@ Vector<Row> KeyRows::rows_of(std::span<const core::Version> versions) const {
 Vector<Row> KeyRows::rows_of(std::span<const core::Version> versions, std::span<const StoredVersion> stored) {
   const Vector<Row> rows = rows_of(versions);
   if (!table_.surrogates.empty()) give_ids(rows, stored);
-  for (std::size_t index = table_.audit.empty() ? 0 : rows.size(); index-- > 0;) {
-    sign(rows[index], row(versions[index].value), index + 1 < rows.size() ? rows[index + 1] : Row{}, stored);
-  }
   return rows;
 }
 
@@ -85,29 +83,35 @@ void KeyRows::give_ids(std::span<const Row> rows, std::span<const StoredVersion>
   }
 }
 
-// A boundary keeps the signature that it has, or had in the row that the values come from. A new one is the undo's.
-void KeyRows::sign(Row row, Row source, Row next, std::span<const StoredVersion> stored) const {
-  const Period period = table_.period(row);
-  const std::span<const Column> opening(table_.audit.data(), 2);
-  const std::span<const Column> closing(table_.audit.data() + 2, 2);
-  const Row opener = row_with(stored, &Period::start, period.start);
-  if (opener && same_values(table_.compared, opener, row)) {
-    copy_values(opening, opener, row);
-  } else if (table_.period(source).start != period.start) {
-    row.set(opening[0].index, text_value(current_actor()));
-    row.set(opening[1].index, text_value(current_note()));
+ValueId KeyRows::after_triggers(core::Version corrected) {
+  if (writer_ == nullptr || !writer_->has_before_insert_triggers()) return kAbsent;
+  const Row result = table_.copy(row(corrected.value));
+  table_.set_period(result, corrected.period);
+  const Row offered = writer_->run_before_triggers(result);
+  for (const Column& column : table_.columns) {
+    if (is_correctable(column)) result.set(column.index, offered.get(column.index));
   }
-  const bool is_followed = next && table_.period(next).start == period.end;
-  const Row follower = row_with(stored, &Period::start, period.end);
-  // If something else comes after an end now, the write that signed that end is no longer its cause.
-  const bool has_same_sequel = follower ? is_followed && same_values(table_.compared, follower, next) : !is_followed;
-  if (const Row closer = row_with(stored, &Period::end, period.end); closer && has_same_sequel) {
-    copy_values(closing, closer, row);
-  } else if (is_followed) {
-    for (const std::size_t column : {0, 1}) row.set(closing[column].index, next.get(opening[column].index));
-  } else if (table_.period(source).end != period.end) {
-    sign_end(table_, row);
+  return values_.add_row(result);
+}
+
+// The load has the actor and note with which it began, but each of its statements may have had others.
+ValueId KeyRows::signature(std::size_t write, ValueId opened, ValueId closed) {
+  const JournalLoad& load = writes_.load_of(write);
+  std::array actor_and_note{text_value(load.actor), text_value(load.note)};
+  if (opened != kAbsent || closed != kAbsent) {
+    const std::span<const Column> columns = opened != kAbsent ? opening_columns(table_) : closing_columns(table_);
+    const Row made = row(opened != kAbsent ? opened : closed);
+    actor_and_note = {made.get(columns[0].index), made.get(columns[1].index)};
   }
+  const Row signature = make_row(table_.width());
+  for (std::size_t place = 0; place < table_.audit.size(); ++place)
+    signature.set(table_.audit[place].index, actor_and_note[place % 2]);
+  return values_.add_row(signature);
+}
+
+ValueId KeyRows::sign(ValueId value, ValueId opener, ValueId closer) {
+  value = values_.with(value, opening_columns(table_), row(opener));
+  return values_.with(value, closing_columns(table_), closer != kAbsent ? row(closer) : make_row(table_.width()));
 }
 
 }  // namespace zipper

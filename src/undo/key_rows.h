@@ -3,6 +3,7 @@
 
 #include "apply/key_recall.h"
 #include "core/undo.h"
+#include "store/writer.h"
 #include "undo/undo_plan.h"
 
 namespace zipper {
@@ -17,7 +18,9 @@ class KeyRows final : public core::UndoValues {
   // Lets a late write of the replay recall the key's inputs. A scope has none.
   void consult(JournalLookup& journal, KeyHistory& history) { recall_.emplace(journal, history, values_); }
   // Call it once only. It adds the stored evidence among the entries to `now`.
-  core::Replayed replay(core::Stored& now);
+  core::Replayed replay(core::Stored& now, core::Echoes* echoes = nullptr);
+  // Lets a correction meet the users' triggers again.
+  void fire_triggers(Writer& writer) { writer_ = &writer; }
 
   KeyValues& values() { return values_; }
   // The row must last as long as this object.
@@ -25,8 +28,8 @@ class KeyRows final : public core::UndoValues {
 
   // The versions just as they were stored.
   Vector<Row> rows_of(std::span<const core::Version> versions) const;
-  // A replay takes a version's values from wherever they were seen. This gives it its own ids and audit columns:
-  // those that it has among `stored`, or had before, or else new ones.
+  // A replay takes a version's values from wherever they were seen. This gives it its own ids: those that it has among
+  // `stored`, or had before, or else new ones.
   Vector<Row> rows_of(std::span<const core::Version> versions, std::span<const StoredVersion> stored);
 
  private:
@@ -43,16 +46,20 @@ class KeyRows final : public core::UndoValues {
   ValueId complete(ValueId value, ValueId before, ValueId last) override;
   core::Recaller* recaller(core::JournalPosition position) override;
   ValueId corrected(ValueId value, ValueId changes, bool only_ignored) override;
+  ValueId after_triggers(core::Version corrected) override;
+  bool is_audited() const override { return !table_.audit.empty(); }
+  ValueId signature(std::size_t write, ValueId opened, ValueId closed) override;
+  ValueId sign(ValueId value, ValueId opener, ValueId closer) override;
 
   Row row(ValueId value) const { return values_.row(value); }
   void give_ids(std::span<const Row> rows, std::span<const StoredVersion> stored);
-  void sign(Row row, Row source, Row next, std::span<const StoredVersion> stored) const;
 
   Store& store_;
   const Table& table_;
   KeyValues values_;
   KeyWrites writes_;
   std::optional<KeyRecall> recall_;
+  Writer* writer_ = nullptr;
 };
 
 }  // namespace zipper
