@@ -1,9 +1,12 @@
 CREATE FUNCTION zipper_internal.follows() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
-CREATE FUNCTION zipper_internal.follow_begin() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_follow_begin';
 CREATE FUNCTION zipper_internal.follow_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_follow_row';
-CREATE FUNCTION zipper_internal.follow_end() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_end_statement';
+CREATE FUNCTION zipper_internal.queue_row() RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_queue_row';
+GRANT EXECUTE ON FUNCTION zipper_internal.queue_row TO PUBLIC;
 CREATE FUNCTION zipper_internal.follow_truncate() RETURNS trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_follow_truncate';
+-- Only the dumps of older releases name these two.
+CREATE FUNCTION zipper_internal.follow_begin() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
+CREATE FUNCTION zipper_internal.follow_end() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 
 CREATE FUNCTION zipper_follow(source regclass, history text DEFAULT NULL, key text DEFAULT NULL,
     grain regtype DEFAULT 'timestamptz', ignore text DEFAULT NULL, audit boolean DEFAULT NULL,

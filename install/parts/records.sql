@@ -43,6 +43,8 @@ ALTER TABLE zipper_internal.record_store ENABLE ROW LEVEL SECURITY;
 CREATE POLICY readable ON zipper_internal.record_store FOR SELECT USING (zipper_internal.may_read(relation));
 
 CREATE SEQUENCE zipper_internal.loads_load_id_seq;
+-- The time of the last transaction that wrote a followed history. src/follow/commit_clock.cpp explains it.
+CREATE SEQUENCE zipper_internal.commit_clock;
 
 -- The tracked tables that are unlogged. Whatever empties them empties this too.
 CREATE UNLOGGED TABLE zipper_internal.crash_markers (relation zipper_internal.table_reference NOT NULL);

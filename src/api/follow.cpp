@@ -46,14 +46,8 @@ ZIPPER_FUNCTION(zipper_unfollow) {
   PG_RETURN_VOID();
 }
 
-ZIPPER_FUNCTION(zipper_follow_begin) {
-  const TriggerData& call = trigger_call(fcinfo, TRIGGER_EVENT_BEFORE, false);
-  Relation source = call.tg_relation;
-  if (const Table* history = fills_unfinished_table(call) ? nullptr : find_history(source, RowExclusiveLock)) {
-    Statement::begin(*history, RelationGetRelid(source), Writer::Setting::kFollow);
-  }
-  PG_RETURN_POINTER(nullptr);
-}
+// True leaves the row to the trigger's function.
+ZIPPER_FUNCTION(zipper_queue_row) { PG_RETURN_BOOL(!follow_row_in_condition(fcinfo)); }
 
 ZIPPER_FUNCTION(zipper_follow_row) {
   follow_row(trigger_call(fcinfo, TRIGGER_EVENT_AFTER, true), fcinfo->flinfo);

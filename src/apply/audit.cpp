@@ -11,8 +11,8 @@ std::span<const Column> closing_columns(const Table& table) { return {table.audi
 
 Row signature(const Table& table) {
   const Row row = make_row(table.width());
-  const NullableDatum actor = text_value(current_actor());
-  const NullableDatum note = text_value(current_note());
+  const NullableDatum actor = text_value(actor_for(table));
+  const NullableDatum note = text_value(note_for(table));
   for (const std::span<const Column> columns : {opening_columns(table), closing_columns(table)}) {
     row.set(columns[0].index, actor);
     row.set(columns[1].index, note);
@@ -47,6 +47,8 @@ void sign(const Table& table, KeyHistory& history) {
 }
 
 void sign_end(const Table& table, Row row) {
+  // An end that moves to the commit's time is still the same author's.
+  if (table.stamp != nullptr) return;
   copy_values(closing_columns(table), table.period(row).is_open() ? make_row(table.width()) : signature(table), row);
 }
 

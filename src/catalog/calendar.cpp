@@ -135,7 +135,7 @@ Time Calendar::end_of_horizon() const {
 }
 
 Time Calendar::clock() const {
-  const TimestampTz given = follows_origin_ ? origin_clock() : 0;
+  const TimestampTz given = follows_origin_ ? origin_clock() : pinned_;
   const TimestampTz now = given != 0 ? given : GetCurrentTransactionStartTimestamp();
   if (now != clock_read_at_) {
     clock_ = time_of(now);

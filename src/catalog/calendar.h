@@ -58,6 +58,7 @@ class Calendar {
   Time clock() const;
   // For a shard: while it works for a call on the coordinator, the clock is that call's.
   void follow_origin() { follows_origin_ = true; }
+  void pin_clock(TimestampTz time) { pinned_ = time; }
   // What separates the versions that two transactions write at one clock time.
   int64 step() const { return step_; }
   Time tomorrow() const { return clock() + (is_daily() ? 1 : USECS_PER_DAY); }
@@ -84,6 +85,7 @@ class Calendar {
   int64 step_ = 0;
   const Interval* horizon_ = nullptr;
   bool follows_origin_ = false;
+  TimestampTz pinned_ = 0;
   // Time zone arithmetic is too slow to repeat for each row.
   mutable TimestampTz clock_read_at_ = DT_NOBEGIN;
   mutable Time clock_{};

@@ -15,6 +15,7 @@ constexpr std::array kLists{std::pair{"key", &Settings::key},
                             std::pair{"serial", &Settings::serials},
                             std::pair{"exclude", &Settings::exclude},
                             std::pair{"retired", &Settings::retired},
+                            std::pair{"column_time", &Settings::column_times},
                             std::pair{"audit_column", &Settings::audit_columns}};
 // A flag that is off is left out.
 constexpr std::array kFlags{std::pair{"sharded", &Settings::sharded},

@@ -43,7 +43,8 @@ struct Settings {
 
   // For the history of a followed table:
   Names exclude;
-  Names retired;  // columns that stopped being filled, without a version to show it
+  Names retired;       // columns that stopped being filled, without a version to show it
+  Names column_times;  // read them with follow/column_times.h
   bool alters_in_place = false;
   bool follows_security = false;  // it gets row security when its source does
   bool unfollowed = false;        // its source was dropped or unfollowed, at some time

@@ -4,6 +4,7 @@
 #include "catalog/calendar.h"
 #include "catalog/key.h"
 #include "catalog/settings.h"
+#include "catalog/stamp.h"
 
 namespace zipper {
 
@@ -32,6 +33,8 @@ struct Table {
   int current_column = kNoColumn;
   // The table whose history this is, if zipper_follow made it so.
   Oid follows = InvalidOid;
+  // Set only in the copy through which the source's changes are written. Such writes neither keep nor heed evidence.
+  Stamp* stamp = nullptr;
   // Citus's id, if this is a shard of a distributed table.
   int64 shard_id = 0;
 

@@ -5,6 +5,7 @@
 #include "follow/access.h"
 #include "follow/follow.h"
 #include "follow/mirror.h"
+#include "follow/queue.h"
 #include "follow/upkeep.h"
 
 namespace zipper {
@@ -27,8 +28,10 @@ std::optional<ColumnChanges> changes_by(const AlterTableStmt& alter) {
     const AlterTableType type = command.subtype;
     const auto* column = reinterpret_cast<const ColumnDef*>(command.def);
     if (type == AT_AddColumn) changes.added.push_back(column->colname);
-    if (type == AT_AlterColumnType)
-      changes.retyped.push_back({command.name, recast_by(column->raw_default, command.name)});
+    if (type == AT_AlterColumnType) {
+      const Node* clause = column->raw_default;
+      changes.retyped.push_back({command.name, recast_by(clause, command.name), keeps_meaning(clause, command.name)});
+    }
     if (type == AT_AlterColumnType || compat::sets_expression(type)) changes.rewritten.push_back(command.name);
     changes.has_other_rows = changes.has_other_rows || type == AT_AttachPartition || detaches(type);
     drops = drops || type == AT_DropColumn;
@@ -134,9 +137,26 @@ void before_drop_types(const DropStmt& drop) {
         (drop.behavior != DROP_CASCADE || has_name(history->settings.key, column))) {
       continue;
     }
+    flush_history(history->oid);
     as_upkeep([&] { keep_as_text(history->oid, column); });
   }
   sql.close();
+}
+
+// Queued changes name rows by their places, which a rewrite voids, and find keys through the index.
+void flush_before_change(Node* command) {
+  if (!has_queued_changes() || is_upkeep()) return;
+  const auto flush = [](Oid relation) {
+    flush_history(link_of_source(relation).history);
+    flush_history(link_of_history(relation).history);
+  };
+  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) {
+    std::ranges::for_each(tables_changed_with(alter->relation), flush);
+  }
+  const auto* drop = command_as<DropStmt>(command, T_DropStmt);
+  for (const ListCell& name : cells(drop != nullptr && drop->removeType == OBJECT_INDEX ? drop->objects : NIL)) {
+    flush(IndexGetRelation(relation_named(makeRangeVarFromNameList(static_cast<List*>(name.ptr_value))), true));
+  }
 }
 
 // Tells whether a history has yet to catch up.
@@ -184,6 +204,7 @@ void after_drop_tables() {
 }  // namespace
 
 void before_followed_change(Node* command) {
+  flush_before_change(command);
   guard_before_change(command);
   std::ranges::for_each(tables_to_drop(command), detach_if_followed);
   const auto* drop = command_as<DropStmt>(command, T_DropStmt);

@@ -4,6 +4,7 @@
 #include "track/format.h"
 #include "track/loaders.h"
 #include "upgrade/old_names.h"
+#include "upgrade/old_triggers.h"
 #include "upgrade/records.h"
 #include "upgrade/tables.h"
 
@@ -43,6 +44,9 @@ void keep_records_passing(Oid relation) {
 
 void before_restored_command(Node* command) {
   accept_old_names(command);
+  if (auto* create = command_as<CreateTrigStmt>(command, T_CreateTrigStmt)) {
+    if (is_internal(create->funcname, "follow_row")) add_follow_condition(*create);
+  }
   if (auto* create = command_as<CreateStatsStmt>(command, T_CreateStatsStmt)) accept_existing_statistics(*create);
 }
 

@@ -4,6 +4,7 @@
 #include "catalog/citus.h"
 #include "ddl/distributed.h"
 #include "evidence/batch.h"
+#include "follow/column_times.h"
 #include "read/views.h"
 #include "track/constraints.h"
 #include "track/equip.h"
@@ -32,13 +33,18 @@ const Table* table_above(Oid relation) {
   return table;
 }
 
+// A partition of a followed table has a clone of the trigger.
+bool is_followed_itself(Relation relation) {
+  const Trigger* trigger = find_trigger(relation, "follow_row");
+  return trigger != nullptr && !trigger->tgisclone;
+}
+
 // Refuses a change that the settings no longer fit.
 void after_alter_table(Oid relation) {
   Relation opened = relation_open(relation, AccessShareLock);
   const Table* table = find_table(opened);
-  // PostgreSQL does not see a history as in use before its first row, and lets a column be renamed even then.
   if (table != nullptr) Statement::require_none(*table, "ALTER TABLE");
-  if (table != nullptr || find_trigger(opened, "follow_begin") != nullptr) require_whole_table(opened);
+  if (table != nullptr || is_followed_itself(opened)) require_whole_table(opened);
   relation_close(opened, NoLock);
 }
 
@@ -51,6 +57,7 @@ void after_rename_column(Oid relation, const char* from, const char* to) {
   std::ranges::for_each(settings->key, rename);
   if (settings->audit) settings->audit_columns = audit_names(*settings);
   replace_uncompared(*settings, from, to);
+  rename_in_column_times(*settings, from, to);
   for (const char** name : {&settings->start_column, &settings->end_column, &settings->current_column}) rename(*name);
   write_settings(relation, *settings);
   after_alter_table(relation);

@@ -99,7 +99,7 @@ void Evidence::look_after(Time after) {
 }
 
 void Evidence::list_after(Time after) {
-  if (settled_ || after >= listed_after_) return;
+  if (settled_ || after >= listed_after_ || table_.stamp != nullptr) return;
   // A late statement's rows go back and forth in time, and what it keeps of the earlier times is little.
   if (has_later_ && listed_after_ != kNever) after = kDawn;
   look_after(after);

@@ -36,10 +36,12 @@ class Evidence {
 
   void forget_outer(const Evidence& closed) { outer_ = outer_ == &closed ? closed.outer_ : outer_; }
   void add_sighting(Time time, Row key) {
+    if (table_.stamp != nullptr) return;
     new_sightings_.add(time, key);
     has_sighted_ = true;
   }
   void add_undated_sighting(Time time, Row key, bool has_table) {
+    if (table_.stamp != nullptr) return;
     undated_.add(time, key, has_table);
     has_sighted_ = true;
   }

@@ -1,5 +1,6 @@
 #include "follow/columns.h"
 
+#include "follow/column_times.h"
 #include "follow/source_heap.h"
 #include "pg/compat_follow.h"
 #include "read/remake_views.h"
@@ -77,19 +78,20 @@ void add_constant_column(Oid history, const FormData_pg_attribute& column, Nulla
   restore_settings(level);
 }
 
-void retype_column(Link link, const FormData_pg_attribute& column, Recast recast) {
+void retype_column(Link link, const FormData_pg_attribute& column, Retype retype) {
   const char* name = NameStr(column.attname);
-  if (convert_past(require_table(link.history, NoLock), column, recast)) return;
+  if (convert_past(require_table(link.history, NoLock), column, retype.recast)) return;
   const char* aside = move_aside(link, name);
   add_column(link.history, column);
   edit_settings(link.history, [&](Settings& settings) { replace_uncompared(settings, aside, name); });
   retire_column(link.history, aside);
+  note_new_form(link.history, name, aside, retype.keeps_meaning);
 }
 
-Recast recast_of(const ColumnChanges& changes, const char* name) {
+Retype retype_of(const ColumnChanges& changes, const char* name) {
   const auto* found =
       std::ranges::find_if(changes.retyped, [&](const Retype& each) { return strcmp(each.column, name) == 0; });
-  return found != changes.retyped.end() ? found->recast : Recast::kCast;
+  return found != changes.retyped.end() ? *found : Retype{name, Recast::kCast};
 }
 
 // Tells whether the current versions may now differ from the source's rows in this column.
@@ -107,17 +109,18 @@ bool follow_column(Link link, const FormData_pg_attribute& column, const ColumnC
                                                       ? constant_of(link.source, column)
                                                       : std::nullopt;
     add_constant_column(link.history, column, constant.value_or(NullableDatum{0, true}));
+    note_new_column(link.history, name);
     return !constant;
   }
   const FormData_pg_attribute& old = history.attribute(kept->index);
-  const Recast recast = recast_of(changes, name);
-  if (recast == Recast::kExpression || old.atttypid != column.atttypid || old.atttypmod != column.atttypmod ||
-      old.attcollation != column.attcollation) {
-    // A view would block the new type, or go on showing the column that was moved aside.
-    without_views(link.history, [&] { retype_column(link, column, recast); });
-    return true;
-  }
-  return has_name(changes.rewritten, name) || has_name(changes.added, name);
+  const Retype retype = retype_of(changes, name);
+  const bool is_retyped = retype.recast == Recast::kExpression || old.atttypid != column.atttypid ||
+                          old.atttypmod != column.atttypmod || old.attcollation != column.attcollation;
+  // A view would block the new type, or go on showing the column that was moved aside.
+  if (is_retyped) without_views(link.history, [&] { retype_column(link, column, retype); });
+  // The values that the history has under this name are those of a column that was dropped.
+  if (has_name(changes.added, name)) note_new_column(link.history, name);
+  return is_retyped || has_name(changes.rewritten, name) || has_name(changes.added, name);
 }
 
 }  // namespace
@@ -181,6 +184,7 @@ void follow_rename(Link link, const char* from, const char* to) {
   } else if (history.find_column(from) != nullptr) {
     if (namesake != nullptr) move_aside(link, to);
     rename_column(link.history, from, to);
+    note_renamed_column(link.history, from, to, namesake != nullptr && !is_zippers(namesake->kind));
   }
 }
 

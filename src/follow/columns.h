@@ -10,6 +10,7 @@ namespace zipper {
 struct Retype {
   const char* column;
   Recast recast;
+  bool keeps_meaning = true;
 };
 
 // What a command has just done to the source, as far as the catalog does not show it.

@@ -60,6 +60,21 @@ Recast recast_by(const Node* clause, const char* column) {
   return is_column ? recast : Recast::kExpression;
 }
 
+bool keeps_meaning(const Node* clause, const char* column) {
+  constexpr std::array kShortening{"round", "trunc",  "floor",     "ceil",      "ceiling",
+                                   "left",  "substr", "substring", "date_trunc"};
+  check_stack_depth();
+  if (clause != nullptr && IsA(clause, TypeCast))
+    return keeps_meaning(reinterpret_cast<const TypeCast*>(clause)->arg, column);
+  if (clause == nullptr || !IsA(clause, FuncCall)) return recast_by(clause, column) != Recast::kExpression;
+  const auto& call = *reinterpret_cast<const FuncCall*>(clause);
+  const std::span<const ListCell> arguments = cells(call.args);
+  const auto is_constant = [](const ListCell& cell) { return IsA(cell.ptr_value, A_Const); };
+  return has_name(kShortening, static_cast<const String*>(llast(call.funcname))->sval) &&
+         std::ranges::count_if(arguments, is_constant) == std::ssize(arguments) - 1 &&
+         keeps_meaning(static_cast<const Node*>(std::ranges::find_if_not(arguments, is_constant)->ptr_value), column);
+}
+
 bool convert_past(const Table& history, const FormData_pg_attribute& to, Recast recast) {
   const Column& column = *history.find_column(NameStr(to.attname));
   const char* name = quote_identifier(column.name);

@@ -10,6 +10,8 @@ enum class Recast : std::uint8_t { kCast, kThroughText, kExpression };
 
 // Reads the USING clause as it was parsed; nullptr if there was none.
 Recast recast_by(const Node* clause, const char* column);
+// Whether that clause does no more than cast, round or shorten the column.
+bool keeps_meaning(const Node* clause, const char* column);
 
 // Gives the history's column the type of `to`. Returns false, having changed nothing, if that would lose or falsify a
 // past value. A key has no other way, and is refused then.

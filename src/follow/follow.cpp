@@ -63,6 +63,7 @@ Oid create_history(Oid source, Place place, const Names& key, const FollowOption
   edit_settings(link.history, [&](Settings& settings) {
     settings.exclude = excluded;
     settings.follows_security = true;
+    settings.alters_in_place = true;
   });
   change_settings(link, options);
   follow_owner(link);
@@ -165,8 +166,8 @@ Oid follow(Oid source, const FollowOptions& options) {
 
 void unfollow(Oid source) {
   Relation opened = relation_open(source, AccessExclusiveLock);
-  const Trigger* trigger = opened->rd_rel->relispartition ? nullptr : find_trigger(opened, "follow_row");
-  if (trigger == nullptr && find_trigger(opened, "follow_begin") == nullptr) {
+  const Trigger* trigger = find_trigger(opened, "follow_row");
+  if (opened->rd_rel->relispartition || (trigger == nullptr && find_trigger(opened, "follow_truncate") == nullptr)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("\"%s\" is not a followed table", RelationGetRelationName(opened)));
   }

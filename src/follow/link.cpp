@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/followed.h"
+#include "follow/queue.h"
 #include "follow/upkeep.h"
 #include "track/equip.h"
 
@@ -60,13 +61,11 @@ const Table* find_history(Oid relation, LOCKMODE lock) {
 }
 
 void link(Oid source, Oid history) {
-  const char* writes = "INSERT OR UPDATE OR DELETE";
   add_trigger(history, "zipper_follows", "AFTER INSERT",
               psprintf("FROM %s FOR EACH ROW WHEN (false)", qualified_name(source)), "follows");
-  add_trigger(source, "zipper_follow", psprintf("AFTER %s", writes),
-              psprintf("FROM %s FOR EACH ROW", qualified_name(history)), "follow_row");
-  add_trigger(source, "zipper_follow_begin", psprintf("BEFORE %s", writes), "FOR EACH STATEMENT", "follow_begin");
-  add_trigger(source, "zipper_follow_end", psprintf("AFTER %s", writes), "FOR EACH STATEMENT", "follow_end");
+  add_trigger(source, "zipper_follow", "AFTER INSERT OR UPDATE OR DELETE",
+              psprintf("FROM %s FOR EACH ROW WHEN (zipper_internal.queue_row())", qualified_name(history)),
+              "follow_row");
   for (const ListCell& cell : cells(find_all_inheritors(source, AccessShareLock, nullptr))) {
     add_trigger(cell.oid_value, "zipper_follow_truncate", "AFTER TRUNCATE", "FOR EACH STATEMENT", "follow_truncate");
     if (follows_on_subscriber(source) && !fires_always(cell.oid_value, "follow_truncate")) {
@@ -76,6 +75,7 @@ void link(Oid source, Oid history) {
 }
 
 void unlink(Oid source, Oid history) {
+  flush_history(history);
   as_upkeep([&] {
     drop_triggers(source, {"follow_row", "follow_begin", "follow_end", "follow_truncate"});
     if (OidIsValid(history)) drop_triggers(history, {"follows"});

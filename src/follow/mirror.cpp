@@ -3,9 +3,13 @@
 #include "apply/bulk.h"
 #include "catalog/rights.h"
 #include "follow/differences.h"
+#include "follow/queue.h"
 #include "follow/source_heap.h"
 #include "merge/merge.h"
-#include "write/statement.h"
+
+extern "C" {
+#include <catalog/pg_subscription_rel.h>
+}
 
 namespace zipper {
 namespace {
@@ -32,7 +36,6 @@ void require_no_namesakes(const Table& history, Oid owned) {
 // Whoever caused the change may have no right to read all rows, nor to see one in an error.
 void write_as_owner_of(Oid owned, const Table& history, Callback<> work) {
   if (is_subscribed(history.oid)) return;
-  Statement::require_none(history, "TRUNCATE or ALTER TABLE");
   find_all_inheritors(history.oid, ShareRowExclusiveLock, nullptr);
   const bool may_see_rows = may_read(history.oid);
   MemoryContext context = CurrentMemoryContext;
@@ -69,14 +72,21 @@ void load_as_owner_of(Oid owned, const Table& history, Callback<Bulk&, Counts&> 
 }  // namespace
 
 bool is_subscribed(Oid relation) {
-  Sql sql;
-  const bool found =
-      sql.run("SELECT FROM pg_subscription_rel WHERE srrelid = $1", {{OIDOID, ObjectIdGetDatum(relation)}}) > 0;
-  sql.close();
+  ScanKeyData key;
+  ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relation));
+  Relation catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
+  SysScanDesc scan = systable_beginscan(catalog, SubscriptionRelSrrelidSrsubidIndexId, true, nullptr, 1, &key);
+  const bool found = systable_getnext(scan) != nullptr;
+  systable_endscan(scan);
+  table_close(catalog, AccessShareLock);
   return found;
 }
 
-void mirror(const Table& history) {
+void mirror(const Table& history) { queue_change(history, Change::Kind::kAllRows); }
+
+void close_versions(const Table& history) { queue_change(history, Change::Kind::kSourceDropped); }
+
+void record_all_rows(const Table& history) {
   write_as_owner_of(history.follows, history, [&] {
     merge(history, {.source = history.follows,
                     .snapshot = true,
@@ -103,9 +113,8 @@ void fill_in_place(const Table& history, const Names& columns) {
   });
 }
 
-void close_versions(const Table& history) {
+void record_no_rows(const Table& history) {
   load_as_owner_of(history.oid, history, [&](Bulk& bulk, Counts& counts) {
-    bulk.evidence.settle(history.calendar.clock() + -history.calendar.step(), nullptr);
     scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
       if (!history.is_current(version.period)) return;
       KeyHistory key = bulk.history(history.clone(version.row));

@@ -1,154 +1,90 @@
-// By the time an AFTER trigger fires, other triggers or the same statement may have changed the key again. So the
-// history takes the key's live row, and the event only says which keys to look at.
 #include "follow/row.h"
 
 #include "catalog/restoring.h"
-#include "follow/indexes.h"
-#include "follow/source_heap.h"
-#include "write/statement.h"
+#include "follow/follower.h"
+#include "follow/link.h"
+#include "follow/queue.h"
+#include "write/caller.h"
+
+extern "C" {
+#include <executor/execExpr.h>
+}
 
 namespace zipper {
 namespace {
 
-// One heap of the followed table. A unique index holds the partition key, so a key's rows are always in one heap.
-class Follower {
- public:
-  Follower(Relation source, const Table& history)
-      : history_(history), heap_(source, history), index_(require_key_index(source, history.settings.key)) {
-    Relation index = index_open(index_, AccessShareLock);
-    is_deferrable_ = !index->rd_index->indimmediate;
-    index_close(index, NoLock);
+// What a statement keeps for one heap.
+struct FollowedHeap {
+  // Empty if the rows are to be passed over.
+  std::optional<RowQueue> queue;
+  const Follower* follower = nullptr;
+  // For the condition: it has the old row as its inner one, and the new row as its outer one.
+  const ExprContext* rows = nullptr;
+
+  void add(TupleTableSlot* old_row, TupleTableSlot* new_row) const {
+    if (!queue) return;
+    const bool keeps_key = old_row != nullptr && new_row != nullptr && follower->have_identical_keys(old_row, new_row);
+    if (old_row != nullptr && !keeps_key) queue->add(Change::Kind::kLostRow, old_row->tts_tid);
+    if (new_row != nullptr) queue->add(keeps_key ? Change::Kind::kUpdatedRow : Change::Kind::kNewRow, new_row->tts_tid);
   }
+};
 
-  bool writes_to(const Table& history) const { return &history == &history_; }
-  bool may_be_kept() const { return !heap_.computes_values(); }
+FollowedHeap* prepare(const TriggerData& call, MemoryContext context) {
+  auto* heap = in_context(context, [] { return make<FollowedHeap>(); });
+  // A row that moves between partitions is also shown to their parent. A restored history gets its rows from the dump.
+  if (call.tg_relation->rd_rel->relkind != RELKIND_RELATION || fills_unfinished_table(call)) return heap;
+  const Table* history = find_history(call.tg_relation, RowExclusiveLock);
+  heap->follower = history != nullptr ? Follower::find(call.tg_relation, *history, context) : nullptr;
+  if (heap->follower != nullptr) heap->queue.emplace(call.tg_relation, *history);
+  return heap;
+}
 
-  void follow(const TriggerData& call) const {
-    Statement& statement = Statement::begin_row(history_, Writer::Setting::kFollow);
-    in_context(statement.row_context(), [&] {
-      const bool is_update = TRIGGER_FIRED_BY_UPDATE(call.tg_event);
-      TupleTableSlot* slot = is_update ? call.tg_newslot : call.tg_trigslot;
-      const Row row = heap_.read(slot);
-      const bool is_live = table_tuple_satisfies_snapshot(call.tg_relation, slot, SnapshotSelf);
-      if (is_live) history_.require_key(row);
-      if (is_update) {
-        const Row old_row = heap_.read(call.tg_trigslot);
-        if (has_key(old_row) && (!has_key(row) || !history_.key.equal(old_row, row))) {
-          observe(statement, call.tg_relation, old_row, false);
-        }
+bool starts_with_call(ExprState* condition, FunctionCallInfo call) {
+  return condition != nullptr && ExecEvalStepOp(condition, &condition->steps[0]) == EEOP_FUNCEXPR &&
+         condition->steps[0].d.func.fcinfo_data == call;
+}
+
+// The relation for which the executor is evaluating the call, as the condition of zipper's trigger.
+Relation relation_with_condition(const EState& estate, FunctionCallInfo call) {
+  for (const List* results : {estate.es_opened_result_relations, estate.es_tuple_routing_result_relations}) {
+    for (int place = list_length(results) - 1; place >= 0; --place) {
+      const auto& result = *static_cast<ResultRelInfo*>(list_nth(results, place));
+      const std::span<Trigger> triggers = triggers_of(result.ri_TrigDesc);
+      for (std::size_t index = 0; index < triggers.size(); ++index) {
+        if (!starts_with_call(result.ri_TrigWhenExprs[index], call)) continue;
+        const bool is_ours = TRIGGER_FOR_ROW(triggers[index].tgtype) && TRIGGER_FOR_AFTER(triggers[index].tgtype) &&
+                             is_zipper_trigger(triggers[index], "follow_row");
+        return is_ours ? result.ri_RelationDesc : nullptr;
       }
-      if (has_key(row)) observe(statement, call.tg_relation, row, is_live);
-    });
-    statement.end_row();
-  }
-
- private:
-  bool has_key(Row row) const { return history_.key.null_column(row) == nullptr; }
-
-  Row find_live(Relation source, Row key) const {
-    Relation index = index_open(index_, AccessShareLock);
-    const int count = IndexRelationGetNumberOfKeyAttributes(index);
-    ScanKey keys = equality_keys(index);
-    for (int position = 0; position < count; ++position) {
-      keys[position].sk_argument = key.values[heap_.history_column(index->rd_index->indkey.values[position])];
     }
-    TupleTableSlot* slot = table_slot_create(source, nullptr);
-    IndexScanDesc scan = compat::begin_index_scan(source, index, SnapshotSelf, count);
-    index_rescan(scan, keys, count, nullptr, 0);
-    const Row live = index_getnext_slot(scan, ForwardScanDirection, slot) ? history_.clone(heap_.read(slot)) : Row{};
-    index_endscan(scan);
-    ExecDropSingleTupleTableSlot(slot);
-    index_close(index, NoLock);
-    return live;
   }
-
-  void observe(Statement& statement, Relation source, Row key, bool is_live) const {
-    // The source's row lock or unique index keeps other writers from the key, unless its check is put off.
-    KeyLock lock = is_deferrable_ ? KeyLock::acquire(statement.store(), key) : KeyLock();
-    const Row live = is_live ? key : find_live(source, key);
-    statement.evidence().refresh();
-    KeyHistory history(statement.store(), statement.evidence(), key, SnapshotSelf);
-    const Observation observation{history.stamp(), live ? history.add_row(live) : kAbsent, false};
-    history.observe(observation);
-    statement.applier().apply(history);
-    lock.release();
-  }
-
-  const Table& history_;
-  SourceHeap heap_;
-  Oid index_;
-  bool is_deferrable_;
-};
-
-// Making a Follower takes a third as long as a row does. So each connection keeps them, until one of their tables
-// changes.
-class Followers {
- public:
-  // It lasts at least as long as `statement`.
-  static Follower* find(Relation source, const Table& history, MemoryContext statement) {
-    if (is_stale) renew();
-    watch(history.oid);
-    Follower*& kept = watch(RelationGetRelid(source));
-    if (kept != nullptr && kept->writes_to(history)) return kept;
-
-    MemoryContext own = AllocSetContextCreate(statement, "zipper follower", ALLOCSET_SMALL_SIZES);
-    Follower* follower = in_context(own, [&] { return make<Follower>(source, history); });
-    if (kept != nullptr) {
-      is_stale = true;
-    } else if (follower->may_be_kept()) {
-      MemoryContextSetParent(own, context);
-      kept = follower;
-    }
-    return follower;
-  }
-
- private:
-  struct Entry {
-    Oid relation;
-    Follower* follower;
-  };
-
-  static Follower*& watch(Oid relation) {
-    bool found = false;
-    auto* entry = static_cast<Entry*>(hash_search(entries, &relation, HASH_ENTER, &found));
-    if (!found) entry->follower = nullptr;
-    return entry->follower;
-  }
-
-  static void notice(Datum /*unused*/, Oid relation) {
-    is_stale = is_stale || !OidIsValid(relation) || hash_search(entries, &relation, HASH_FIND, nullptr) != nullptr;
-  }
-
-  static void renew() {
-    if (!std::exchange(is_registered, true)) CacheRegisterRelcacheCallback(notice, 0);
-    // Running statements may still use the old ones.
-    if (context != nullptr) MemoryContextSetParent(std::exchange(context, nullptr), TopTransactionContext);
-    context = AllocSetContextCreate(CacheMemoryContext, "zipper followers", ALLOCSET_SMALL_SIZES);
-    HASHCTL control{};
-    control.keysize = sizeof(Oid);
-    control.entrysize = sizeof(Entry);
-    control.hcxt = context;
-    entries = hash_create("zipper followers", 2, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-    is_stale = false;
-  }
-
-  static inline bool is_registered = false;
-  static inline bool is_stale = true;
-  static inline MemoryContext context = nullptr;
-  static inline HTAB* entries = nullptr;
-};
+  return nullptr;
+}
 
 }  // namespace
 
 void follow_row(const TriggerData& call, FmgrInfo* function) {
-  if (function->fn_extra == nullptr) {
-    // The history gets its own rows from the dump.
-    if (fills_unfinished_table(call)) return;
-    const Table* history = find_history(call.tg_relation, RowExclusiveLock);
-    if (history == nullptr) return;
-    function->fn_extra = Followers::find(call.tg_relation, *history, function->fn_mcxt);
+  if (function->fn_extra == nullptr) function->fn_extra = prepare(call, function->fn_mcxt);
+  const bool is_insert = TRIGGER_FIRED_BY_INSERT(call.tg_event);
+  TupleTableSlot* successor = TRIGGER_FIRED_BY_UPDATE(call.tg_event) ? call.tg_newslot : nullptr;
+  static_cast<const FollowedHeap*>(function->fn_extra)
+      ->add(is_insert ? nullptr : call.tg_trigslot, is_insert ? call.tg_trigslot : successor);
+}
+
+bool follow_row_in_condition(FunctionCallInfo call) {
+  auto* heap = static_cast<FollowedHeap*>(call->flinfo->fn_extra);
+  if (heap == nullptr) {
+    const EState* estate = executor_above(CurrentMemoryContext);
+    TriggerData trigger{};
+    trigger.tg_relation = estate != nullptr ? relation_with_condition(*estate, call) : nullptr;
+    if (trigger.tg_relation == nullptr) return false;
+    const ExprContext* rows = estate->es_per_tuple_exprcontext;
+    trigger.tg_event = rows->ecxt_innertuple == nullptr ? TRIGGER_EVENT_INSERT : TRIGGER_EVENT_UPDATE;
+    call->flinfo->fn_extra = heap = prepare(trigger, call->flinfo->fn_mcxt);
+    heap->rows = rows;
   }
-  static_cast<const Follower*>(function->fn_extra)->follow(call);
+  heap->add(heap->rows->ecxt_innertuple, heap->rows->ecxt_outertuple);
+  return true;
 }
 
 }  // namespace zipper

@@ -1,4 +1,4 @@
-// Carries the change of one row in a followed table to its history.
+// Queues the change of one row in a followed table.
 #pragma once
 
 #include "catalog/table.h"
@@ -7,5 +7,8 @@ namespace zipper {
 
 // For an AFTER ROW trigger. What it prepares for the statement's further rows it keeps in `function`.
 void follow_row(const TriggerData& call, FmgrInfo* function);
+// For that trigger's WHEN condition. PostgreSQL keeps each event of a statement in memory, and this does the work
+// without one. False if the caller is no such condition, or cannot be told to be.
+bool follow_row_in_condition(FunctionCallInfo call);
 
 }  // namespace zipper

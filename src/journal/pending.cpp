@@ -73,8 +73,7 @@ void store_all() {
 }
 
 void at_transaction_end(XactEvent event, void* /*unused*/) {
-  if (transaction == nullptr) return;
-  if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) store_all();
+  if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) store_pending_loads();
   transaction = nullptr;
 }
 
@@ -122,13 +121,18 @@ PendingLoad& begin_pending(const Table& table, const char* action, int64 id) {
     const JournalLoad load{.id = id,
                            .action = action,
                            .role = GetUserNameFromId(GetUserId(), false),
-                           .actor = copy_of(current_actor()),
-                           .note = copy_of(current_note()),
+                           .actor = copy_of(actor_for(table)),
+                           .note = copy_of(note_for(table)),
                            .ranked_by = ranking_of(table),
                            .uncompared = uncompared_of(table)};
     transaction->loads.push_back(make<PendingLoad>(PendingLoad{table.oid, load, GetCurrentSubTransactionId()}));
   });
   return *transaction->loads.back();
+}
+
+void store_pending_loads() {
+  if (transaction != nullptr) store_all();
+  transaction = nullptr;
 }
 
 PendingLoad* last_pending(Oid relation) {

@@ -18,6 +18,8 @@ struct PendingLoad {
 
 // One with kStartAction is not stored: it discards the table's earlier ones.
 PendingLoad& begin_pending(const Table& table, const char* action, int64 id);
+// Happens by itself as the transaction commits. Whatever begins a load after that must call it.
+void store_pending_loads();
 // nullptr if there is none.
 PendingLoad* last_pending(Oid relation);
 // They are taken back if the current subtransaction aborts.

@@ -14,6 +14,11 @@ inline bool was_rewritten(Relation heap) {
 #endif
 }
 
+// Likewise, or has made the heap.
+inline bool has_new_file(Relation heap) {
+  return heap->rd_createSubid != InvalidSubTransactionId || was_rewritten(heap);
+}
+
 // Visits the children of a node that the parser made.
 inline bool walk_parsed(Node* node, bool (*visit)(Node*, void*), void* context) {
 #if PG_VERSION_NUM >= 160000

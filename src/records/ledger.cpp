@@ -1,8 +1,7 @@
 #include "records/ledger.h"
 
+#include "pg/counter.h"
 #include "records/store.h"
-
-#include <sched.h>
 
 namespace zipper {
 namespace {
@@ -12,36 +11,7 @@ constexpr const char* kIds = "loads_load_id_seq";
 // The bits of Field::kFlags.
 enum Flag : std::uint8_t { kDated = 1, kUndone = 2 };
 
-LOCKTAG lock_of_ids() {
-  LOCKTAG tag{};
-  SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, internal_relation(kIds), 0);
-  return tag;
-}
-
-int64 last_value(Oid sequence) {
-  LOCAL_FCINFO(call, 1);
-  InitFunctionCallInfoData(*call, nullptr, 1, InvalidOid, nullptr, nullptr);
-  call->args[0] = {ObjectIdGetDatum(sequence), false};
-  const Datum last = pg_sequence_last_value(call);
-  return call->isnull ? 0 : DatumGetInt64(last);
-}
-
-// Moves the sequence to `least`, or by `step` if that takes it further.
-int64 advance_ids(int64 least, int64 step) {
-  const Oid sequence = internal_relation(kIds);
-  LockRelationOid(sequence, RowExclusiveLock);
-  Oid role = InvalidOid;
-  int security = 0;
-  GetUserIdAndSecContext(&role, &security);
-  SetUserIdAndSecContext(relation_owner(sequence), security | SECURITY_LOCAL_USERID_CHANGE);
-  lock_load_ids();
-  const int64 last = last_value(sequence);
-  const int64 id = std::max(least, last + step);
-  if (id > last) DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(id));
-  unlock_load_ids();
-  SetUserIdAndSecContext(role, security);
-  return id;
-}
+int64 advance_ids(int64 least, int64 step) { return advance_counter(internal_relation(kIds), least, step); }
 
 std::optional<std::pair<Time, Time>> read_times(const RecordSet& record, Field first, Field last) {
   if (!record.value(first, 0, INT8OID)) return std::nullopt;
@@ -73,22 +43,9 @@ Load read_load(int64 id, const RecordSet& record) {
 
 }  // namespace
 
-// The lock is held for microseconds. One who sleeps on it is handed it while still asleep, and all others then queue
-// up behind that one, so it is better to try again for a while.
-void lock_load_ids() {
-  constexpr int kTries = 50;
-  const LOCKTAG tag = lock_of_ids();
-  for (int tries = 0; tries < kTries; ++tries) {
-    if (LockAcquire(&tag, ExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL) return;
-    sched_yield();
-  }
-  LockAcquire(&tag, ExclusiveLock, false, false);
-}
+void lock_load_ids() { lock_counter(internal_relation(kIds)); }
 
-void unlock_load_ids() {
-  const LOCKTAG tag = lock_of_ids();
-  LockRelease(&tag, ExclusiveLock, false);
-}
+void unlock_load_ids() { unlock_counter(internal_relation(kIds)); }
 
 int64 draw_load_id() { return advance_ids(1, 1); }
 

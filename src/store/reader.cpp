@@ -77,7 +77,9 @@ Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot s
   const auto take = [&](Leaf& leaf, bool found) -> std::optional<StoredVersion> {
     CHECK_FOR_INTERRUPTS();
     if (!found) return std::nullopt;
-    if (IsolationUsesXactSnapshot()) require_no_race(ExecFetchSlotHeapTuple(leaf.read_slot(), false, nullptr)->t_data);
+    // The writers of a followed table have already raced on that.
+    if (IsolationUsesXactSnapshot() && store.table().stamp == nullptr)
+      require_no_race(ExecFetchSlotHeapTuple(leaf.read_slot(), false, nullptr)->t_data);
     const StoredVersion version = take_version(store.table(), leaf, leaf.read_slot());
     ExecClearTuple(leaf.read_slot());
     return version;

@@ -76,6 +76,7 @@ Node* as_identity(Node* expression, const Table& table, int column) {
 
 Store::Store(const Table& table, LOCKMODE lock) : table_(table), lock_(lock), estate_(CreateExecutorState()) {
   require_rows_here(table.oid);
+  before_opening_store(table.oid);
   for (const KeyColumn& column : table.key.columns()) {
     if (table.attribute(column.index).attnotnull) continue;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -49,7 +49,17 @@ Writer::Writer(Store& store, Setting setting)
       setting_(setting),
       command_(GetCurrentCommandId(true)) {
   if (setting == Setting::kTrigger && ActiveSnapshotSet()) command_ = std::min(command_, GetActiveSnapshot()->curcid);
-  if (setting == Setting::kBulk) AfterTriggerBeginQuery();
+  if (table_.stamp != nullptr) command_ = table_.stamp->command;
+  if (setting != Setting::kTrigger) AfterTriggerBeginQuery();
+}
+
+bool Writer::may_reuse(const StoredVersion& current) const {
+  const auto is_toasted = [&](const Column& column) {
+    return column.length == -1 && column.kind != ColumnKind::kDropped && !current.row.nulls[column.index] &&
+           VARATT_IS_EXTERNAL(DatumGetPointer(current.row.values[column.index]));
+  };
+  return setting_ != Setting::kTrigger && !is_watched(*current.leaf) &&
+         std::ranges::none_of(table_.columns, is_toasted);
 }
 
 // The executor keeps what it prepares in the context that it is called in.
@@ -69,7 +79,7 @@ void Writer::finish() {
     const Statement& statement = statements_[operation];
     if (statement.begun && !statement.is_callers) execute([&] { queue_statement_triggers(operation); });
   }
-  if (setting_ != Setting::kBulk) return;
+  if (setting_ == Setting::kTrigger) return;
   execute([&] { AfterTriggerEndQuery(estate_); });
   CommandCounterIncrement();
 }

@@ -15,12 +15,12 @@ class Writer {
     kBulk,
     // Within a user's statement on the table, beside other writers.
     kTrigger,
-    // Within a user's statement on the table that this one follows, which is the only way to write to it.
+    // A statement of its own on a followed history, beside other writers.
     kFollow,
   };
 
   Writer(Store& store, Setting setting);
-  // Queues the statement triggers behind those of the rows. A bulk writer also fires them all.
+  // Queues the statement triggers behind those of the rows. Outside a user's statement, it also fires them all.
   void finish();
   // For a kind of write whose AFTER STATEMENT triggers the user's own statement fires.
   void omit_statement_triggers(CmdType operation) { statements_[operation].is_callers = true; }
@@ -45,10 +45,9 @@ class Writer {
   void lift(const StoredVersion& version);
 
   // Whether the key's current version may be rewritten to be its next one. That keeps current versions together and
-  // spares the index, but would show a trigger something other than "close, then insert".
-  bool may_reuse(const StoredVersion& current) const {
-    return setting_ != Setting::kTrigger && !is_watched(*current.leaf);
-  }
+  // spares the index, but would show a trigger something other than "close, then insert". And it would
+  // store the version's TOASTed values once more, for the closed copy.
+  bool may_reuse(const StoredVersion& current) const;
 
  private:
   struct Statement {

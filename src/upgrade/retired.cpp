@@ -5,6 +5,7 @@
 #define RETIRED_FUNCTION(name) \
   ZIPPER_FUNCTION(name) { zipper::refuse_until_updated(); }
 
+RETIRED_FUNCTION(zipper_follow_begin)
 RETIRED_FUNCTION(zipper_keep_own_evidence)
 RETIRED_FUNCTION(zipper_merge_beside)
 RETIRED_FUNCTION(zipper_on_shard)

@@ -6,6 +6,7 @@
 #include "track/format.h"
 #include "track/replication.h"
 #include "upgrade/distributed.h"
+#include "upgrade/old_triggers.h"
 #include "upgrade/records.h"
 
 namespace zipper {
@@ -57,6 +58,7 @@ void update_table(Oid relation) {
   if (const Table* table = settled_table(relation)) convert_settings(*table, start_journal);
   // A restore brings the replica identity that the dump has.
   if (const Table* table = sound_table(relation)) keep_replica_identity(*table);
+  if (const Link link = link_of_history(relation)) renew_follow_triggers(link);
 }
 
 }  // namespace

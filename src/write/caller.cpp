@@ -5,18 +5,6 @@
 namespace zipper {
 namespace {
 
-// An executor hook would miss a statement that has itself loaded the library, by firing the trigger. But a trigger is
-// called in a child of the executor's context, and the first thing in that context is the executor's state. `model`
-// shows how far in it lies.
-EState* executor_above(MemoryContext context, const EState& model) {
-  MemoryContext own = model.es_query_cxt;
-  MemoryContext parent = context->parent;
-  if (parent == nullptr || parent->type != own->type || strcmp(parent->name, own->name) != 0) return nullptr;
-  const std::ptrdiff_t offset = reinterpret_cast<const char*>(&model) - reinterpret_cast<const char*>(own);
-  auto* estate = reinterpret_cast<EState*>(reinterpret_cast<char*>(parent) + offset);
-  return IsA(estate, EState) && estate->es_query_cxt == parent ? estate : nullptr;
-}
-
 // Each result relation has its own copy of the triggers.
 ResultRelInfo* result_with(const EState& estate, const Trigger* trigger) {
   for (const List* results : {estate.es_tuple_routing_result_relations, estate.es_opened_result_relations}) {
@@ -84,6 +72,24 @@ void note_writes(Caller& caller, const Table& table) {
 
 }  // namespace
 
+// An executor hook would miss a statement that has itself loaded the library, by firing the trigger. But a trigger is
+// called in a child of the executor's context, and the first thing in that context is the executor's state. A model
+// shows how far in it lies.
+EState* executor_above(MemoryContext context) {
+  static std::ptrdiff_t offset = 0;
+  static const char* name = nullptr;
+  if (name == nullptr) {
+    EState* model = CreateExecutorState();
+    offset = reinterpret_cast<char*>(model) - reinterpret_cast<char*>(model->es_query_cxt);
+    name = model->es_query_cxt->name;
+    FreeExecutorState(model);
+  }
+  MemoryContext parent = context->parent;
+  if (parent == nullptr || !IsA(parent, AllocSetContext) || strcmp(parent->name, name) != 0) return nullptr;
+  auto* estate = reinterpret_cast<EState*>(reinterpret_cast<char*>(parent) + offset);
+  return IsA(estate, EState) && estate->es_query_cxt == parent ? estate : nullptr;
+}
+
 // The flag of row security stays set in all that the action's triggers run, but only the action itself leaves its AFTER
 // triggers to the outer query.
 bool is_foreign_key_action(const EState& estate) {
@@ -97,7 +103,7 @@ bool is_foreign_key_action(const char* query_text) {
 }
 
 Caller find_caller(const TriggerData& call, MemoryContext context, const Store& store) {
-  EState* estate = executor_above(context, *store.estate());
+  EState* estate = executor_above(context);
   ResultRelInfo* result = estate != nullptr ? result_with(*estate, call.tg_trigger) : nullptr;
   // Logical replication keeps its result relations to itself, and refuses row security.
   if (result == nullptr && estate != nullptr && estate->es_plannedstmt == nullptr)

@@ -25,7 +25,9 @@ bool is_foreign_key_action(const EState& estate);
 // Likewise for a query that is yet to be planned.
 bool is_foreign_key_action(const char* query_text);
 
-// `context` is the memory context in which the trigger was called.
+// For these two, `context` is the memory context in which the trigger or its condition was called. nullptr if no
+// executor did that.
+EState* executor_above(MemoryContext context);
 Caller find_caller(const TriggerData& call, MemoryContext context, const Store& store);
 
 }  // namespace zipper

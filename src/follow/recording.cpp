@@ -1,0 +1,238 @@
+// A key may have been changed again since a change was queued. So the history takes the key's live row, and the change
+// only says which key to look at.
+#include "follow/recording.h"
+
+#include "apply/stamping.h"
+#include "evidence/crash_marker.h"
+#include "follow/follower.h"
+#include "follow/mirror.h"
+#include "journal/recorder.h"
+#include "pg/compat_follow.h"
+#include "store/key_lock.h"
+#include "store/scan.h"
+
+extern "C" {
+#include <replication/logicalworker.h>
+}
+
+namespace zipper {
+namespace {
+
+using Kind = Change::Kind;
+
+// A copy of the history whose clock is the stamp's.
+const Table& stamped(const Table& history, Stamp& stamp) {
+  Table& table = *make<Table>(history);
+  table.stamp = &stamp;
+  table.calendar.pin_clock(stamp.time);
+  return table;
+}
+
+// Finds the rows that the changes name.
+class ChangedRows {
+ public:
+  struct Heap {
+    Relation relation = nullptr;
+    const Follower* follower = nullptr;  // nullptr if the places are void
+    TupleTableSlot* slot = nullptr;
+    BlockNumber pages = InvalidBlockNumber;
+    bool is_open = false;
+  };
+
+  ChangedRows(const Table& history, const Changes& changes)
+      : history_(history),
+        changes_(changes),
+        heaps_(make_array<Heap>(changes.heaps().size()), changes.heaps().size()) {}
+
+  void close() {
+    for (const Heap& heap : heaps_) {
+      if (heap.slot != nullptr) ExecDropSingleTupleTableSlot(heap.slot);
+      if (heap.relation != nullptr) relation_close(heap.relation, NoLock);
+    }
+  }
+
+  // False once the heap has been rewritten, emptied, dropped or cut off from the history.
+  bool can_find(Change change) { return change.names_row() && heap_of(change).follower != nullptr; }
+
+  // Visits the changed row, unless the snapshot does not show it.
+  void visit(Change change, Snapshot snapshot, Callback<const Heap&, Row> visit) {
+    const Heap& heap = heap_of(change);
+    in_scratch(scratch_, [&] {
+      if (ItemPointerGetBlockNumber(&change.tid) >= heap.pages ||
+          !table_tuple_fetch_row_version(heap.relation, &change.tid, snapshot, heap.slot)) {
+        return;
+      }
+      visit(heap, heap.follower->read(heap.slot));
+      ExecClearTuple(heap.slot);
+    });
+  }
+
+ private:
+  Heap& heap_of(Change change) {
+    Heap& heap = heaps_[change.heap];
+    if (std::exchange(heap.is_open, true)) return heap;
+    const ChangedHeap queued = changes_.heaps()[change.heap];
+    heap.relation = try_relation_open(queued.relation, NoLock);
+    if (heap.relation == nullptr || heap.relation->rd_rel->relfilenode != queued.file) return heap;
+    heap.follower = Follower::find(heap.relation, history_, CurrentMemoryContext);
+    heap.slot = table_slot_create(heap.relation, nullptr);
+    // TRUNCATE keeps a file that the same transaction has made.
+    heap.pages = compat::has_new_file(heap.relation) ? RelationGetNumberOfBlocks(heap.relation) : InvalidBlockNumber;
+    return heap;
+  }
+
+  const Table& history_;
+  const Changes& changes_;
+  std::span<Heap> heaps_;
+  MemoryContext scratch_ = make_context();
+};
+
+// The history opened for writing key by key, beside other writers.
+struct OpenHistory {
+  explicit OpenHistory(const Table& table)
+      : store(table, RowExclusiveLock),
+        evidence(table),
+        applier(store, evidence, Writer::Setting::kFollow, Recorder::open(table, nullptr)) {
+    drop_void_records(table);
+  }
+
+  void close() {
+    evidence.close();
+    applier.close();
+    store.close();
+  }
+
+  Store store;
+  Evidence evidence;
+  Applier applier;
+};
+
+// The history's triggers run as the role that made the change, and not as one that happens to read or to commit.
+class Impersonation {
+ public:
+  Impersonation(const Changes& changes, Stamp& stamp) : changes_(changes), stamp_(stamp) {
+    GetUserIdAndSecContext(&role_, &security_);
+  }
+  void end() const { SetUserIdAndSecContext(role_, security_); }
+
+  void become_author_of(Change change) {
+    if (std::exchange(author_, change.author) == change.author) return;
+    const Author author = changes_.author(change.author);
+    SetUserIdAndSecContext(author.role, security_ | (author.role != role_ ? SECURITY_LOCAL_USERID_CHANGE : 0));
+    stamp_.actor = author.actor;
+    stamp_.note = author.note;
+  }
+
+ private:
+  const Changes& changes_;
+  Stamp& stamp_;
+  Oid role_ = InvalidOid;
+  int security_ = 0;
+  int32 author_ = -1;
+};
+
+void observe(OpenHistory& open, const ChangedRows::Heap& heap, Row key, bool is_live, Snapshot snapshot) {
+  const Table& table = open.store.table();
+  if (is_live) table.require_key(key);
+  if (table.key.null_column(key) != nullptr) return;
+  // The source's row lock or unique index keeps other writers from the key, unless its check is put off.
+  const bool locks = heap.follower->has_deferrable_key();
+  KeyLock lock = locks ? KeyLock::acquire(open.store, key) : KeyLock();
+  const Row live = is_live ? key : heap.follower->find_live(heap.relation, key, locks ? SnapshotSelf : snapshot);
+  KeyHistory history(open.store, open.evidence, key, SnapshotSelf);
+  history.observe({history.stamp(), live ? history.add_row(live) : kAbsent, false});
+  open.applier.apply(history);
+  lock.release();
+}
+
+// Shows the source as the command left it. Give it to UnregisterSnapshot.
+Snapshot snapshot_after(CommandId command) {
+  Snapshot snapshot = snapshot_with_own_writes(GetLatestSnapshot());
+  snapshot->curcid = command + 1;
+  return snapshot;
+}
+
+}  // namespace
+
+void record_changes(Oid history, const Changes& changes, int64 begin, int64 end, Stamp& stamp) {
+  const Table* found = find_table(history, RowExclusiveLock);
+  // The publisher sends the versions that the same changes have made there.
+  if (found == nullptr || (IsLogicalWorker() && is_subscribed(history))) return;
+  const Table& table = stamped(*found, stamp);
+  stamp.command = changes[end - 1].command;
+  ChangedRows rows(*found, changes);
+  std::optional<Change> of_all_rows;
+  bool has_rows = false;
+  bool has_lost_rows = false;
+  for (int64 index = begin; index < end; ++index) {
+    CHECK_FOR_INTERRUPTS();
+    const Change change = changes[index];
+    const bool is_row = rows.can_find(change);
+    if (!is_row) of_all_rows = change;
+    has_rows = has_rows || is_row;
+    has_lost_rows = has_lost_rows || (is_row && change.kind == Kind::kLostRow);
+  }
+
+  Impersonation impersonation(changes, stamp);
+  // Comparing all rows finds the single ones too, but not who changed them.
+  if (has_rows && (!of_all_rows || table.settings.audit)) {
+    impersonation.become_author_of(changes[begin]);
+    Snapshot snapshot = end < changes.size() ? snapshot_after(stamp.command) : SnapshotSelf;
+    OpenHistory open(table);
+    // The first change that finds a key different gets the credit, so those that made the live rows come first.
+    for (const bool takes_lost : {false, true}) {
+      for (int64 index = begin; index < end && (!takes_lost || has_lost_rows); ++index) {
+        const Change change = changes[index];
+        if ((change.kind == Kind::kLostRow) != takes_lost || !rows.can_find(change)) continue;
+        impersonation.become_author_of(change);
+        // A row that has gone since has a later change of its own.
+        rows.visit(change, takes_lost ? SnapshotAny : snapshot,
+                   [&](const ChangedRows::Heap& heap, Row row) { observe(open, heap, row, !takes_lost, snapshot); });
+      }
+    }
+    open.close();
+    if (snapshot != SnapshotSelf) UnregisterSnapshot(snapshot);
+  }
+  rows.close();
+  if (of_all_rows) {
+    impersonation.become_author_of(*of_all_rows);
+    if (OidIsValid(table.follows)) {
+      record_all_rows(table);
+    } else if (of_all_rows->kind == Kind::kSourceDropped) {
+      record_no_rows(table);
+    }
+  }
+  impersonation.end();
+}
+
+void restamp_changes(Oid history, const Changes& changes, int64 end, Stamp& stamp) {
+  const Table* found = find_table(history, RowExclusiveLock);
+  if (found == nullptr || !has_exact_stamps(*found)) return;
+  const Table& table = stamped(*found, stamp);
+  stamp.command = GetCurrentCommandId(true);
+  Impersonation impersonation(changes, stamp);
+  impersonation.become_author_of(changes[end - 1]);
+  ChangedRows rows(*found, changes);
+  OpenHistory open(table);
+  const auto restamp = [&](Row key) {
+    if (table.key.null_column(key) == nullptr) restamp_key(open.store, open.applier, key);
+  };
+  int64 index = 0;
+  for (; index < end && rows.can_find(changes[index]); ++index) {
+    rows.visit(changes[index], SnapshotAny, [&](const ChangedRows::Heap& /*heap*/, Row row) { restamp(row); });
+  }
+  if (index < end) {
+    const Time first = first_provisional_time(table);
+    CommandCounterIncrement();
+    Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+    scan_versions_from(open.store, snapshot, first, [&](const StoredVersion& version) {
+      if (version.period.start >= first || !table.is_current(version.period)) restamp(table.clone(version.row));
+    });
+    UnregisterSnapshot(snapshot);
+  }
+  rows.close();
+  open.close();
+  impersonation.end();
+}
+
+}  // namespace zipper
