@@ -84,6 +84,7 @@ ALTER TABLE zipper_internal.record_store ENABLE ROW LEVEL SECURITY;
 CREATE POLICY readable ON zipper_internal.record_store FOR SELECT USING (zipper_internal.may_read(relation));
 
 ALTER SEQUENCE zipper_internal.loads_load_id_seq OWNED BY NONE;
+CREATE SEQUENCE zipper_internal.commit_clock;
 ALTER TABLE zipper_internal.survivors RENAME TO crash_markers;
 ALTER INDEX zipper_internal.survivors_by_table RENAME TO crash_markers_by_table;
 ALTER TABLE zipper_internal.records
@@ -100,7 +101,8 @@ BEGIN
   FOR granted IN
     SELECT DISTINCT c.oid::pg_catalog.regclass AS relation, a.grantee
     FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
-    WHERE c.oid = 'zipper_internal.record_store'::pg_catalog.regclass::pg_catalog.oid AND a.grantee <> c.relowner
+    WHERE c.relnamespace = 'zipper_internal'::pg_catalog.regnamespace::pg_catalog.oid AND a.grantee <> c.relowner
+      AND c.relname IN ('record_store', 'commit_clock')
   LOOP
     EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', granted.relation,
       CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::pg_catalog.regrole::pg_catalog.text END);
@@ -199,6 +201,14 @@ CREATE FUNCTION zipper_internal.zipper_track(relation regclass, key text DEFAULT
 CALL zipper_internal.take_arguments('zipper_track');
 
 DROP PROCEDURE zipper_internal.take_arguments;
+
+-- Followed tables queue their changes.
+CREATE FUNCTION zipper_internal.queue_row() RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_queue_row';
+GRANT EXECUTE ON FUNCTION zipper_internal.queue_row TO PUBLIC;
+CREATE OR REPLACE FUNCTION zipper_internal.follow_begin() RETURNS trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
+CREATE OR REPLACE FUNCTION zipper_internal.follow_end() RETURNS trigger
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 
 -- Other new objects.
 CREATE FUNCTION zipper_internal.close_false_gaps(versions regclass, target regclass) RETURNS void

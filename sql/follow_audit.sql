@@ -50,7 +50,7 @@ SELECT * FROM signed WHERE k = 4;
 -- The source's own columns of those names are data, whenever it gets them.
 CREATE TABLE tickets (k int PRIMARY KEY, closed_by int, note text);
 INSERT INTO tickets VALUES (1, 7, 'own');
-SELECT zipper_follow('tickets', audit => true);
+SELECT zipper_follow('tickets', audit => true, on_alter => 'version');
 ALTER TABLE tickets ADD opened_by int DEFAULT 8;
 ALTER TABLE tickets RENAME note TO closed_note;
 DELETE FROM tickets;
@@ -59,7 +59,7 @@ SELECT versions('tickets_history');
 -- Given later, audit does not take over the past of a dropped column. zipper_track cannot choose a name.
 CREATE TABLE late (k int PRIMARY KEY, closed_by text, opened_by text);
 INSERT INTO late VALUES (1, 'own', 'own');
-SELECT zipper_follow('late');
+SELECT zipper_follow('late', on_alter => 'version');
 ALTER TABLE late DROP opened_by;
 SELECT zipper_track('late_history', audit => true);
 SELECT zipper_follow('late', audit => true);

@@ -46,7 +46,7 @@ SELECT versions('f_history');
 CREATE TABLE users (k int PRIMARY KEY, v text, hash text, seen int, pin text);
 SET zipper.actor = 'first';
 INSERT INTO users VALUES (1, 'a', 'secret 1', 1), (2, 'a', 'secret 1', 1);
-SELECT zipper_follow('users', ignore => 'seen, pin', audit => true);
+SELECT zipper_follow('users', ignore => 'seen, pin', audit => true, on_alter => 'version');
 SELECT zipper_create_views('users_history');
 SET zipper.actor = 'second';
 UPDATE users SET hash = 'secret 2', seen = 2, pin = 'secret';

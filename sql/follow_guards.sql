@@ -46,11 +46,11 @@ SELECT zipper_follow('f');
 
 -- Its triggers can only be disabled all together, as loaders do.
 ALTER TABLE f DISABLE TRIGGER zipper_follow;
-ALTER TABLE f DISABLE TRIGGER zipper_follow_end;
+ALTER TABLE f DISABLE TRIGGER zipper_follow_truncate;
 ALTER TABLE f ENABLE REPLICA TRIGGER zipper_follow;
 DROP TRIGGER zipper_follow_truncate ON f;
 ALTER TRIGGER zipper_follow ON f RENAME TO mine;
-CREATE OR REPLACE TRIGGER zipper_follow_end AFTER INSERT ON f EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE OR REPLACE TRIGGER zipper_follow_truncate AFTER INSERT ON f EXECUTE FUNCTION suppress_redundant_updates_trigger();
 DROP TRIGGER zipper_follows ON f_history;
 DROP TRIGGER zipper_settings ON f_history;
 SET client_min_messages = notice;

@@ -44,7 +44,7 @@ ROLLBACK TO s;
 SAVEPOINT s;
 UPDATE app SET v = 'b' WHERE k = 6;
 RELEASE s;
-SELECT v FROM app_history WHERE start_date = now() ORDER BY k;
+SELECT v FROM app_history WHERE start_date > now() - interval '2 us' ORDER BY k;
 COMMIT;
 BEGIN;
 TRUNCATE app;

@@ -76,7 +76,7 @@ SELECT array_agg(place ORDER BY id) FROM items;
 CREATE DOMAIN needed AS text NOT NULL DEFAULT 'none';
 CREATE TABLE goods (id int PRIMARY KEY, name text, dropped int, size text, touched int);
 INSERT INTO goods VALUES (1, 'rye', 1, 'big', 0), (2, 'tea', 2, 'small', 0), (3, 'oat', 3, NULL, 0);
-SELECT zipper_follow('goods', ignore => 'touched');
+SELECT zipper_follow('goods', on_alter => 'version', ignore => 'touched');
 SELECT now() AS good \gset
 CREATE TABLE fired (event text);
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$

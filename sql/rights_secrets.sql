@@ -10,12 +10,15 @@ SET search_path = rights_secrets, public;
 
 CREATE ROLE regress_writer;
 GRANT ALL ON SCHEMA rights_secrets TO regress_writer;
+-- Brings forward the errors of the commit. The history is still written in the writer's name.
+CREATE FUNCTION flush_history() RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS 'BEGIN PERFORM FROM app_history; END';
 CREATE FUNCTION refusal(statement text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   detail text;
   hint text;
 BEGIN
   EXECUTE statement;
+  PERFORM flush_history();
   RETURN 'works';
 EXCEPTION WHEN OTHERS THEN
   GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;

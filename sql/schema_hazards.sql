@@ -32,7 +32,7 @@ SELECT count(*) FROM zipper_check('unsure');
 CREATE TABLE computed (k int PRIMARY KEY, v text, loud text GENERATED ALWAYS AS (upper(v) || k) :generated,
   same text GENERATED ALWAYS AS (v) :generated);
 INSERT INTO computed VALUES (1, 'a');
-SELECT zipper_follow('computed');
+SELECT zipper_follow('computed', on_alter => 'version');
 INSERT INTO computed VALUES (2, 'b'), (3, NULL), (4, 'd');
 UPDATE computed SET v = 'c' WHERE k = 1;
 WITH gone AS (DELETE FROM computed WHERE k = 4 RETURNING k) INSERT INTO computed SELECT k, 'e' FROM gone;
@@ -51,7 +51,7 @@ INSERT INTO labelled VALUES ('b', 2, '2020-01-03');
 SELECT * FROM labelled ORDER BY k, start_date;
 SELECT * FROM zipper_erase('labelled', '{"k": "b"}');
 
--- A trigger cannot alter the table that a statement is writing versions to.
+-- A trigger cannot alter the table that a statement is writing versions to. A history is written only afterwards.
 CREATE TABLE busy (k int PRIMARY KEY, v int);
 INSERT INTO busy VALUES (1, 1);
 SELECT zipper_follow('busy');
@@ -77,7 +77,7 @@ CREATE TABLE parted_1 PARTITION OF parted FOR VALUES IN (1);
 CREATE TABLE parted_2 PARTITION OF parted FOR VALUES IN (2);
 CREATE TABLE parted_3 PARTITION OF parted FOR VALUES IN (3);
 INSERT INTO parted VALUES (1), (2), (3);
-SELECT zipper_follow('parted');
+SELECT zipper_follow('parted', on_alter => 'version');
 CREATE TRIGGER audit AFTER UPDATE ON parted_history FOR EACH ROW EXECUTE FUNCTION audit();
 TRUNCATE parted_1;
 DROP TABLE parted_2;

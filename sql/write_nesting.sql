@@ -107,7 +107,9 @@ CREATE TABLE live (k int PRIMARY KEY, v text);
 INSERT INTO live VALUES (1, 'a'), (2, 'a');
 SELECT zipper_follow('live') AS history \gset
 CALL listen(:'history');
-SELECT heard($$UPDATE live SET v = 'b'$$);
+TRUNCATE said;
+UPDATE live SET v = 'b';
+SELECT string_agg(what, ' ' ORDER BY ctid) FROM said;
 
 -- A trigger's own write to a partition is the first to close a version.
 DROP TABLE t;

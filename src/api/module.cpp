@@ -1,6 +1,8 @@
 #include "catalog/actor.h"
 #include "citus/plain_writes.h"
 #include "citus/planning.h"
+#include "follow/queue.h"
+#include "follow/reading_hooks.h"
 #include "merge/filter_setting.h"
 #include "pg/release.h"
 #include "read/asof_path.h"
@@ -30,6 +32,8 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   zipper::install_citus_planning_hook();
   zipper::install_citus_write_hooks();
   zipper::install_executor_hooks();
+  zipper::install_queue_callbacks();
+  zipper::install_history_reading_hooks();
   zipper::install_asof_paths();
   zipper::install_travel_hooks();
 }

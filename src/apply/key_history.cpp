@@ -1,6 +1,7 @@
 #include "apply/key_history.h"
 
 #include "apply/key_recall.h"
+#include "apply/stamping.h"
 #include "core/periods.h"
 #include "core/refill.h"
 #include "sequence/ranks.h"
@@ -100,6 +101,7 @@ Time KeyHistory::stamp() {
   if (table_.has_horizon()) return stamp_at_clock();
   const Calendar& calendar = table_.calendar;
   const Time clock = calendar.clock();
+  if (table_.stamp != nullptr && has_exact_stamps(table_)) return stamp_of_key(table_, versions_from(clock));
   const Time present = table_.present();
   Time latest = kDawn;
   bool is_own = false;

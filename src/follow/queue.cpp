@@ -197,7 +197,7 @@ void commit() {
 void at_transaction_end(XactEvent event, void* /*unused*/) {
   if (transaction == nullptr) return;
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
-    with_writes_allowed(commit);
+    with_writes_allowed([] { commit(); });
     for (Queue* queue : transaction->queues) queue->changes.close();
   }
   transaction = nullptr;

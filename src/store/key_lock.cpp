@@ -40,7 +40,7 @@ bool sees(Snapshot snapshot, Store& store, Row key, const Newest& expected) {
 
 // An index scan with the transaction's snapshot also takes the predicate locks that SERIALIZABLE relies on.
 void require_seen(Store& store, Row key, const Newest& newest) {
-  if (IsolationUsesXactSnapshot() && !sees(GetTransactionSnapshot(), store, key, newest)) fail_to_serialize();
+  if (races_are_refused(store.table()) && !sees(GetTransactionSnapshot(), store, key, newest)) fail_to_serialize();
 }
 
 TransactionId writer_of(const Newest& found, const SnapshotData& dirty) {

@@ -77,8 +77,7 @@ Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot s
   const auto take = [&](Leaf& leaf, bool found) -> std::optional<StoredVersion> {
     CHECK_FOR_INTERRUPTS();
     if (!found) return std::nullopt;
-    // The writers of a followed table have already raced on that.
-    if (IsolationUsesXactSnapshot() && store.table().stamp == nullptr)
+    if (races_are_refused(store.table()))
       require_no_race(ExecFetchSlotHeapTuple(leaf.read_slot(), false, nullptr)->t_data);
     const StoredVersion version = take_version(store.table(), leaf, leaf.read_slot());
     ExecClearTuple(leaf.read_slot());

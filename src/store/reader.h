@@ -23,8 +23,9 @@ StoredVersion fetch_version(const Table& table, StoredVersion outline);
 // the call allocates is freed.
 void scan_versions(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit);
 
-// Zipper works on what is committed now. At the stricter levels, for which this is, that must also be what the
-// transaction sees.
+// Zipper works on what is committed now. At the stricter levels, that must also be what the transaction sees. The
+// writers of a followed table have already raced on that table, and its history only records the outcome.
+inline bool races_are_refused(const Table& table) { return IsolationUsesXactSnapshot() && table.stamp == nullptr; }
 void require_no_race(HeapTupleHeader tuple);
 // For StoredVersion::written_by.
 CommandId own_command(HeapTupleHeader tuple);

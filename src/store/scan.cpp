@@ -113,7 +113,7 @@ void LeafScan::close() {
 }
 
 void LeafScan::visit_rows(std::span<const OffsetNumber> rows, Callback<const StoredVersion&> visit) {
-  const bool strict = IsolationUsesXactSnapshot();
+  const bool strict = races_are_refused(table_);
   MemoryContext outer = MemoryContextSwitchTo(scratch_);
   for (const OffsetNumber offset : rows) {
     const HeapTupleData tuple = pages_.tuple(offset);

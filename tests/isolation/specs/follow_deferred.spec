@@ -12,6 +12,7 @@ session a
 setup { BEGIN; }
 step a_insert { INSERT INTO s VALUES (3, 'a'); }
 step a_delete { DELETE FROM s WHERE k = 1; }
+step a_read { SELECT count(*) FROM t; }
 step a_commit { COMMIT; }
 step a_abort { ROLLBACK; }
 
@@ -22,6 +23,7 @@ step serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; DO 'BEGIN PERFORM 1; END
 step b_insert { SELECT outcome($$INSERT INTO s VALUES (1, 'b')$$); }
 step b_insert_new { SELECT outcome($$INSERT INTO s VALUES (3, 'b')$$); }
 step b_remove_own { SELECT outcome($$DELETE FROM s WHERE v = 'b'$$); }
+step b_read { SELECT count(*) FROM t; }
 step b_commit { COMMIT; SELECT array_agg(s ORDER BY k) AS source, history(1), history(3) FROM s; }
 
 # The key is handed over.
@@ -41,3 +43,9 @@ permutation repeatable a_insert b_insert_new a_commit b_remove_own b_commit
 permutation repeatable a_delete b_insert a_abort b_remove_own b_commit
 permutation serializable a_insert b_insert_new a_commit b_remove_own b_commit
 permutation serializable a_delete b_insert a_abort b_remove_own b_commit
+
+# Both have written the history before they commit.
+permutation committed a_delete a_read b_insert b_read a_commit b_commit
+permutation committed a_delete a_read b_insert b_read a_abort b_remove_own b_commit
+permutation committed a_insert a_read b_insert_new b_read a_commit b_remove_own b_commit
+permutation repeatable a_insert a_read b_insert_new b_read a_commit b_remove_own b_commit
