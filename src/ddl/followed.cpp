@@ -6,6 +6,7 @@
 #include "follow/follow.h"
 #include "follow/mirror.h"
 #include "follow/queue.h"
+#include "follow/subscription.h"
 #include "follow/upkeep.h"
 
 namespace zipper {
@@ -51,6 +52,8 @@ void pass_on(Link pair, const AlterTableStmt& alter) {
       allow_nulls(pair.history, command.name);
     }
     if (type == AT_EnableAlwaysTrig && strcmp(command.name, "zipper_follow") == 0) link(pair.source, pair.history);
+    // These take the triggers back to firing for local writes only.
+    if (type == AT_EnableTrig || type == AT_EnableTrigAll || type == AT_EnableTrigUser) follow_subscribed_rows(pair);
     secures = secures || type == AT_EnableRowSecurity || type == AT_ForceRowSecurity;
   }
   if (secures) follow_security(pair);
@@ -230,6 +233,7 @@ void after_followed_drop(Node* command, std::span<const Dropped> dropped) {
 
 void after_followed_change(Node* command) {
   guard_after_change(command);
+  if (IsA(command, CreateSubscriptionStmt) || IsA(command, AlterSubscriptionStmt)) follow_subscribed_tables();
   const auto* rename = command_as<RenameStmt>(command, T_RenameStmt);
   if (rename != nullptr && (rename->renameType == OBJECT_COLUMN || rename->renameType == OBJECT_ATTRIBUTE)) {
     for (const Oid relation : tables_changed_with(rename->relation)) after_rename(relation, *rename);

@@ -1,5 +1,7 @@
 #include "upgrade/old_triggers.h"
 
+#include "follow/mirror.h"
+#include "follow/subscription.h"
 #include "follow/upkeep.h"
 #include "track/equip.h"
 
@@ -20,6 +22,7 @@ void renew_follow_triggers(Link pair) {
     for (uint64 row = 0; row < count; ++row) alter_table(DatumGetObjectId(sql.value(row, 0).value), sql.text(row, 1));
   });
   sql.close();
+  if (follow_subscribed_rows(pair)) mirror(require_table(pair.history, ShareRowExclusiveLock));
 }
 
 void add_follow_condition(CreateTrigStmt& create) {
