@@ -129,6 +129,33 @@ TABLE notes;
 SELECT zipper_travel(:'after');
 TABLE whole_notes;
 SELECT zipper_travel(NULL);
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY heavy ON notes USING (EXISTS (SELECT WHERE weight > 1));
+CREATE ROLE regress_reader;
+GRANT SELECT ON notes, notes_history TO regress_reader;
+SELECT zipper_travel(:'before');
+SET ROLE regress_reader;
+SELECT id FROM notes;
+RESET ROLE;
+SELECT zipper_travel(NULL);
 SET client_min_messages = warning;
 
+-- A retyped column is cast to today's type, unless the change gave it other values.
+CREATE TABLE parts (id int PRIMARY KEY, size numeric, label text, price numeric);
+SELECT zipper_follow('parts');
+INSERT INTO parts VALUES (1, 1.4, 'longer', 2.5), (2, 7, 'gone', 1);
+SELECT clock_timestamp() AS old \gset
+DELETE FROM parts WHERE id = 2;
+ALTER TABLE parts ALTER id TYPE bigint, ALTER size TYPE int, ALTER label TYPE varchar(4) USING left(label, 4),
+  ALTER price TYPE int USING price * 100;
+SELECT clock_timestamp() AS new \gset
+UPDATE parts SET price = 0;
+SELECT zipper_travel(:'old');
+SELECT id, size, label FROM parts ORDER BY label;
+SELECT price FROM parts;
+SELECT zipper_travel(:'new');
+TABLE parts;
+SELECT zipper_travel(NULL);
+
 DROP SCHEMA reading CASCADE;
+DROP ROLE regress_reader;

@@ -1,4 +1,4 @@
-// What differs between PostgreSQL's versions for the code that puts a subquery in a table's place.
+// What differs between PostgreSQL's versions for the code of time travel.
 #pragma once
 
 #include "pg/compat_rights.h"
@@ -39,6 +39,18 @@ inline List* replace_columns(List* conditions, int index, RangeTblEntry* entry, 
   tree = ReplaceVarsFromTargetList(tree, index, 0, entry, targets, REPLACEVARS_REPORT_ERROR, 0, &has_sublinks);
 #endif
   return reinterpret_cast<List*>(tree);
+}
+
+// Grows whenever a transaction that wrote something ends, on a standby too.
+inline uint64 ended_transactions() {
+  LWLockAcquire(ProcArrayLock, LW_SHARED);
+#if PG_VERSION_NUM >= 170000
+  const uint64 count = TransamVariables->xactCompletionCount;
+#else
+  const uint64 count = ShmemVariableCache->xactCompletionCount;
+#endif
+  LWLockRelease(ProcArrayLock);
+  return count;
 }
 
 }  // namespace zipper::compat

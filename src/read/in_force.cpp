@@ -34,6 +34,11 @@ Expr* lasts_until(const Calendar& calendar, Expr* end, Expr* time) {
   return marked(Mark::kLasts, compare(end, later, time));
 }
 
+Expr* lasts_or_is_open(const Calendar& calendar, Expr* end, Expr* time) {
+  Expr* lasts = lasts_until(calendar, end, time);
+  return calendar.open_end().isnull ? make_orclause(pair_of(lasts, is_null(end))) : lasts;
+}
+
 // `is_fixed` tells of an argument, by its place, whether it has one value for the whole query.
 template <typename IsFixed>
 Node* condition(PlannerInfo* planner, const Table& table, const List* arguments, const IsFixed& is_fixed) {
@@ -47,10 +52,8 @@ Node* condition(PlannerInfo* planner, const Table& table, const List* arguments,
   Expr* from = time_at(1);
   const bool is_range = list_length(arguments) > 2;
   Expr* to = is_range ? time_at(2) : from;
-  Expr* end = column_of(row, table, table.end_column);
 
-  Expr* lasts = lasts_until(calendar, end, from);
-  if (calendar.open_end().isnull) lasts = make_orclause(pair_of(lasts, is_null(end)));
+  Expr* lasts = lasts_or_is_open(calendar, column_of(row, table, table.end_column), from);
   Expr* started = compare(column_of(row, table, table.start_column), BTLessEqualStrategyNumber, to);
   clauses =
       list_concat(clauses, pair_of(marked(is_range ? Mark::kStartsByLater : Mark::kStartsByTime, started), lasts));
@@ -105,6 +108,16 @@ Node* rewrite_in_force(PlannerInfo* planner, const FuncExpr& call) {
   return condition(planner, *table, call.args, [&](int place) {
     return is_fixed_for_query(planner, static_cast<Node*>(list_nth(call.args, place)));
   });
+}
+
+List* in_force_at(const Table& table, int range_index, Time at) {
+  const Calendar& calendar = table.calendar;
+  const auto column = [&](int index) {
+    return as_expression(makeVar(range_index, index + 1, calendar.type(), calendar.modifier(), InvalidOid, 0));
+  };
+  Expr* time = constant(calendar, at);
+  return pair_of(marked(Mark::kStartsByTime, compare(column(table.start_column), BTLessEqualStrategyNumber, time)),
+                 lasts_or_is_open(calendar, column(table.end_column), time));
 }
 
 NullableDatum evaluate_in_force(FunctionCallInfo call) {

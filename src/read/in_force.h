@@ -12,6 +12,9 @@ namespace zipper {
 Node* rewrite_in_force(PlannerInfo* planner, const FuncExpr& call);
 NullableDatum evaluate_in_force(FunctionCallInfo call);
 
+// The same comparisons for an entry of a query's range table. The caller sees to it that the time is not pruned.
+List* in_force_at(const Table& table, int range_index, Time at);
+
 // SQL for the row that has this alias. The times are SQL expressions.
 const char* in_force_sql(const char* alias, const char* at);
 const char* in_force_sql(const char* alias, const char* from, const char* to);

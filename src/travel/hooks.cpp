@@ -9,6 +9,7 @@
 //   any other scan of a followed table     is refused as it is planned
 #include "travel/hooks.h"
 
+#include "travel/known_time.h"
 #include "travel/read_only.h"
 #include "travel/rewrite.h"
 #include "travel/setting.h"
@@ -113,7 +114,7 @@ void require_own_time(const PlannedStmt& plan) {
   }
 }
 
-// A history is checked at each run, as it may have been pruned since the plan was made. Rights are checked first.
+// Rights are checked before the histories, whose errors tell of their times.
 void start(QueryDesc* query, int flags) {
   const PlannedStmt& plan = *query->plannedstmt;
   settle_read_only();

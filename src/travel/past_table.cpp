@@ -11,6 +11,7 @@
 // rights on both. The planner then pulls the subquery up.
 #include "travel/past_table.h"
 
+#include "follow/column_times.h"
 #include "pg/compat_travel.h"
 #include "read/in_force.h"
 #include "read/row_expression.h"
@@ -32,42 +33,80 @@ int bit_of(int column_number) { return column_number - FirstLowInvalidHeapAttrib
           errdetail("The past rows come from the table's history."));
 }
 
-void require_plain_read(Relation source, const RangeTblEntry& entry, const Bitmapset* selected) {
+void require_plain_read(Relation source, const RangeTblEntry& entry, const Bitmapset* used) {
   if (entry.tablesample != nullptr) refuse(source, "TABLESAMPLE");
-  const int first = bms_next_member(selected, -1);
+  const int first = bms_next_member(used, -1);
   if (first < 0 || first >= bit_of(InvalidAttrNumber)) return;
   const auto number = static_cast<AttrNumber>(first + FirstLowInvalidHeapAttributeNumber);
   refuse(source, psprintf("system column %s", get_attname(RelationGetRelid(source), number, false)));
 }
 
-// The history's column that has the values which this one of the source had, or nullptr.
-const Column* past_column(const Table& history, const FormData_pg_attribute& column, Time /*at*/) {
-  const char* name = NameStr(column.attname);
-  const Column* kept = has_name(history.settings.exclude, name) ? nullptr : history.find_column(name);
-  return kept != nullptr && history.attribute(kept->index).atttypid == getBaseType(column.atttypid) ? kept : nullptr;
+// The columns of entry `index` that its policies read.
+Bitmapset* columns_of_policies(const RangeTblEntry& entry, int index) {
+  Bitmapset* columns = nullptr;
+  bool has_sublinks = false;
+  const auto note = [](Var* column, replace_rte_variables_context* context) {
+    Bitmapset*& found = *static_cast<Bitmapset**>(context->callback_arg);
+    found = bms_add_member(found, bit_of(column->varattno));
+    return reinterpret_cast<Node*>(column);
+  };
+  replace_rte_variables(reinterpret_cast<Node*>(entry.securityQuals), index, 0, note, &columns, &has_sublinks);
+  return columns;
 }
 
-// A domain's rules of today need not hold for the past, so they are not checked.
+bool holds(const Bitmapset* columns, AttrNumber number) {
+  return bms_is_member(bit_of(number), columns) || bms_is_member(bit_of(InvalidAttrNumber), columns);
+}
+
+[[noreturn]] void refuse_retyped(const Table& history, const char* column, const char* form) {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("column \"%s\" of table \"%s\" was given other values by a later change of its type", column,
+                 get_rel_name(history.follows)),
+          errhint("Leave the column out, or read its old values in column \"%s\" of \"%s\".", form, history.name));
+}
+
+const Column* namesake(const Table& history, const char* name) {
+  return has_name(history.settings.exclude, name) ? nullptr : history.find_column(name);
+}
+
+// The history's column that has the values which this one of the source had, or nullptr.
+const Column* past_column(const Table& history, const char* name, TimestampTz at) {
+  if (namesake(history, name) == nullptr) return nullptr;
+  for (const ColumnForm& form : column_forms(history, name)) {
+    if (form.since > at) continue;
+    if (!form.keeps_meaning) refuse_retyped(history, name, form.column);
+    return history.find_column(form.column);
+  }
+  return nullptr;
+}
+
+// An earlier form of the column is cast to today's type. A domain's rules of today need not hold for the past, so they
+// are not checked.
 Expr* as_source_column(const Table& history, const Column& kept, const FormData_pg_attribute& column) {
   const FormData_pg_attribute& stored = history.attribute(kept.index);
-  Expr* value =
-      as_expression(makeVar(kHistoryIndex, stored.attnum, stored.atttypid, stored.atttypmod, stored.attcollation, 0));
+  auto* value = reinterpret_cast<Node*>(
+      makeVar(kHistoryIndex, stored.attnum, stored.atttypid, stored.atttypmod, stored.attcollation, 0));
   if (stored.atttypid == column.atttypid && stored.atttypmod == column.atttypmod &&
       stored.attcollation == column.attcollation) {
-    return value;
+    return as_expression(value);
   }
-  return as_expression(
-      makeRelabelType(value, column.atttypid, column.atttypmod, column.attcollation, COERCE_IMPLICIT_CAST));
+  int32 modifier = column.atttypmod;
+  const Oid type = getBaseTypeAndTypmod(column.atttypid, &modifier);
+  value = coerce_to_target_type(nullptr, value, stored.atttypid, type, modifier, COERCION_EXPLICIT,
+                                COERCE_EXPLICIT_CAST, -1);
+  if (value == nullptr) refuse_retyped(history, NameStr(column.attname), kept.name);
+  assign_expr_collations(nullptr, value);
+  return as_expression(makeRelabelType(as_expression(value), column.atttypid, column.atttypmod, column.attcollation,
+                                       COERCE_IMPLICIT_CAST));
 }
 
 void tell_of_columns(Relation source, const Names& unknown, const Names& unversioned) {
   const char* table = RelationGetRelationName(source);
   if (!unknown.empty()) {
-    ereport(
-        NOTICE,
-        errmsg("the history of table \"%s\" has no values of %s for that time, and shows NULL", table,
-               join_names(unknown)),
-        errdetail("A column has none if it is excluded, or was added or given other values by a later ALTER TABLE."));
+    ereport(NOTICE,
+            errmsg("the history of table \"%s\" has no values of %s for that time, and shows NULL", table,
+                   join_names(unknown)),
+            errdetail("A column has none if it is excluded, or was added later."));
   }
   if (!unversioned.empty()) {
     ereport(NOTICE, errmsg("the history of table \"%s\" may show later values of %s", table, join_names(unversioned)),
@@ -81,26 +120,28 @@ struct PastColumns {
   Bitmapset* selected = nullptr;  // of the history
 };
 
-PastColumns past_columns(Relation source, const Bitmapset* selected, const Table& history, Time at) {
+// `used` are the columns that the query selects, and those that the table's policies read. The planner drops the
+// others, so their past is not looked up.
+PastColumns past_columns(Relation source, const Bitmapset* selected, const Bitmapset* used, const Table& history,
+                         TimestampTz at) {
   PastColumns past;
   Names unknown;
   Names unversioned;
-  const bool selects_row = bms_is_member(bit_of(InvalidAttrNumber), selected);
   for (int place = 0; place < RelationGetNumberOfAttributes(source); ++place) {
     const FormData_pg_attribute& column = *TupleDescAttr(RelationGetDescr(source), place);
     char* name = pstrdup(column.attisdropped ? "" : NameStr(column.attname));
-    const bool is_selected = selects_row || bms_is_member(bit_of(column.attnum), selected);
+    const bool is_used = holds(used, column.attnum);
     Expr* value = nullptr;
     if (column.attisdropped) {
       value = as_expression(makeNullConst(INT4OID, -1, InvalidOid));
-    } else if (const Column* kept = past_column(history, column, at)) {
+    } else if (const Column* kept = is_used ? past_column(history, name, at) : namesake(history, name)) {
       value = as_source_column(history, *kept, column);
-      if (is_selected) past.selected = bms_add_member(past.selected, bit_of(kept->index + 1));
+      if (holds(selected, column.attnum)) past.selected = bms_add_member(past.selected, bit_of(kept->index + 1));
       const bool is_versioned = kept->kind != ColumnKind::kIgnored && kept->kind != ColumnKind::kOverwritten;
-      if (is_selected && !is_versioned) unversioned.push_back(name);
+      if (is_used && !is_versioned) unversioned.push_back(name);
     } else {
       value = as_expression(makeNullConst(column.atttypid, column.atttypmod, column.attcollation));
-      if (is_selected) unknown.push_back(name);
+      if (is_used) unknown.push_back(name);
     }
     past.targets = lappend(past.targets, makeTargetEntry(value, column.attnum, name, false));
     past.names = lappend(past.names, makeString(name));
@@ -119,13 +160,6 @@ RangeTblEntry* add_table(Query* query, Oid relation, const char* name, Oid role,
   compat::add_checked_entry(query, entry, ACL_SELECT, role);
   compat::rights_of(*query, entry)->selectedCols = selected;
   return entry;
-}
-
-Node* in_force_at(const Table& history, Time at) {
-  Var* version = makeVar(kHistoryIndex, InvalidAttrNumber, history.descriptor->tdtypeid, -1, InvalidOid, 0);
-  FuncExpr call{};
-  call.args = pair_of(as_expression(version), constant(history.calendar, at));
-  return rewrite_in_force(nullptr, call);
 }
 
 bool has_policies(Oid relation) {
@@ -156,12 +190,13 @@ void add_history_policies(Query* past, RangeTblEntry* versions, Oid source, Oid 
 
 }  // namespace
 
-void read_past_instead(Query* query, int index, Relation source, const Table& history, Time at,
+void read_past_instead(Query* query, int index, Relation source, const Table& history, TimestampTz at,
                        Callback<List*&> travel) {
   RangeTblEntry* entry = rt_fetch(index, query->rtable);
   const auto* rights = compat::rights_of(*query, entry);
-  require_plain_read(source, *entry, rights->selectedCols);
-  const PastColumns columns = past_columns(source, rights->selectedCols, history, at);
+  const Bitmapset* used = bms_union(rights->selectedCols, columns_of_policies(*entry, index));
+  require_plain_read(source, *entry, used);
+  const PastColumns columns = past_columns(source, rights->selectedCols, used, history, at);
 
   Query* past = makeNode(Query);
   past->commandType = CMD_SELECT;
@@ -171,7 +206,7 @@ void read_past_instead(Query* query, int index, Relation source, const Table& hi
   versions->inh = true;
   versions->inFromCl = true;
 
-  List* conditions = lappend(NIL, in_force_at(history, at));
+  List* conditions = in_force_at(history, kHistoryIndex, history.calendar.time_of(at));
   if (source->rd_rel->relispartition) {
     List* bounds = RelationGetPartitionQual(source);
     conditions = list_concat(conditions, compat::replace_columns(bounds, 1, entry, columns.targets));

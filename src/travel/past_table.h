@@ -7,7 +7,7 @@ namespace zipper {
 
 // Makes entry `index` of the query, which reads `source`, a subquery on the versions of `history` at that time.
 // `source` may be a partition of the followed table. `travel` is called with the history's own policies, if any apply.
-void read_past_instead(Query* query, int index, Relation source, const Table& history, Time at,
+void read_past_instead(Query* query, int index, Relation source, const Table& history, TimestampTz at,
                        Callback<List*&> travel);
 
 }  // namespace zipper

@@ -1,6 +1,5 @@
 #include "travel/rewrite.h"
 
-#include "evidence/gaps.h"
 #include "follow/link.h"
 #include "pg/compat_travel.h"
 #include "pg/compat_walk.h"
@@ -106,11 +105,10 @@ class Traveller {
 
   // A bad setting fails the read of any table, so that a dump does not get far with it.
   void travel_table(Query* query, int index, Relation table) {
-    const TimestampTz instant = travel_time();
+    const TimestampTz at = travel_time();
     const Table* history = find_history(table, AccessShareLock);
     if (history == nullptr) return require_readable_in_present(table);
     histories_ = list_append_unique_oid(histories_, history->oid);
-    const Time at = history->calendar.time_of(instant);
     read_past_instead(query, index, table, *history, at, [&](List*& policies) {
       // A policy of a history that reads the followed table would have to hold for that read too, without end.
       if (list_member_oid(in_policies_of_, history->oid)) {
@@ -188,17 +186,6 @@ PlannedStmt* travel_copy(PlannedStmt* statement) {
   }
   relation_close(table, NoLock);
   return statement;
-}
-
-void require_travel_time(Oid history) {
-  const Table& table = require_table(history, AccessShareLock);
-  const Calendar& calendar = table.calendar;
-  const Time at = calendar.time_of(travel_time());
-  require_complete(table, at);
-  if (keeps_transactions(table) || at < calendar.wall_clock()) return;
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("history \"%s\" has one version for all of %s, which is the present", table.name, calendar.text(at)),
-          errhint("Travel to an earlier time."));
 }
 
 void refuse_write(const char* what) {

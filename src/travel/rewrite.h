@@ -12,9 +12,6 @@ List* travel_query(Query* query);
 // A COPY TO of a followed table reads it without a query, so it is given one. Any other statement is returned as it is.
 PlannedStmt* travel_copy(PlannedStmt* statement);
 
-// Refuses (55000) a history that does not know the travel time.
-void require_travel_time(Oid history);
-
 // 25006.
 [[noreturn]] void refuse_write(const char* what);
 
