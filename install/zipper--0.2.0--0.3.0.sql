@@ -200,6 +200,12 @@ CREATE FUNCTION zipper_internal.zipper_track(relation regclass, key text DEFAULT
   LANGUAGE c AS 'MODULE_PATHNAME';
 CALL zipper_internal.take_arguments('zipper_track');
 
+CREATE FUNCTION zipper_internal.zipper_restore(relation regclass, at timestamptz, key jsonb DEFAULT NULL, dry_run boolean DEFAULT false,
+    columns text DEFAULT NULL, related boolean DEFAULT false, force boolean DEFAULT false)
+  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+CALL zipper_internal.take_arguments('zipper_restore');
+
 DROP PROCEDURE zipper_internal.take_arguments;
 
 -- Followed tables queue their changes.
@@ -211,6 +217,18 @@ CREATE OR REPLACE FUNCTION zipper_internal.follow_end() RETURNS trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 
 -- Other new objects.
+CREATE FUNCTION zipper_restore_all(at timestamptz, relations regclass[] DEFAULT NULL, dry_run boolean DEFAULT false,
+    force boolean DEFAULT false) RETURNS TABLE (relation regclass, inserted bigint, updated bigint, deleted bigint)
+  LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_restore_all IS 'make several followed tables what they were at a time, by new writes';
+CREATE FUNCTION zipper_revert(at timestamptz, dry_run boolean DEFAULT false, force boolean DEFAULT false)
+  RETURNS TABLE (relation regclass, change text, key jsonb, columns text[], old jsonb, new jsonb)
+  LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_revert IS 'take one transaction back, by new writes';
+-- The value in the type of `sample`, with its length or scale, if nothing is lost by that. Otherwise NULL.
+CREATE FUNCTION zipper_internal.fit(value "any", sample anyelement) RETURNS anyelement
+  LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_fit';
+GRANT EXECUTE ON FUNCTION zipper_internal.fit TO PUBLIC;
 CREATE FUNCTION zipper_internal.close_false_gaps(versions regclass, target regclass) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_close_false_gaps';
 GRANT EXECUTE ON FUNCTION zipper_internal.close_false_gaps TO PUBLIC;

@@ -79,6 +79,14 @@ SELECT count(*), count(DISTINCT id) FROM seats;
 SELECT event FROM fired ORDER BY 1;
 -- Key 1 alone cannot have the seat that key 2 has now.
 SELECT left(outcome($$SELECT zipper_restore('seats', '2020-01-02', '{"k": 1}')$$), 5);
+SELECT left(outcome($$SELECT zipper_restore('seats', '2020-01-02', '{"k": 1}', dry_run => true)$$), 5);
+
+-- columns sets only those, and no key comes or goes.
+SELECT create_users('some_columns');
+SELECT * FROM zipper_restore('some_columns', '2020-06-21', columns => 'city');
+SELECT id, mobile, city FROM some_columns s WHERE zipper_asof(s, now()) ORDER BY id;
+SELECT outcome($$SELECT zipper_restore('seats', now(), columns => 'name')$$);
+SELECT outcome($$SELECT zipper_restore('seats', now(), '{"k": 1}', related => true)$$);
 
 -- The sequence does not go back, so an event that is delivered again still loses.
 CREATE TABLE events (k int, v text, position int);

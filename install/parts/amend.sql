@@ -19,11 +19,6 @@ CREATE FUNCTION zipper_correct(relation regclass, key jsonb, changes jsonb, from
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_correct IS 'change or delete what one key held during a period';
 
-CREATE FUNCTION zipper_restore(relation regclass, at timestamptz, key jsonb DEFAULT NULL, dry_run boolean DEFAULT false)
-  RETURNS TABLE (inserted bigint, updated bigint, deleted bigint)
-  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION zipper_restore IS 'make one key, or all, what it was at a time, by a new write';
-
 CREATE FUNCTION zipper_prune(relation regclass, before timestamptz, dry_run boolean DEFAULT false)
   RETURNS TABLE (removed bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';

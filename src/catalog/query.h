@@ -13,4 +13,8 @@ inline void read_rows(const char* statement, std::initializer_list<Parameter> pa
   read_rows(statement, std::span(parameters.begin(), parameters.size()), each);
 }
 
+// Likewise for a SELECT that may have writes in its WITH, and may read the relations of `environment`.
+void read_slots(const char* statement, std::span<const Parameter> parameters, QueryEnvironment* environment,
+                Callback<TupleTableSlot*> each);
+
 }  // namespace zipper

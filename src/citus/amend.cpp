@@ -128,11 +128,13 @@ int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bo
   return removed;
 }
 
-Counts restore_distributed(const Table& table, Time at, Row key, bool dry_run) {
+Counts restore_distributed(const Table& table, Time at, Row key, const char* columns, bool dry_run) {
   Amendment restore(table, "restore", at, key, dry_run);
   Counts& counts = restore.load.counts;
-  restore.run({"zipper_restore", {time_argument(table, at), key_argument(table, key), boolean_parameter(dry_run)}},
-              {&counts.inserted, &counts.updated, &counts.deleted});
+  restore.run(
+      {"zipper_restore",
+       {time_argument(table, at), key_argument(table, key), boolean_parameter(dry_run), text_parameter(columns)}},
+      {&counts.inserted, &counts.updated, &counts.deleted});
   restore.record();
   return counts;
 }

@@ -41,7 +41,7 @@ Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> 
                               std::optional<TimestampTz> to, bool dry_run);
 int64 prune_distributed(const Table& table, Time before, bool dry_run);
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
-Counts restore_distributed(const Table& table, Time at, Row key, bool dry_run);
+Counts restore_distributed(const Table& table, Time at, Row key, const char* columns, bool dry_run);
 
 void check_distributed(const Table& table, const ResultRows& result);
 void list_counts_distributed(const Table& table, const Steps& steps, const ResultRows& result);

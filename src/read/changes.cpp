@@ -27,12 +27,19 @@ const char* key_value(const char* column) {
   return psprintf("coalesce(%s, %s)", column_sql("n", column), column_sql("o", column));
 }
 
+// Two queries of versions, and a condition on o and n.
+const char* join_pairs_sql(const Table& table, const char* old_rows, const char* new_rows,
+                           const char* belong_together) {
+  return psprintf("FROM (%1$s) o FULL JOIN (%2$s) n ON %3$s WHERE (o.%4$s IS NULL OR n.%4$s IS NULL OR %5$s)", old_rows,
+                  new_rows, belong_together, quote_identifier(table.settings.start_column), differs(table.compared));
+}
+
 // Conditions on a row t, and one on o and n.
 const char* pairs_sql(const Table& table, const char* went, const char* came, const char* belong_together) {
-  return psprintf(R"(FROM (SELECT * FROM %1$s t WHERE %2$s) o FULL JOIN (SELECT * FROM %1$s t WHERE %3$s) n ON %4$s
-                     WHERE (o.%5$s IS NULL OR n.%5$s IS NULL OR %6$s))",
-                  qualified_name(table.oid), went, came, belong_together, quote_identifier(table.settings.start_column),
-                  differs(table.compared));
+  const auto rows = [&](const char* condition) {
+    return psprintf("SELECT * FROM %s t WHERE %s", qualified_name(table.oid), condition);
+  };
+  return join_pairs_sql(table, rows(went), rows(came), belong_together);
 }
 
 // Selects at, change, key, columns, old and new.
@@ -74,6 +81,10 @@ const char* changes_between_sql(const Table& table) {
   return pairs_sql(table, went, came,
                    psprintf("%s AND %s = %s", same_key_sql(table, "o", "n"), closed_at(table),
                             column_sql("n", settings.start_column)));
+}
+
+const char* differences_sql(const Table& table, const char* old_rows, const char* new_rows) {
+  return changes_sql(table, join_pairs_sql(table, old_rows, new_rows, same_key_sql(table, "o", "n")), "NULL::date");
 }
 
 const char* change_time_sql(const Table& table) {

@@ -20,4 +20,8 @@ const char* changes_between_sql(const Table& table);
 // The time of such a row, in the period columns' type.
 const char* change_time_sql(const Table& table);
 
+// A query with the columns of read_changes(), but no time. It compares two queries, which each give whole versions of
+// different keys.
+const char* differences_sql(const Table& table, const char* old_rows, const char* new_rows);
+
 }  // namespace zipper

@@ -1,68 +1,126 @@
-#include "catalog/rights.h"
-#include "evidence/evidence.h"
-#include "journal/named_writes.h"
+// zipper_restore of a followed table, and zipper_restore_all.
+#include "catalog/key_json.h"
+#include "evidence/gaps.h"
+#include "read/in_force.h"
+#include "read/tables.h"
+#include "restore/goals.h"
+#include "restore/planner.h"
+#include "restore/related.h"
 #include "restore/restore.h"
-#include "restore/swaps.h"
+#include "restore/round.h"
 
 namespace zipper {
 namespace {
 
-// The table may well have had rows before its history began, and the restore would delete them.
-void require_followed_at(const Table& history, const Ledger& ledger, Time at) {
-  bool was_followed =
-      std::ranges::any_of(ledger.loads(), [&](const Load* load) { return load->times && load->times->first <= at; });
-  if (!was_followed) {
-    Sql sql;
-    was_followed = sql.run(psprintf("SELECT FROM %s WHERE %s <= $1 LIMIT 1", qualified_name(history.oid),
-                                    quote_identifier(history.settings.start_column)),
-                           {{history.calendar.type(), history.calendar.to_datum(at)}}) > 0;
-    sql.close();
+void tell_of_unknown_columns(const Workspace& workspace, const Target& target) {
+  Names unknown;
+  for (const PastColumn& column : target.columns) {
+    if (!column.is_compared || target.goals == nullptr) continue;
+    if (!column.is_ever_known()) {
+      unknown.push_back(column.name);
+    } else if (column.was_retyped) {
+      warn_of_misfits(workspace, target, column, psprintf("NOT %s", target.sets(column)));
+    }
   }
-  if (was_followed) return;
-  ereport(
-      ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-      errmsg("table \"%s\" was not yet followed at %s", get_rel_name(history.follows), history.calendar.text(at)),
-      errhint("The first_date of zipper_status on \"%s\" is the earliest time that it can go back to.", history.name));
+  if (unknown.empty()) return;
+  ereport(NOTICE, errmsg("left alone in table \"%s\": %s", get_rel_name(target.oid), join_names(unknown)),
+          errdetail("The history has no values of that time for those columns."));
 }
 
-// A key that was erased and written again looks as if it had been inserted then.
-void warn_of_erased_keys(const Table& history, const Ledger& ledger, Time at) {
-  const TimestampTz since = history.calendar.to_result(at);
-  const bool was_erased = std::ranges::any_of(
-      ledger.loads(), [&](const Load* load) { return load->is("erase") && load->started_at >= since; });
-  if (!was_erased) return;
-  ereport(WARNING, errmsg("the restore may delete rows of \"%s\" whose past was erased", get_rel_name(history.follows)),
-          errdetail("A row that was written after its erase counts as inserted then."),
-          errhint("zipper_changes lists what was deleted, and zipper_restore with a key brings it back."));
+// When the first restore of the history to this time began, if there was one.
+std::optional<TimestampTz> restored_since(const Table& history, TimestampTz at) {
+  const Ledger ledger(history, SnapshotSelf);
+  for (const Load* load : ledger.loads()) {
+    if (load->is("restore") && load->times && load->times->first == history.calendar.from_argument(at)) {
+      return std::min(load->started_at, GetCurrentTransactionStartTimestamp());
+    }
+  }
+  return std::nullopt;
+}
+
+// Tables may be restored one by one. The triggers of a later one must not add to the totals that an earlier one got
+// back.
+void add_bystanders(Workspace& workspace, Vector<Target>& targets) {
+  if (std::ranges::none_of(targets, has_users_triggers, &Target::oid)) return;
+  const TimestampTz at = targets.front().at;
+  for (const Followed& followed : all_followed()) {
+    if (std::ranges::count(targets, followed.source, &Target::oid) > 0) continue;
+    const Table* history = peek_table(followed.history);
+    const std::optional<TimestampTz> since = history != nullptr ? restored_since(*history, at) : std::nullopt;
+    if (!since || !may_restore(*history)) continue;
+    targets.push_back({lock_followed(followed.source, RowExclusiveLock), at});
+    workspace.refresh();
+    keep_restored_rows(workspace, targets.back(), *since);
+  }
+}
+
+// Returns the counts of the targets, in their order.
+Vector<Counts> write(Workspace& workspace, Vector<Target> targets, const RestoreOptions& options) {
+  for (const Target& target : targets) tell_of_unknown_columns(workspace, target);
+  add_bystanders(workspace, targets);
+  lock_goals(workspace, targets);
+  if (options.related) aim_against_new_rows(workspace, targets);
+  return meet_goals(workspace, targets, {.dry_run = options.dry_run, .force = options.force});
+}
+
+void aim_at_key(Workspace& workspace, Vector<Target>& targets, Datum key, const Names* columns, bool related) {
+  const Table& history = *targets.front().history;
+  KeptRows& keys = workspace.make_rows();
+  keys.add(history.descriptor, parse_key(history, key));
+  const Vector<KeptRows*> found = related ? find_related(workspace, targets, keys) : Vector<KeptRows*>();
+  // A key that did not exist then has no version to be found.
+  aim_at_past(workspace, targets.front(), found.empty() || found.front()->empty() ? &keys : found.front(), columns);
+  for (std::size_t place = 1; place < found.size(); ++place) {
+    if (!found[place]->empty()) aim_at_past(workspace, targets[place], found[place], nullptr);
+  }
+  targets.erase_if([](const Target& target) { return target.goals == nullptr; });
 }
 
 }  // namespace
 
-Counts restore_followed(const Table& history, Time at, Row key, bool dry_run) {
-  Load load{.action = "restore", .times = std::pair{at, at}};
-  Evidence evidence(history);
-  evidence.require_unpruned(at);
-  evidence.close();
-  const Ledger ledger(history, SnapshotSelf);
-  require_followed_at(history, ledger, at);
+Counts restore_followed(Oid table, TimestampTz at, std::optional<Datum> key, const RestoreOptions& options) {
+  Counts total;
+  run_dry_if(options.dry_run, [&] {
+    const Table& history = lock_followed(table, key ? RowExclusiveLock : ShareRowExclusiveLock);
+    const Names listed = options.columns != nullptr ? restorable_columns(history, options.columns) : Names();
+    const Names* columns = options.columns != nullptr ? &listed : nullptr;
+    Vector<Target> targets;
+    targets.push_back({history, at});
+    Workspace workspace;
+    if (key) {
+      aim_at_key(workspace, targets, *key, columns, options.related);
+    } else {
+      targets.front().is_locked = true;
+      aim_at_past(workspace, targets.front(), nullptr, columns);
+    }
+    for (const Counts& counts : write(workspace, targets, options)) {
+      total.inserted += counts.inserted;
+      total.updated += counts.updated;
+      total.deleted += counts.deleted;
+    }
+    workspace.close();
+  });
+  return total;
+}
 
-  const RestoreStatements statements(history, at, key);
-  const Counts expected = statements.count();
-  if (expected.deleted > 0) {
-    require_rights(history.follows, ACL_DELETE);
-    warn_of_erased_keys(history, ledger, at);
+void restore_all(std::span<const Oid> tables, TimestampTz at, const RestoreOptions& options, const ResultRows& result) {
+  if (tables.empty()) return;
+  Vector<Target> targets;
+  Vector<Counts> counts;
+  run_dry_if(options.dry_run, [&] {
+    for (const Oid table : tables) targets.push_back({lock_followed(table, ShareRowExclusiveLock), at});
+    Workspace workspace;
+    for (Target& target : targets) {
+      target.is_locked = true;
+      aim_at_past(workspace, target, nullptr, nullptr);
+    }
+    counts = write(workspace, targets, options);
+    workspace.close();
+  });
+  for (std::size_t place = 0; place < tables.size(); ++place) {
+    result.add({not_null(ObjectIdGetDatum(tables[place])), bigint_value(counts[place].inserted),
+                bigint_value(counts[place].updated), bigint_value(counts[place].deleted)});
   }
-  if (dry_run) return expected;
-  begin_named_writes(history, load);
-  const auto write = [&] { load.counts = statements.write(expected); };
-  if (expected.updated > 1) {
-    write_with_swaps(history, statements, write);
-  } else {
-    write();
-  }
-  end_named_writes(history);
-  record_load(history, load);
-  return load.counts;
 }
 
 }  // namespace zipper

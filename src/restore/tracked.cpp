@@ -20,20 +20,30 @@ Row row_to_write(Bulk& bulk, Row past, Row latest, Time now) {
   return row;
 }
 
-void restore_key(Bulk& bulk, Row key, Time at, bool dry_run, Counts& counts) {
+// The current row, with its past values in these columns.
+Row mix(const Table& table, Row past, Row current, std::span<const Column> columns) {
+  if (!past || !current) return current;
+  const Row row = table.copy(current);
+  copy_values(columns, past, row);
+  return row;
+}
+
+void restore_key(Bulk& bulk, Row key, Time at, std::span<const Column> only, bool dry_run, Counts& counts) {
   const auto row_in = [](const StoredVersion* version) { return version != nullptr ? version->row : Row{}; };
   KeyHistory history = bulk.history(key);
-  const Row past = row_in(history.version_at(at));
+  const Table& table = bulk.store.table();
+  const Row then = row_in(history.version_at(at));
   const Row current = row_in(history.current());
+  const Row past = only.empty() ? then : mix(table, then, current, only);
   if (past && current) {
-    if (same_values(bulk.store.table().compared, past, current)) return;
+    if (same_values(only.empty() ? std::span<const Column>(table.compared) : only, past, current)) return;
     ++counts.updated;
   } else if (past) {
     ++counts.inserted;
   } else if (!current) {
     return;
   } else if (++counts.deleted == 1) {
-    require_rights(bulk.store.table().oid, ACL_DELETE);
+    require_rights(table.oid, ACL_DELETE);
   }
   if (dry_run) return;
   const Time now = history.stamp();
@@ -46,12 +56,16 @@ void restore_key(Bulk& bulk, Row key, Time at, bool dry_run, Counts& counts) {
 
 }  // namespace
 
-Counts restore(const Table& table, Time at, Row key, bool dry_run) {
+Counts restore(const Table& table, Time at, Row key, const char* columns, bool dry_run) {
+  Vector<Column> only;
+  if (columns != nullptr) {
+    for (const char* name : restorable_columns(table, columns)) only.push_back(*table.find_column(name));
+  }
   Load load{.action = "restore", .times = std::pair{at, at}};
   Bulk bulk(table, load, dry_run);
   bulk.evidence.require_unpruned(at);
   if (key) {
-    restore_key(bulk, key, at, dry_run, load.counts);
+    restore_key(bulk, key, at, only, dry_run, load.counts);
   } else {
     RowSorter changed(table, table.key.all(), {}, 0);
     scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
@@ -59,7 +73,7 @@ Counts restore(const Table& table, Time at, Row key, bool dry_run) {
       changed.start_with_key(version.row);
       changed.add();
     });
-    changed.for_each_key([&](Row each) { restore_key(bulk, each, at, dry_run, load.counts); });
+    changed.for_each_key([&](Row each) { restore_key(bulk, each, at, only, dry_run, load.counts); });
     changed.close();
   }
   if (!dry_run) record_load(table, load);

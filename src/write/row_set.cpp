@@ -16,16 +16,15 @@ struct Word {
   uint64 bits;
 };
 
-Place place_of(const StoredVersion& version) {
-  return {RelationGetRelid(version.leaf->relation()), ItemPointerGetBlockNumber(&version.tid),
-          version.tid.ip_posid / kBitsPerWord};
+Place place_of(Oid heap, const ItemPointerData& tid) {
+  return {heap, ItemPointerGetBlockNumber(&tid), tid.ip_posid / kBitsPerWord};
 }
 
-uint64 bit_of(const StoredVersion& version) { return uint64{1} << (version.tid.ip_posid % kBitsPerWord); }
+uint64 bit_of(const ItemPointerData& tid) { return uint64{1} << (tid.ip_posid % kBitsPerWord); }
 
 }  // namespace
 
-void RowSet::add(const StoredVersion& version) {
+void RowSet::add(Oid heap, const ItemPointerData& tid) {
   if (words_ == nullptr) {
     HASHCTL settings{};
     settings.keysize = sizeof(Place);
@@ -33,17 +32,17 @@ void RowSet::add(const StoredVersion& version) {
     settings.hcxt = context_;
     words_ = hash_create("zipper row set", 1, &settings, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
   }
-  const Place place = place_of(version);
+  const Place place = place_of(heap, tid);
   bool found = false;
   auto* word = static_cast<Word*>(hash_search(words_, &place, HASH_ENTER, &found));
-  word->bits = (found ? word->bits : 0) | bit_of(version);
+  word->bits = (found ? word->bits : 0) | bit_of(tid);
 }
 
-bool RowSet::contains(const StoredVersion& version) const {
+bool RowSet::contains(Oid heap, const ItemPointerData& tid) const {
   if (words_ == nullptr) return false;
-  const Place place = place_of(version);
+  const Place place = place_of(heap, tid);
   const auto* word = static_cast<const Word*>(hash_search(words_, &place, HASH_FIND, nullptr));
-  return word != nullptr && (word->bits & bit_of(version)) != 0;
+  return word != nullptr && (word->bits & bit_of(tid)) != 0;
 }
 
 }  // namespace zipper

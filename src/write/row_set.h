@@ -7,8 +7,13 @@ namespace zipper {
 
 class RowSet {
  public:
-  void add(const StoredVersion& version);
-  bool contains(const StoredVersion& version) const;
+  bool empty() const { return words_ == nullptr; }
+  void add(Oid heap, const ItemPointerData& tid);
+  bool contains(Oid heap, const ItemPointerData& tid) const;
+  void add(const StoredVersion& version) { add(RelationGetRelid(version.leaf->relation()), version.tid); }
+  bool contains(const StoredVersion& version) const {
+    return contains(RelationGetRelid(version.leaf->relation()), version.tid);
+  }
 
  private:
   MemoryContext context_ = CurrentMemoryContext;
