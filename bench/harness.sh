@@ -8,6 +8,7 @@
 #   script NAME <<'SQL'                                 defines a psql script for this case
 #   shell_script NAME <<'SH'                            the same in bash, with the variables in its environment
 #   need_command_line                                   builds the zipper command and puts it on PATH
+#   offer_temporal_tables                               installs that extension from the folder $TEMPORAL_TABLES, if set
 #
 # A script's name is looked up in the case, and then in prepare/ (recipes), setup/, work/ or check/.
 #
@@ -76,6 +77,14 @@ find_script() {
 need_command_line() {
   need_cli_packages
   build_command
+}
+
+offer_temporal_tables() {
+  [[ -n ${TEMPORAL_TABLES:-} ]] || return 0
+  local own_config
+  own_config=$(server_bindir bench)/pg_config
+  install -m 644 "$TEMPORAL_TABLES"/temporal_tables.so "$("$own_config" --pkglibdir)"
+  install -m 644 "$TEMPORAL_TABLES"/temporal_tables{.control,--*.sql} "$("$own_config" --sharedir)/extension"
 }
 
 work() {

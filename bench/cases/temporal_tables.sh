@@ -1,11 +1,7 @@
 # A followed table against the C extension temporal_tables, which Debian does not package. It must be installed, or
 # TEMPORAL_TABLES must be the absolute path of a folder in which it was built for this PostgreSQL.
 
-if [[ -n ${TEMPORAL_TABLES:-} ]]; then
-  own_config=$(server_bindir bench)/pg_config
-  install -m 644 "$TEMPORAL_TABLES"/temporal_tables.so "$("$own_config" --pkglibdir)"
-  install -m 644 "$TEMPORAL_TABLES"/temporal_tables{.control,--*.sql} "$("$own_config" --sharedir)/extension"
-fi
+offer_temporal_tables
 
 script versioned <<'SQL'
 \i prepare/app.psql

@@ -28,7 +28,8 @@ ZIPPER_FUNCTION(zipper_record_gap) {
   const char* reason = arguments.optional_string();
   require_writable_transaction("record_gap");
   require_owner(history);
-  require_not_following(require_table(history, ShareRowExclusiveLock));
+  const Table& table = require_table(history, ShareRowExclusiveLock);
+  if (table.settings.stream == nullptr) require_not_following(table);
   if (since > until) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("a gap cannot end before it begins"));
   }

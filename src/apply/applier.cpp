@@ -1,6 +1,5 @@
 #include "apply/applier.h"
 
-#include "apply/audit.h"
 #include "apply/input_entries.h"
 #include "apply/key_recall.h"
 #include "apply/replaced.h"
@@ -24,10 +23,10 @@ JournalLookup* Applier::journal_lookup() {
   return journal_lookup_;
 }
 
-void Applier::apply(KeyHistory& history) {
+void Applier::apply(KeyHistory& history, std::span<const Signature> signatures) {
   if (!history.has_plan()) return record({&history});
   if (replaces_values(table_, history)) ++replaced_keys_;
-  Prepared prepared = prepare(history);
+  Prepared prepared = prepare(history, signatures);
   const std::span<StoredVersion> stored = history.stored();
   const std::span<core::Run> runs = history.runs();
   if (!stored.empty() && stored.back().period.is_open() && writer_.may_reuse(stored.back()) && !runs.empty() &&
@@ -57,7 +56,7 @@ void Applier::preview(const KeyHistory& history) {
   }
 }
 
-Applier::Prepared Applier::prepare(KeyHistory& history) {
+Applier::Prepared Applier::prepare(KeyHistory& history, std::span<const Signature> signatures) {
   if (!history.is_as_given()) {
     history.give_ids();
     if (KeyRanks* ranks = history.ranks()) {
@@ -66,7 +65,7 @@ Applier::Prepared Applier::prepare(KeyHistory& history) {
         if (const Row ranked = ranks->values_for(run.period)) history.take_columns(run, table_.sequence, ranked);
       }
     }
-    if (!table_.audit.empty()) sign(table_, history);
+    if (!table_.audit.empty()) sign(table_, history, signatures);
   }
   return {&history, journal_ != nullptr ? row_edits_of(history) : Vector<RowEdit>()};
 }

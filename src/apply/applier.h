@@ -2,7 +2,7 @@
 // and audit columns, has Writer store them and fire the users' triggers, and keeps the evidence and the journal.
 #pragma once
 
-#include "apply/key_history.h"
+#include "apply/audit.h"
 #include "store/writer.h"
 
 namespace zipper {
@@ -28,7 +28,7 @@ class Applier {
   JournalLookup* journal_lookup();
 
   // Writes all that the history has planned, and journals its inputs even if none of them counted.
-  void apply(KeyHistory& history);
+  void apply(KeyHistory& history, std::span<const Signature> signatures = {});
   // In its place, in a dry run: fails where a foreign key to one of the versions would.
   void preview(const KeyHistory& history);
   // For how many keys apply() has replaced stored values; see replaced.h.
@@ -54,7 +54,7 @@ class Applier {
     KeyHistory* history = nullptr;
     Vector<RowEdit> edits{};
   };
-  Prepared prepare(KeyHistory& history);
+  Prepared prepare(KeyHistory& history, std::span<const Signature> signatures = {});
   void perform(Prepared& prepared, const core::Edit& edit);
   // In place of perform(), where the executor is about to insert what the edit would leave.
   void lift(const Prepared& prepared, const core::Edit& edit) {

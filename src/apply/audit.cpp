@@ -9,16 +9,18 @@ namespace {
 std::span<const Column> opening_columns(const Table& table) { return {table.audit.data(), 2}; }
 std::span<const Column> closing_columns(const Table& table) { return {table.audit.data() + 2, 2}; }
 
-Row signature(const Table& table) {
+Row signature(const Table& table, const char* actor_name, const char* note_text) {
   const Row row = make_row(table.width());
-  const NullableDatum actor = text_value(actor_for(table));
-  const NullableDatum note = text_value(note_for(table));
+  const NullableDatum actor = text_value(actor_name);
+  const NullableDatum note = text_value(note_text);
   for (const std::span<const Column> columns : {opening_columns(table), closing_columns(table)}) {
     row.set(columns[0].index, actor);
     row.set(columns[1].index, note);
   }
   return row;
 }
+
+Row signature(const Table& table) { return signature(table, actor_for(table), note_for(table)); }
 
 bool changes_at(const core::Plan& plan, Time time) {
   const auto* outcome = std::ranges::lower_bound(plan.outcomes, time, {}, &core::Outcome::at);
@@ -35,14 +37,18 @@ Row keeper_of(const KeyHistory& history, Time Period::*side, Time time) {
 
 }  // namespace
 
-void sign(const Table& table, KeyHistory& history) {
+void sign(const Table& table, KeyHistory& history, std::span<const Signature> signatures) {
   const Row own = signature(table);
+  const auto signer_at = [&](Time time) {
+    const auto given = std::ranges::lower_bound(signatures, time, {}, &Signature::at);
+    return given != signatures.end() && given->at == time ? signature(table, given->actor, given->note) : own;
+  };
   const Row nobody = make_row(table.width());
   for (core::Run& run : history.runs()) {
     const Row opener = keeper_of(history, &Period::start, run.period.start);
     const Row closer = run.period.is_open() ? nobody : keeper_of(history, &Period::end, run.period.end);
-    history.take_columns(run, opening_columns(table), opener ? opener : own);
-    history.take_columns(run, closing_columns(table), closer ? closer : own);
+    history.take_columns(run, opening_columns(table), opener ? opener : signer_at(run.period.start));
+    history.take_columns(run, closing_columns(table), closer ? closer : signer_at(run.period.end));
   }
 }
 

@@ -191,7 +191,7 @@ bool is_turn_wanted(Database& target, const std::string& name) { return is_locke
 
 // The server takes a moment to notice that a command was killed.
 void become_runner(Database& target, const std::string& name) {
-  constexpr int kTries = 50;
+  constexpr int kTries = 30;
   for (int tries = 0; tries < kTries; ++tries) {
     if (target.value("SELECT pg_try_advisory_lock(" + std::string(kRunner) + ")", {name}) == "t") return;
     pause_for(std::chrono::milliseconds(100));

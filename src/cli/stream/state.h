@@ -9,7 +9,7 @@
 namespace zipper::cli {
 
 struct StreamedTable {
-  // On the source, with its schema.
+  // On the source, with its schema, when the history began. Whichever table has this name is the source.
   std::string name;
   // The history's OID. It is empty until the first copy.
   std::string history;

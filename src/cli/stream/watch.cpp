@@ -64,7 +64,6 @@ void settle(Stream& stream, StreamedTable& table, const Definition& definition, 
   if (table.settled.json == definition.json && !table.has_misfits && !table.is_withdrawn && table.problem.empty())
     return;
   table.settled = definition;
-  if (definition.exists()) table.name = definition.name;
   table.has_misfits = table.is_withdrawn = false;
   table.problem.clear();
   stream.is_edited = true;
