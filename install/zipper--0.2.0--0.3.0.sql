@@ -160,6 +160,9 @@ CREATE FUNCTION zipper_internal.find_load(shard regclass, load_id bigint)
   RETURNS TABLE (is_found boolean, id bigint, seq bigint, committed_at timestamptz)
   LANGUAGE c STABLE ROWS 1 AS 'MODULE_PATHNAME', 'zipper_find_load';
 
+CREATE FUNCTION zipper_internal.undo_on_shard(shard regclass, load_id bigint, dry_run boolean)
+  RETURNS TABLE (keys_changed bigint, later_load bigint, echo bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_undo_on_shard';
 CREATE FUNCTION zipper_internal.known_on_shard(template anyelement, at timestamptz, load_id bigint, seq bigint)
   RETURNS SETOF anyelement
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_known_on_shard';
@@ -375,6 +378,9 @@ CREATE FUNCTION zipper_internal.stream_snapshot(history regclass, stand_in regcl
 GRANT EXECUTE ON FUNCTION zipper_internal.streams, zipper_internal.start_streaming, zipper_internal.stop_streaming,
   zipper_internal.stream_columns, zipper_internal.stream_changes, zipper_internal.stream_truncation,
   zipper_internal.stream_snapshot TO PUBLIC;
+CREATE FUNCTION zipper_compact(relation regclass, dry_run boolean DEFAULT false) RETURNS TABLE (removed bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_compact IS 'join the neighbouring versions that are equal in all compared columns';
 
 -- The tables and their records.
 CREATE FUNCTION zipper_internal.convert_tables() RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_convert_tables';

@@ -19,6 +19,10 @@ CREATE FUNCTION zipper_correct(relation regclass, key jsonb, changes jsonb, from
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_correct IS 'change or delete what one key held during a period';
 
+CREATE FUNCTION zipper_compact(relation regclass, dry_run boolean DEFAULT false) RETURNS TABLE (removed bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION zipper_compact IS 'join the neighbouring versions that are equal in all compared columns';
+
 CREATE FUNCTION zipper_prune(relation regclass, before timestamptz, dry_run boolean DEFAULT false)
   RETURNS TABLE (removed bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';

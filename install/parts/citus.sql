@@ -34,6 +34,11 @@ CREATE FUNCTION zipper_internal.find_load(shard regclass, load_id bigint)
   RETURNS TABLE (is_found boolean, id bigint, seq bigint, committed_at timestamptz)
   LANGUAGE c STABLE ROWS 1 AS 'MODULE_PATHNAME', 'zipper_find_load';
 
+-- The keys that changed, and then a row for each later load that speaks of the same times.
+CREATE FUNCTION zipper_internal.undo_on_shard(shard regclass, load_id bigint, dry_run boolean)
+  RETURNS TABLE (keys_changed bigint, later_load bigint, echo bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_undo_on_shard';
+
 CREATE FUNCTION zipper_internal.known_on_shard(template anyelement, at timestamptz, load_id bigint, seq bigint)
   RETURNS SETOF anyelement
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_known_on_shard';

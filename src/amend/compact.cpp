@@ -18,7 +18,9 @@ int64 compact(const Table& table, bool dry_run) {
     history.know_versions(versions, kDawn);
     const int64 removed = std::ssize(versions) - std::ssize(history.compact().runs);
     load.counts.deleted += removed;
-    if (removed > 0 && !dry_run) bulk.applier.apply(history);
+    if (removed == 0) return;
+    if (dry_run) return bulk.applier.preview(history);
+    bulk.applier.apply(history);
   });
   if (!dry_run) record_load(table, load);
   bulk.close();

@@ -1,4 +1,6 @@
-// zipper_rollback, zipper_rollback_preview, zipper_retract, zipper_correct, zipper_prune and zipper_erase.
+// zipper_rollback, zipper_rollback_preview, zipper_retract, zipper_correct, zipper_compact, zipper_prune and
+// zipper_erase.
+#include "amend/compact.h"
 #include "amend/one_key.h"
 #include "amend/preview.h"
 #include "catalog/followed.h"
@@ -99,6 +101,16 @@ ZIPPER_FUNCTION(zipper_correct) {
     run();
   }
   ResultRows(fcinfo).add({result.load_id ? bigint_value(*result.load_id) : kNull, bigint_value(result.versions)});
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_compact) {
+  Arguments arguments(fcinfo);
+  const Oid relation = history_or_self(arguments.oid("relation"));
+  const bool dry_run = arguments.boolean("dry_run");
+  const Table& table = lock_as_owner(relation, "zipper_compact", dry_run);
+  require_not_following(table);
+  ResultRows(fcinfo).add({bigint_value((is_distributed(table) ? compact_distributed : compact)(table, dry_run))});
   PG_RETURN_VOID();
 }
 

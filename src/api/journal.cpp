@@ -118,8 +118,24 @@ ZIPPER_FUNCTION(zipper_undo) {
   const Table& table = lock_as_owner(relation, "zipper_undo", dry_run);
   require_journal(table);
   require_not_following(table);
-  const auto [undo_id, keys_changed] = (is_distributed(table) ? undo_distributed : undo)(table, load, dry_run);
+  const auto [undo_id, keys_changed, repeats] = (is_distributed(table) ? undo_distributed : undo)(table, load, dry_run);
+  if (keys_changed == 0) repeats.tell(load);
   ResultRows(fcinfo).add({undo_id ? bigint_value(*undo_id) : kNull, bigint_value(keys_changed)});
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_undo_on_shard) {
+  Arguments arguments(fcinfo);
+  const Oid relation = arguments.oid("shard");
+  const int64 load = DatumGetInt64(arguments.required("load_id"));
+  const bool dry_run = arguments.boolean("dry_run");
+  const Table& shard = require_shard(lock_as_owner(relation, "zipper_undo", dry_run));
+  require_journal(shard);
+  const UndoResult undone = undo(shard, load, dry_run);
+  const ResultRows result(fcinfo);
+  result.add({bigint_value(undone.keys_changed), kNull, kNull});
+  for (const auto [later, kind] : undone.repeats.echoes())
+    result.add({bigint_value(0), bigint_value(later), bigint_value(static_cast<int64>(kind))});
   PG_RETURN_VOID();
 }
 

@@ -19,7 +19,7 @@ void Applier::close() {
 
 JournalLookup* Applier::journal_lookup() {
   if (journal_lookup_ == nullptr && table_.settings.journal && !OidIsValid(table_.follows))
-    journal_lookup_ = in_context(context_, [&] { return make<JournalLookup>(table_, journal_); });
+    journal_lookup_ = in_context(context_, [&] { return make<JournalLookup>(table_, writer_, journal_); });
   return journal_lookup_;
 }
 

@@ -119,7 +119,7 @@ class InputJournal {
     if (!is_ranked && !table_.sequence.empty()) details.push_back({Kind::kUnranked});
     if (given.gaps == source_gaps_ && whole.set_by == nullptr) return details;
 
-    // An undo runs no BEFORE INSERT trigger, so a value that one has set counts as given.
+    // A value that a BEFORE INSERT trigger has set counts as given, as long as the row keeps the same values.
     const auto is_left_out = [&](const Column& column) {
       return given.gap(column) != Gap::kNone && !whole.is_set_by(column, SetBy::kTrigger);
     };
@@ -131,6 +131,11 @@ class InputJournal {
       details.push_back(column_set(Kind::kLeftOut, is_left_out));
     if (std::ranges::any_of(table_.columns, took_default))
       details.push_back(column_set(Kind::kDefaulted, took_default));
+    const auto was_triggered = [&](const Column& column) {
+      return given.gap(column) != Gap::kNone && !is_left_out(column);
+    };
+    if (std::ranges::any_of(table_.columns, was_triggered))
+      details.push_back(column_set(Kind::kTriggered, was_triggered));
     return details;
   }
 

@@ -14,9 +14,10 @@ class Recorder;
 class JournalLookup {
  public:
   // `own` is the statement's recorder, if it has one. An undo names the load that it is about to take back.
-  JournalLookup(const Table& table, Recorder* own, int64 undoing = 0)
-      : table_(table), own_(own), undoing_(undoing), kept_(table) {}
+  JournalLookup(const Table& table, Writer& writer, Recorder* own, int64 undoing = 0)
+      : table_(table), writer_(writer), own_(own), undoing_(undoing), kept_(table) {}
 
+  Writer& writer() const { return writer_; }
   bool may_have_gaps(Time from) { return kept_.reach(from); }
   // The key's writes, at least from the first one that has an input at `from` or later.
   KeyWrites& read(Row key, Time from, KeyValues& values);
@@ -34,6 +35,7 @@ class JournalLookup {
   bool read_key(Row key, Vector<KeyEntry>& entries, int64& unreadable);
 
   const Table& table_;
+  Writer& writer_;
   Recorder* own_;
   int64 undoing_;
   KeptTimes kept_;
@@ -74,6 +76,9 @@ class KeyRecall final : public core::Recaller {
   bool has_gaps(ValueId value) override;
   bool equal(ValueId left, ValueId right) override;
   ValueId refill(ValueId value, ValueId before, ValueId last, ValueId stored) override;
+  ValueId after_triggers(ValueId journaled, core::Version filled, ValueId before) override {
+    return values_.after_triggers(journaled, filled, before, journal_.writer());
+  }
 
   JournalLookup& journal_;
   KeyHistory& history_;

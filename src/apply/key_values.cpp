@@ -1,5 +1,7 @@
 #include "apply/key_values.h"
 
+#include "store/writer.h"
+
 namespace zipper {
 
 using core::Origin;
@@ -68,6 +70,23 @@ void KeyValues::note_set_by(Value& value, const Column& column, SetBy what) cons
   value.set_by[column.index] = what;
 }
 
+ValueId KeyValues::after_triggers(ValueId journaled, core::Version filled, ValueId before, Writer& writer) {
+  if (!writer.has_before_insert_triggers()) return filled.value;
+  const Value given = value(journaled);
+  const Row result = table_.copy(row(filled.value));
+  for (const Column& column : table_.columns) {
+    if (given.is_set_by(column, SetBy::kTrigger))
+      result.set(column.index, before != kAbsent ? row(before).get(column.index) : NullableDatum{0, true});
+  }
+  table_.set_period(result, filled.period);
+  const Row offered = writer.run_before_triggers(result);
+  for (const Column& column : table_.columns) {
+    if (given.gap(column) != Gap::kNone || given.is_set_by(column, SetBy::kTrigger))
+      result.set(column.index, offered.get(column.index));
+  }
+  return add_row(result);
+}
+
 ValueId KeyValues::with_gaps(ValueId id, ValueId gaps) {
   CHECK_FOR_INTERRUPTS();
   if (gaps == kAbsent) return id;
@@ -99,6 +118,8 @@ ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last, Va
   };
   // Whether the row opens a version is known only once its compared columns are whole.
   for (const Column& column : table_.compared) {
+    if (stored != kAbsent && given.is_set_by(column, SetBy::kTrigger))
+      filled.row.set(column.index, row(stored).get(column.index));
     if (given.gap(column) != Gap::kNone) close_gap(column, false);
   }
   for (const std::span<const Column> uncompared : {table_.ignored, table_.overwritten}) {

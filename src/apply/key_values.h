@@ -8,6 +8,8 @@
 
 namespace zipper {
 
+class Writer;
+
 using core::Gap;
 using core::kAbsent;
 using core::ValueId;
@@ -60,8 +62,12 @@ class KeyValues final : public core::Values {
   // As core::Filler::fold().
   ValueId fold(ValueId later, ValueId earlier);
   // The row without gaps. `find_last` sets its argument to the key's last version, if there is one. A default that the
-  // row has taken once is not evaluated again. With `stored`, nor is one that may give another value each time.
+  // row has taken once is not evaluated again. With `stored`, nor is one that may give another value each time, and
+  // what a trigger has set stays as it is there.
   ValueId fill(ValueId id, ValueId before, Callback<Row&> find_last, ValueId stored = kAbsent);
+  // For a journaled row that keeps other values now, and so has become `filled`. It meets the users' BEFORE INSERT
+  // triggers again, which may set only what it left out: its other values have been through them once.
+  ValueId after_triggers(ValueId journaled, core::Version filled, ValueId before, Writer& writer);
   // As core::InputValues::with_gaps().
   ValueId with_gaps(ValueId id, ValueId gaps);
   void note_set_by(Value& value, const Column& column, SetBy what) const;

@@ -70,9 +70,9 @@ core::JournaledInput KeyWrites::input_of(std::span<const KeyEntry> entries, cons
     if (entry.kind == Kind::kLeftOut && entry.changes != nullptr) {
       value.gaps = gaps_of_row(table_, entry.changes->columns, load.source_gaps);
     }
-    if (entry.kind == Kind::kDefaulted && entry.changes != nullptr) {
-      for (const Column& column : entry.changes->columns)
-        values_.note_set_by(value, column, KeyValues::SetBy::kDefault);
+    if ((entry.kind == Kind::kDefaulted || entry.kind == Kind::kTriggered) && entry.changes != nullptr) {
+      const auto what = entry.kind == Kind::kDefaulted ? KeyValues::SetBy::kDefault : KeyValues::SetBy::kTrigger;
+      for (const Column& column : entry.changes->columns) values_.note_set_by(value, column, what);
     }
   }
   result.is_shown = input.is_row() && !value.row;

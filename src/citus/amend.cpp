@@ -1,5 +1,5 @@
-// Rollback, retract, correct, prune, erase and restore: the shards run the same function, and the coordinator adds up
-// their results and records the load.
+// Rollback, retract, correct, compact, prune, erase and restore: the shards run the same function, and the coordinator
+// adds up their results and records the load.
 #include "amend/rejected.h"
 #include "catalog/key_json.h"
 #include "citus/cluster.h"
@@ -104,6 +104,13 @@ Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> 
                "versions_changed"},
               {&versions});
   return {correct.record(), versions};
+}
+
+int64 compact_distributed(const Table& table, bool dry_run) {
+  Amendment compact(table, "compact", std::nullopt, {}, dry_run);
+  compact.run({"zipper_compact", {boolean_parameter(dry_run)}}, {&compact.load.counts.deleted});
+  compact.record();
+  return compact.load.counts.deleted;
 }
 
 int64 prune_distributed(const Table& table, Time before, bool dry_run) {

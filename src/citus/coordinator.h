@@ -39,6 +39,7 @@ int64 retract_key_distributed(const Table& table, Row key, Time at, bool dry_run
 // With the arguments of zipper_correct.
 Corrected correct_distributed(const Table& table, Row key, std::optional<Datum> changes, TimestampTz from,
                               std::optional<TimestampTz> to, bool dry_run);
+int64 compact_distributed(const Table& table, bool dry_run);
 int64 prune_distributed(const Table& table, Time before, bool dry_run);
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
 Counts restore_distributed(const Table& table, Time at, Row key, const char* columns, bool dry_run);

@@ -153,10 +153,17 @@ UndoResult undo_distributed(const Table& table, int64 load, bool dry_run) {
   Cluster cluster(table);
   Load undo{.action = "undo", .undoes = load};
   if (!dry_run) undo.id = cluster.begin_load(true);
-  cluster.call(find_load(cluster, load).shards,
-               {"zipper_undo", {bigint_parameter(load), boolean_parameter(dry_run)}, "keys_changed", {INT8OID}},
-               [&](const Shard& /*shard*/, Row row) { undo.counts.updated += DatumGetInt64(row.values[0]); });
-  return {dry_run ? std::nullopt : std::optional(record_load(table, undo)), undo.counts.updated};
+  Repeats repeats;
+  const ShardCall call{"zipper_internal.undo_on_shard",
+                       {bigint_parameter(load), boolean_parameter(dry_run)},
+                       "*",
+                       {INT8OID, INT8OID, INT8OID}};
+  cluster.call(find_load(cluster, load).shards, call, [&](const Shard& /*shard*/, Row row) {
+    undo.counts.updated += DatumGetInt64(row.values[0]);
+    if (!row.nulls[1])
+      repeats.add({DatumGetInt64(row.values[1]), static_cast<core::Echoes::Kind>(DatumGetInt64(row.values[2]))});
+  });
+  return {dry_run ? std::nullopt : std::optional(record_load(table, undo)), undo.counts.updated, repeats};
 }
 
 int64 trim_journal_distributed(const Table& table, TimestampTz before) {

@@ -64,6 +64,8 @@ class Recaller : public InputValues {
   // The row without gaps. `last` is the key's last row, or kAbsent. A default that may give another value each time is
   // not drawn again, but taken from `stored`.
   virtual ValueId refill(ValueId value, ValueId before, ValueId last, ValueId stored) = 0;
+  // `filled` as the users' triggers leave it, given the journaled row that it was made of.
+  virtual ValueId after_triggers(ValueId journaled, Version filled, ValueId before) = 0;
 
  protected:
   ~Recaller() = default;

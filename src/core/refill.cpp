@@ -163,9 +163,13 @@ void Refill::complete_anew(Time at) {
     add_arrival(rivals, input, recaller_);
   }
   if (has_lent && !explains(rivals, stored)) return note(at, kUnknown);
-  const ValueId value = complete(rivals, at, stored);
+  ValueId value = complete(rivals, at, stored);
+  if (at < first_ || !passes_on_) return note(at, same(state_, value, stored) ? value : kUnknown);
+  if (!same(state_, value, stored)) {
+    const ValueId before = complete(std::span(rivals).first(rivals.size() - 1), at, stored);
+    value = recaller_.after_triggers(rivals.back().value, {{at, kNever}, value}, before);
+  }
   const bool differs = !same(state_, value, stored);
-  if (at < first_ || !passes_on_) return note(at, differs ? kUnknown : value);
   note(at, value);
   if (!differs && !(has_lent && value != kAbsent && !recaller_.equal(value, stored))) return;
   result_.observations.push_back({at, value, true});

@@ -87,8 +87,9 @@ class Replayer final : KeyState, RankFacts, Filler {
   }
 
   ValueId fold(ValueId later, ValueId earlier) override { return values_.fold(later, earlier); }
-  ValueId complete(const Input& /*input*/, ValueId value, ValueId before, Period /*period*/) override {
-    return values_.complete(value, before, stored_.versions.empty() ? kAbsent : stored_.versions.back().value);
+  ValueId complete(const Input& /*input*/, ValueId value, ValueId before, Period period) override {
+    return values_.complete({period, value}, before,
+                            stored_.versions.empty() ? kAbsent : stored_.versions.back().value);
   }
 
   Time last_boundary() const {

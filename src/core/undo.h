@@ -42,7 +42,7 @@ class UndoValues : public Values, public InputValues {
 
   // Both as in Filler. `last` is the key's last version, or kAbsent.
   virtual ValueId fold(ValueId later, ValueId earlier) = 0;
-  virtual ValueId complete(ValueId value, ValueId before, ValueId last) = 0;
+  virtual ValueId complete(Version open, ValueId before, ValueId last) = 0;
   // As in KeyState, for the write at that position.
   virtual Recaller* recaller(JournalPosition position) = 0;
 

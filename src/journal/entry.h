@@ -22,10 +22,11 @@ struct Entry {
     kUnranked = 'z',   // the row brings no rank
     kLeftOut = 'l',    // the columns of the changes are all that the row left out
     kDefaulted = 'f',  // the columns of the changes took their defaults
+    kTriggered = 'h',  // the row left the columns of the changes out, and a trigger set them
     // What holds for a whole merge is in a step that names no key:
     kLacking = 'a',  // the columns of the changes are those that its source lacked
     kPartial = 'q',  // likewise, with the option partial
-    kKeeping = 'k',  // with a time and columns: see journal/kept_values.h
+    kKeeping = 'k',  // with a time: see journal/kept_values.h
     kPresent = 'w',  // the clock that it went by, with a horizon; a key's step may say so too
     // What else was asked for, with a time:
     kRetracted = 'n',  // for this key alone
@@ -64,8 +65,8 @@ struct Entry {
   bool is_one_of(std::initializer_list<Kind> kinds) const { return std::ranges::find(kinds, kind) != kinds.end(); }
   bool is_input() const { return is_one_of({Kind::kDated, Kind::kUndated, Kind::kPeriod}); }
   bool is_detail() const {
-    return is_one_of(
-        {Kind::kUntil, Kind::kRow, Kind::kDeletion, Kind::kSkipped, Kind::kUnranked, Kind::kLeftOut, Kind::kDefaulted});
+    return is_one_of({Kind::kUntil, Kind::kRow, Kind::kDeletion, Kind::kSkipped, Kind::kUnranked, Kind::kLeftOut,
+                      Kind::kDefaulted, Kind::kTriggered});
   }
   bool is_edit() const { return is_one_of({Kind::kInsert, Kind::kUpdate, Kind::kResize, Kind::kDelete}); }
   bool is_evidence() const { return kind == Kind::kEvidenceAdded || kind == Kind::kEvidenceRemoved; }

@@ -40,13 +40,15 @@ ValueId KeyRows::corrected(ValueId value, ValueId changes, bool only_ignored) {
 
 int KeyRows::compare_ranks(ValueId left, ValueId right) { return zipper::compare_ranks(table_, row(left), row(right)); }
 
-ValueId KeyRows::complete(ValueId value, ValueId before, ValueId last) {
+ValueId KeyRows::complete(core::Version open, ValueId before, ValueId last) {
   CHECK_FOR_INTERRUPTS();
+  const ValueId value = open.value;
   const ValueId filled = values_.fill(value, before, [&](Row& found) { found = last != kAbsent ? row(last) : Row{}; });
   for (const Column& column : filled != value && before == kAbsent ? table_.columns : std::span<const Column>()) {
     if (values_.value(value).gap(column) == Gap::kKept) check_null(table_, column.index);
   }
-  return filled;
+  // The journaled row still holds the values that it kept at the time.
+  return same(filled, value) ? filled : values_.after_triggers(value, {open.period, filled}, before, *writer_);
 }
 
 Vector<Row> KeyRows::rows_of(std::span<const core::Version> versions) const {

@@ -15,12 +15,13 @@ class KeyRows final : public core::UndoValues {
 
   // It takes the journal's entries about the key.
   KeyWrites& writes() { return writes_; }
-  // Lets a late write of the replay recall the key's inputs. A scope has none.
-  void consult(JournalLookup& journal, KeyHistory& history) { recall_.emplace(journal, history, values_); }
+  // Lets the replay recall the key's inputs, and fire the users' triggers. A scope needs neither.
+  void consult(JournalLookup& journal, KeyHistory& history) {
+    recall_.emplace(journal, history, values_);
+    writer_ = &journal.writer();
+  }
   // Call it once only. It adds the stored evidence among the entries to `now`.
   core::Replayed replay(core::Stored& now, core::Echoes* echoes = nullptr);
-  // Lets a correction meet the users' triggers again.
-  void fire_triggers(Writer& writer) { writer_ = &writer; }
 
   KeyValues& values() { return values_; }
   // The row must last as long as this object.
@@ -43,7 +44,7 @@ class KeyRows final : public core::UndoValues {
   ValueId lowest_rank() override { return values_.add_row(make_row(table_.width())); }
   ValueId with_gaps(ValueId value, ValueId gaps) override { return values_.with_gaps(value, gaps); }
   ValueId fold(ValueId later, ValueId earlier) override { return values_.fold(later, earlier); }
-  ValueId complete(ValueId value, ValueId before, ValueId last) override;
+  ValueId complete(core::Version open, ValueId before, ValueId last) override;
   core::Recaller* recaller(core::JournalPosition position) override;
   ValueId corrected(ValueId value, ValueId changes, bool only_ignored) override;
   ValueId after_triggers(core::Version corrected) override;

@@ -26,6 +26,7 @@ class Undo {
         kept_(table) {}
 
   UndoResult run() {
+    note_later_snapshots();
     entries_.read(bulk_.snapshot);
     entries_.for_each_key([&](Row key) { undo_key(key); });
     if (!dry_run_) {
@@ -36,11 +37,21 @@ class Undo {
     thinned_.close();
     kept_.close();
     bulk_.close();
-    return {dry_run_ ? std::nullopt : std::optional(load_.id), load_.counts.updated};
+    return {dry_run_ ? std::nullopt : std::optional(load_.id), load_.counts.updated, repeats_};
   }
 
  private:
   Recorder& journal() const { return *bulk_.applier.journal(); }
+
+  // A snapshot that changed nothing has no step for any key, and nor has its repeat.
+  void note_later_snapshots() {
+    const JournalLoad& root = plan_.root->load;
+    if (root.id != target_ || !root.is("merge") || !plan_.root->is_wide()) return;
+    for (const ListedLoad& later : plan_.loads) {
+      if (later.counts && later.load.is("merge") && later.load.reach == root.reach)
+        repeats_.add({later.load.id, core::Echoes::Kind::kAgrees});
+    }
+  }
 
   void write_ranks(Row key, std::span<const core::RankStep> had, std::span<const core::RankStep> has, KeyRows& rows) {
     const auto row_at = [&](std::span<const core::RankStep> steps, Time at) {
@@ -98,7 +109,10 @@ class Undo {
       now.ranks.push_back({at, core::rank_in(rows.values().add_row(rank))});
     }
 
-    const auto [verdict, write, replayed] = rows.replay(now);
+    core::Echoes echoes{target_};
+    const bool may_be_repeated = load_.counts.updated == 0 && plan_.root->load.id == target_;
+    const auto [verdict, write, replayed] = rows.replay(now, may_be_repeated ? &echoes : nullptr);
+    for (const core::Echoes::Echo echo : echoes.found) repeats_.add(echo);
     if (verdict == Verdict::kUntraced) refuse_untraced(table_, key);
     if (verdict == Verdict::kDepends) {
       refuse_for_later(table_, target_, writes.load_of(write),
@@ -148,9 +162,10 @@ class Undo {
   UndoPlan plan_;
   Scopes scopes_;
   KeyEntries entries_;
+  Repeats repeats_;
   MemoryContext context_ = CurrentMemoryContext;
   void** domain_caches_ = make_array<void*>(table_.width());
-  JournalLookup earlier_loads_{table_, nullptr, target_};
+  JournalLookup earlier_loads_{table_, bulk_.applier.writer(), nullptr, target_};
 
   // The sightings to remove, with their first and last time, and those to store.
   KeyTimes thinned_;
@@ -160,6 +175,16 @@ class Undo {
 
 }  // namespace
 
-UndoResult undo(const Table& table, int64 load, bool dry_run) { return Undo(table, load, dry_run).run(); }
+// A dry run fires the BEFORE triggers that may change a row, so what those write is taken back.
+UndoResult undo(const Table& table, int64 load, bool dry_run) {
+  UndoResult result{};
+  const auto run = [&] { result = Undo(table, load, dry_run).run(); };
+  if (dry_run) {
+    run_and_undo(run);
+  } else {
+    run();
+  }
+  return result;
+}
 
 }  // namespace zipper

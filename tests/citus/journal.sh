@@ -64,6 +64,24 @@ same_journal
 undo 2
 alike t "INSERT INTO @ (c, k, w, start_date) SELECT c, k, 'later', '2020-01-08' FROM s"
 
+# Rows that leave values out come in any order, and equal neighbours are joined and parted again.
+sql "CREATE TABLE keys AS SELECT k, 'late' w FROM generate_series(1, 8) k; CREATE VIEW no_w AS SELECT k, 'b' v FROM keys;
+  CREATE VIEW no_v AS TABLE keys"
+create_distributed u 'k int, v text, w text' k
+alike u "$counts('@', 'no_w', '2020-01-05', partial => true); $counts('@', 'no_v', '2020-01-01', 'snapshot', partial => true)"
+expect "SELECT count(*) FROM u WHERE v = 'b' AND w = 'late'" 8
+alike u "ALTER TABLE @ DROP v"
+alike u "SELECT * FROM zipper_compact('@', dry_run => true); SELECT * FROM zipper_compact('@')"
+expect "SELECT count(*) FROM u" 8
+alike u "SELECT keys_changed FROM zipper_undo('@', (SELECT load_id FROM zipper_loads('@') WHERE action = 'compact'))"
+expect "SELECT count(*) FROM u" 16
+
+# The coordinator alone says, once, that a later load said the same.
+first=$(sql "SELECT load_id FROM zipper_merge('u', 'keys', '2020-02-01', 'snapshot')")
+again=$(sql "SELECT load_id FROM zipper_merge('u', 'keys', '2020-02-01', 'snapshot')")
+said=$(sql "SET client_min_messages = notice; SELECT FROM zipper_undo('u', $first)" 2>&1 | grep NOTICE)
+[[ $said == *"undoing load $first changes nothing, as later load $again said the same" && $said != *$'\n'* ]] || fail "$said"
+
 # After an erase, no node has a record of the key.
 alike t "INSERT INTO @ VALUES ('rose', 987654321, 'secret', '2020-01-01'), ('rose', 987654321, 'secret', '2020-01-02');
   SELECT * FROM zipper_erase('@', '{\"c\": \"rose\", \"k\": 987654321}')"

@@ -94,6 +94,36 @@ struct Sp500 : ServerTest {
   Lines dates;
 };
 
+// The nightly loads go on after each accident, and only then is it noticed.
+TEST_F(Sp500, WithDefaultSettingsEachAccidentIsRefusedOrUndone) {
+  const auto merge = [&](const std::string& columns, std::size_t file, std::size_t day, const std::string& more = "") {
+    return cat("DROP TABLE IF EXISTS file; CREATE TABLE file AS SELECT ", columns, " FROM files WHERE dt = '",
+               dates[file], "'; SELECT zipper_merge('members', 'file', '", dates[day], "', 'snapshot'", more, ")");
+  };
+  const auto rollback = [](const std::string& day) { return cat("SELECT zipper_rollback('members', '", day, "')"); };
+  std::size_t loaded = 0;
+  const auto load_until = [&](std::size_t end) {
+    for (; loaded < end; ++loaded) db.run(merge(kColumns, loaded, loaded));
+  };
+  const auto undo_after = [&](const std::string& accident, std::size_t end) {
+    db.run(accident);
+    const std::string id = db.text("SELECT max(load_id) FROM zipper_journal('members')");
+    load_until(end);
+    EXPECT_EQ(db.text(cat("SELECT keys_changed > 0 FROM zipper_undo('members', ", id, ")")), "t") << accident;
+    expect_each_date_equals_its_file({dates.begin(), dates.begin() + static_cast<std::ptrdiff_t>(end)});
+  };
+  const std::string blanked = std::regex_replace(kColumns, std::regex(R"("Founded")"), "NULL::text AS $&");
+  db.run("SET client_min_messages = warning");
+
+  load_until(30);
+  undo_after(merge(kColumns, 10, 20), 40);
+  EXPECT_EQ(db.failure(rollback("2013-12-31")), "23000");
+  undo_after(rollback("2023-06-30"), 55);
+  EXPECT_EQ(db.failure(merge(blanked, 54, 54)), "23000");
+  undo_after(merge(blanked, 54, 54, ", force => true"), dates.size());
+  expect_whole_history();
+}
+
 TEST_F(Sp500, DayByDayThenHalfRolledBackAndReloadedGivesTheSameHistory) {
   load_each(dates);
   expect_whole_history();

@@ -22,10 +22,11 @@ constexpr const char* kHelpers = R"(
     CREATE VIEW no_w AS SELECT k, v, seen, name, n, gone, dt, until FROM s;
     CREATE VIEW no_seen AS SELECT k, v, w, n, gone, dt, until FROM s;
     CREATE FUNCTION drawn(tracked regclass, OUT result text) LANGUAGE plpgsql AS $$ BEGIN
-      EXECUTE format($q$SELECT concat(string_agg((k, v, w, seen, name, n, start_date - day(0), least(end_date - day(0), 99))::text,
+      EXECUTE format($q$SELECT concat(string_agg((k, v, w, seen, name, n, start_date - day(0), least(end_date - day(0), 99),
+                                                  to_jsonb(h) ->> 'opened_by', to_jsonb(h) ->> 'closed_by')::text,
                                                  ' ' ORDER BY k, start_date), ' rejects: ',
                                       (SELECT count(*) FROM zipper_rejects($1)), ' without id: ', count(*) - count(DISTINCT id))
-                        FROM %s$q$, tracked) INTO result USING tracked;
+                        FROM %s h$q$, tracked) INTO result USING tracked;
     END $$)";
 
 struct Variant {
@@ -149,7 +150,7 @@ struct UndoOfInputs : ServerTest, testing::WithParamInterface<Variant> {
         ASSERT_EQ(db.failure(cat("SELECT zipper_undo('t', ", ids[next.undoes], ")")), "") << script;
         ASSERT_NO_FATAL_FAILURE(compare_with_twin(loads, model.counting(), script));
       } else {
-        loads.push_back(writer.sql_of(next));
+        loads.push_back(cat("SET zipper.actor = '", count, "'; ", writer.sql_of(next)));
         load(loads.back(), "t");
         script += cat(count, ": ", loads.back(), "\n");
       }
@@ -178,8 +179,8 @@ TEST_P(UndoOfInputs, GivesWhatTheOtherLoadsGiveAlone) {
 INSTANTIATE_TEST_SUITE_P(
     Journal, UndoOfInputs,
     testing::Values(Variant{"plain", ", ignore => 'n'", false, 0},
-                    Variant{"sequence", ", sequence => 'n'", false, 1000},
-                    Variant{"uncompared", ", ignore => 'seen, n', overwrite => 'name'", true, 2000},
+                    Variant{"sequence", ", sequence => 'n', audit => true", false, 1000},
+                    Variant{"uncompared", ", ignore => 'seen, n', overwrite => 'name', audit => true", true, 2000},
                     Variant{"all", ", ignore => 'seen', overwrite => 'name', sequence => 'n', horizon => '1 year'",
                             true, 3000}),
     [](const testing::TestParamInfo<Variant>& info) { return info.param.name; });

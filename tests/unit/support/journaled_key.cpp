@@ -71,8 +71,8 @@ ValueId JournaledKey::fold(ValueId later, ValueId earlier) {
   return keeps(later) ? with_second(later, Packed::of(earlier).second) : later;
 }
 
-ValueId JournaledKey::complete(ValueId value, ValueId before, ValueId /*last*/) {
-  return fold(value, before == kAbsent ? Packed{}.id() : before);
+ValueId JournaledKey::complete(Version open, ValueId before, ValueId /*last*/) {
+  return fold(open.value, before == kAbsent ? Packed{}.id() : before);
 }
 
 // A load is made by a replay of nothing but itself, which begins by taking its evidence back.

@@ -68,7 +68,7 @@ class JournaledKey final : UndoValues {
   ValueId lowest_rank() override { return Packed{}.id(); }
   ValueId with_gaps(ValueId value, ValueId gaps) override;
   ValueId fold(ValueId later, ValueId earlier) override;
-  ValueId complete(ValueId value, ValueId before, ValueId last) override;
+  ValueId complete(Version open, ValueId before, ValueId last) override;
   Recaller* recaller(JournalPosition /*position*/) override { return nullptr; }
   ValueId corrected(ValueId /*value*/, ValueId /*changes*/, bool /*only_ignored*/) override { return kAbsent; }
 
