@@ -20,7 +20,8 @@ constexpr const char* kTriggersQuery = R"(
 
 class Copy {
  public:
-  explicit Copy(const Session& session) : options_(session.options), target_(session.database) {
+  explicit Copy(const Session& session)
+      : options_(session.options), target_(session.database), extension_(session.extension) {
     table_ = quote_table_name(target_, options_.table);
     is_new_ = target_.value("SELECT to_regclass($1) IS NULL", {table_}) == "t";
     use_portable_text(target_);
@@ -87,11 +88,10 @@ class Copy {
   }
 
   void gather_records() {
-    const std::string key =
-        holders_.front()->key + ", " +
-        target_.value("SELECT quote_ident(start_column) FROM " + session_.extension.qualified("zipper_tables") +
-                          " WHERE relation = $1::regclass",
-                      {table_});
+    const std::string key = holders_.front()->key + ", " +
+                            target_.value("SELECT quote_ident(start_column) FROM " +
+                                              extension_.qualified("zipper_tables") + " WHERE relation = $1::regclass",
+                                          {table_});
     Names stages;
     std::string parent;
     for (const CopySource& source : sources_) {
@@ -158,6 +158,7 @@ class Copy {
 
   const Options& options_;
   Database& target_;
+  const Extension& extension_;
   std::string table_;
   bool is_new_ = false;
   std::vector<CopySource> sources_;
