@@ -75,6 +75,17 @@ void take_horizon(Table& table) {
   table.calendar.set_horizon(table.settings.horizon);
 }
 
+// A stream's batches are not journaled, and it must be the only writer.
+void check_streamed(const Table& table) {
+  for (const auto& [what, is_used] :
+       {std::pair{"have a journal", table.settings.journal}, {"follow a table", OidIsValid(table.follows)}}) {
+    if (!is_used) continue;
+    ereport(
+        ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+        errmsg("table \"%s\" is a history of stream \"%s\", so it cannot %s", table.name, table.settings.stream, what));
+  }
+}
+
 void list_by_kind(Table& table) {
   for (Column& column : table.columns) {
     if (column.kind == ColumnKind::kCompared && (OidIsValid(table.follows) || table.settings.stream != nullptr) &&
@@ -129,6 +140,7 @@ Table::Table(Relation relation, const Settings& settings)
     require_text(*this, audit.back());
   }
   if (const Trigger* link = find_trigger(relation, "follows")) follows = link->tgconstrrelid;
+  if (settings.stream != nullptr) check_streamed(*this);
   list_by_kind(*this);
 
   check_period_types(*this);

@@ -26,7 +26,8 @@ void require_fit(const Table& table) {
   for (const auto& [what, is_used] :
        {std::pair{"partitioning", get_rel_relkind(table.oid) != RELKIND_RELATION},
         {"being temporary or unlogged", get_rel_persistence(table.oid) != RELPERSISTENCE_PERMANENT},
-        {"following a table", OidIsValid(table.follows)}}) {
+        {"following a table", OidIsValid(table.follows)},
+        {"being streamed", table.settings.stream != nullptr}}) {
     if (is_used) refuse_on_distributed(table.oid, what, "Do without it, or keep the table on one server.");
   }
 }

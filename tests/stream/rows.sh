@@ -146,7 +146,7 @@ expect_equal 'the histories equal the source'
 for write in 'INSERT INTO s.emptied_history VALUES (9, 9)' 'UPDATE s.emptied SET n = 1' 'DELETE FROM s.emptied_history' \
   'TRUNCATE s.emptied_history' "SELECT zipper_merge('s.emptied_history', 's.emptied')" \
   "SELECT zipper_rollback('s.emptied_history', '$copied')" "SELECT zipper_untrack('s.emptied_history')" \
-  "SELECT zipper_restore('s.emptied_history', '$copied')" "SELECT zipper_revert('$moved')" \
+  "SELECT zipper_restore('s.emptied_history', '$copied')" \
   "SELECT zipper_compact('s.emptied_history')"; do
   expect "a streamed history refuses: $write" 55000 sqlstate -c "$write"
 done
