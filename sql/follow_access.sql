@@ -79,7 +79,7 @@ DROP TABLE g;
 RESET ROLE;
 SELECT k, w, n, zipper_asof(h, now()) FROM g_history h ORDER BY start_date;
 
--- A history that zipper_follow did not make keeps its readers, with a warning.
+-- A history that zipper_follow did not make gets row security too.
 CREATE TABLE h (k int PRIMARY KEY);
 CREATE TABLE h_history (k int PRIMARY KEY);
 SELECT zipper_track('h_history'), zipper_follow('h');

@@ -53,9 +53,7 @@ ALTER TRIGGER zipper_follow ON f RENAME TO mine;
 CREATE OR REPLACE TRIGGER zipper_follow_truncate AFTER INSERT ON f EXECUTE FUNCTION suppress_redundant_updates_trigger();
 DROP TRIGGER zipper_follows ON f_history;
 DROP TRIGGER zipper_settings ON f_history;
-SET client_min_messages = notice;
 ALTER TABLE f DISABLE TRIGGER ALL;
-SET client_min_messages = warning;
 ALTER TABLE f ENABLE TRIGGER ALL;
 
 -- The history keeps a place for each column, and takes every row.

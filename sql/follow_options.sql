@@ -12,13 +12,11 @@ SET search_path = follow_options, public;
 
 -- A history of another name, key and grain, with a column that opens no version.
 CREATE SCHEMA "Follow Audit";
-CREATE TABLE t (id serial PRIMARY KEY, k text UNIQUE, v text, seen int);
+CREATE TABLE t (id serial PRIMARY KEY, k text NOT NULL UNIQUE, v text, seen int);
 INSERT INTO t (k, v, seen) VALUES ('x', 'a', 1);
 SELECT zipper_follow('t', '"Follow Audit"."T"', 'k', 'timestamp', 'seen');
 UPDATE t SET seen = 2;
 SELECT id, k, v, seen, pg_typeof(start_date) FROM "Follow Audit"."T";
-INSERT INTO t (k) VALUES (NULL);
-UPDATE t SET k = NULL;
 -- Calling it again changes only ignore.
 SELECT zipper_follow('t');
 SELECT zipper_follow('t', ignore => '');

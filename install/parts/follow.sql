@@ -10,7 +10,7 @@ CREATE FUNCTION zipper_internal.follow_end() RETURNS trigger LANGUAGE c AS 'MODU
 
 CREATE FUNCTION zipper_follow(source regclass, history text DEFAULT NULL, key text DEFAULT NULL,
     grain regtype DEFAULT 'timestamptz', ignore text DEFAULT NULL, audit boolean DEFAULT NULL,
-    exclude text DEFAULT NULL, on_alter text DEFAULT NULL) RETURNS regclass
+    exclude text DEFAULT NULL, on_alter text DEFAULT NULL, retain interval DEFAULT NULL) RETURNS regclass
   LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_follow IS 'keep the history of an ordinary table in a second, tracked one';
 

@@ -5,6 +5,7 @@
 #include "copy/gather.h"
 #include "copy/target.h"
 #include "evidence/crash_marker.h"
+#include "follow/schema.h"
 #include "pg/call.h"
 
 using namespace zipper;
@@ -46,7 +47,7 @@ ZIPPER_FUNCTION(zipper_begin_copy) {
   const Oid relation = own_target(arguments);
   Vector<Settings> sources;
   for (const Datum each : elements_of(arguments.required("sources"))) sources.push_back(parse_settings(each));
-  begin_copy(relation, sources);
+  while_tracking(relation, [&] { begin_copy(relation, sources); });
   const Oid rejected = find_rejected(relation);
   PG_RETURN_TEXT_P(cstring_to_text(OidIsValid(rejected) ? qualified_name(rejected)
                                                         : in_schema_of(relation, name_beside(relation, "rejected"))));

@@ -3,6 +3,7 @@
 #include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
+#include "follow/schema.h"
 #include "records/home.h"
 #include "track/false_gaps.h"
 
@@ -36,7 +37,7 @@ ZIPPER_FUNCTION(zipper_track) {
   require_writable_transaction("zipper_track");
   require_owner(relation);
   end_distribution(relation);
-  (is_citus_table(relation) ? track_distributed : track)(relation, options);
+  while_tracking(relation, [&] { (is_citus_table(relation) ? track_distributed : track)(relation, options); });
   PG_RETURN_VOID();
 }
 

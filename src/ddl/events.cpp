@@ -2,6 +2,7 @@
 
 #include "ddl/concern.h"
 #include "ddl/followed.h"
+#include "ddl/following.h"
 #include "ddl/journaled.h"
 #include "ddl/partitions.h"
 #include "ddl/protection.h"
@@ -21,11 +22,24 @@ namespace {
 // While zipper's own script runs, its objects are half made.
 bool is_installing() { return creating_extension && strcmp(get_extension_name(CurrentExtensionObject), "zipper") == 0; }
 
+void after_known_change(Node* command) {
+  after_untracked_change(command);
+  after_restored_command(command);
+  after_tracked_change(command);
+  after_rejected_change(command);
+  after_records_change(command);
+  after_journaled_change(command);
+  after_partitions_join(command);
+  after_sequence_change(command);
+  after_followed_change(command);
+}
+
 }  // namespace
 
 void before_command(Node* command) {
   if (is_installing() || awaits_update()) return;
   watch_drops();
+  before_following_change(command);
   if (!may_concern_zipper(command)) return;
   before_untracked_change(command);
   before_restored_command(command);
@@ -62,16 +76,8 @@ void after_drop(Node* command) {
 void after_command(Node* command) {
   if (is_installing()) return;
   if (awaits_update()) return refuse_change_before_update();
-  if (!may_concern_zipper(command)) return;
-  after_untracked_change(command);
-  after_restored_command(command);
-  after_tracked_change(command);
-  after_rejected_change(command);
-  after_records_change(command);
-  after_journaled_change(command);
-  after_partitions_join(command);
-  after_sequence_change(command);
-  after_followed_change(command);
+  if (may_concern_zipper(command)) after_known_change(command);
+  after_following_change(command);
 }
 
 }  // namespace zipper

@@ -27,8 +27,8 @@ void guard_trigger(Oid relation, std::string_view name, const char* action) {
   Link link;
   if (name == "zipper_follows" || name == "zipper_settings") {
     link = history_link(relation);
-  } else if (name == "zipper_follow" || name == "zipper_follow_begin" || name == "zipper_follow_end" ||
-             name == "zipper_follow_truncate") {
+  } else if (name == "zipper_follow" || name == "zipper_follow_truncate" || name == "zipper_missed" ||
+             name == "zipper_missed_truncate") {
     link = source_link(relation);
   }
   if (!link) return;
@@ -65,12 +65,15 @@ bool adds_primary_key(const AlterTableCmd& command) {
 
 void after_alter_source(Oid relation, Link link, const AlterTableCmd& command) {
   const AlterTableType type = command.subtype;
-  if (type == AT_DisableTrig || type == AT_EnableReplicaTrig) guard_trigger(relation, command.name, "disable");
-  if (type == AT_DisableTrigAll || type == AT_DisableTrigUser) {
-    ereport(NOTICE,
-            errmsg("history \"%s\" misses the writes to \"%s\" while its triggers are disabled",
-                   get_rel_name(link.history), get_rel_name(relation)),
-            errhint("Once they are enabled again, call zipper_repair on the history."));
+  if (type == AT_DisableTrig ||
+      (type == AT_EnableReplicaTrig && !std::string_view(command.name).starts_with("zipper_missed")))
+    guard_trigger(relation, command.name, "disable");
+  if (type == AT_DropNotNull && has_name(require_table(link.history, AccessShareLock).settings.key, command.name)) {
+    ereport(
+        ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+        errmsg("key column \"%s\" of followed table \"%s\" must stay NOT NULL", command.name, get_rel_name(relation)),
+        errdetail("History \"%s\" knows its rows by that key.", get_rel_name(link.history)),
+        errhint("Call zipper_unfollow first."));
   }
   if (adds_primary_key(command)) require_indexes(link);
 }

@@ -20,9 +20,10 @@ void move_ends(Oid history, std::span<const Batch> batches, TimestampTz until) {
   }
 }
 
+// A restore of the data alone brings an earlier start than that of the empty history which it fills.
 std::optional<TimestampTz> recorded_start(Oid history) {
   const Vector<Batch> starts = scan_gaps(history).first_to(DT_NOBEGIN).list();
-  return starts.empty() ? std::nullopt : std::optional(starts.back().last);
+  return starts.empty() ? std::nullopt : std::optional(starts.front().last);
 }
 
 // An older release recorded no start, but each of its histories began with a load.
@@ -85,6 +86,14 @@ bool close_gap(Oid history, TimestampTz until) {
   return !open.empty();
 }
 
+void replace_open_gaps(Oid history, TimestampTz at, const char* reason) {
+  Vector<Batch> open = scan_gaps(history).last_from(DT_NOEND).list();
+  open.erase_if([](const Batch& batch) { return TIMESTAMP_IS_NOBEGIN(batch.first); });
+  // They overlap, and so are listed as one.
+  move_ends(history, open, at + 1);
+  record_gap(history, {at, DT_NOEND, reason});
+}
+
 void move_own_gap_ends(Oid history, TimestampTz until) {
   Vector<Batch> own;
   BatchScan scan = scan_gaps(history).last_to(DT_NOEND - 1);
@@ -99,13 +108,12 @@ void move_own_gap_ends(Oid history, TimestampTz until) {
 Vector<HistoryGap> list_gaps(Oid history) {
   Vector<Batch> batches = scan_gaps(history).list();
   std::ranges::sort(batches, {}, &Batch::first);
-  TimestampTz start = DT_NOBEGIN;
+  const TimestampTz start = recorded_start(history).value_or(DT_NOBEGIN);
   Vector<HistoryGap> gaps;
   for (const Batch& batch : batches) {
     CHECK_FOR_INTERRUPTS();
-    if (TIMESTAMP_IS_NOBEGIN(batch.first)) {
-      start = std::max(start, batch.last);
-    } else if (!gaps.empty() && batch.first < gaps.back().until) {
+    if (TIMESTAMP_IS_NOBEGIN(batch.first)) continue;
+    if (!gaps.empty() && batch.first < gaps.back().until) {
       gaps.back().until = std::max(gaps.back().until, batch.last);
     } else if (batch.last > start) {
       gaps.push_back(read_gap(batch));
@@ -167,13 +175,12 @@ void unmark_pruned(const Table& table, Period times) {
 }
 
 std::optional<TimestampTz> complete_since(const Table& table) {
-  BatchScan scan = scan_gaps(table.oid);
-  const Batch* latest = scan.next(BackwardScanDirection);
-  TimestampTz since = latest != nullptr ? latest->last : DT_NOBEGIN;
-  scan.close();
+  const std::optional<TimestampTz> start = recorded_start(table.oid);
+  const Vector<HistoryGap> gaps = list_gaps(table.oid);
+  TimestampTz since = gaps.empty() ? start.value_or(DT_NOBEGIN) : gaps.back().until;
   if (TIMESTAMP_IS_NOEND(since)) return std::nullopt;
   Time known = pruned_before(table);
-  if (latest == nullptr && OidIsValid(table.follows)) known = std::max(known, first_load(table).value_or(kDawn));
+  if (!start && OidIsValid(table.follows)) known = std::max(known, first_load(table).value_or(kDawn));
   if (known != kDawn) since = std::max(since, table.calendar.to_result(known));
   return since;
 }
@@ -183,7 +190,8 @@ void require_complete(const Table& history, Time at) {
   require_unpruned(history, at);
   require_begun(history, at);
   for (const Batch& batch : scan_gaps(history.oid).list()) {
-    if (precedes(history, at, batch.first) || !precedes(history, at, batch.last)) continue;
+    if (TIMESTAMP_IS_NOBEGIN(batch.first) || precedes(history, at, batch.first) || !precedes(history, at, batch.last))
+      continue;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("the history of table \"%s\" has a gap at %s", subject_of(history), calendar.text(at)),
             errdetail("Its reason is: %s.", read_gap(batch).reason),

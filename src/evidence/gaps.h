@@ -25,6 +25,8 @@ void record_gap(Oid history, const HistoryGap& gap);
 void open_gap(Oid history, TimestampTz since, const char* reason);
 // Ends whatever is open, an unfinished first copy too. Tells whether anything was. The caller keeps writers out.
 bool close_gap(Oid history, TimestampTz until);
+// Lets one gap go on in place of those that are open after the start. The caller keeps writers out.
+void replace_open_gaps(Oid history, TimestampTz at, const char* reason);
 // DT_NOEND stands for a first copy that is under way.
 inline void begin_history(Oid history, TimestampTz at) { record_gap(history, {DT_NOBEGIN, at, nullptr}); }
 // Moves the end of each gap that this transaction has closed, the history's start included.

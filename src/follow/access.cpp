@@ -1,9 +1,59 @@
 #include "follow/access.h"
 
 #include "catalog/rights.h"
+#include "follow/columns.h"
+#include "follow/upkeep.h"
 #include "read/views.h"
+#include "records/store.h"
 
 namespace zipper {
+namespace {
+
+// A right, or the option to grant it, on a history or on one of its partitions or columns.
+struct Grant {
+  const char* revocation;
+  Oid grantor;
+  // Whether the grantee has the same on the source.
+  bool is_backed;
+};
+
+struct Noted {
+  Link link;
+  Names backed;
+};
+
+// Each REVOKE sets it before it runs, so one that has failed leaves nothing that is read.
+const Vector<Noted>* noted = nullptr;
+
+// The comment tells apart two grants of one right to one role.
+Vector<Grant> grants_on_history(Link link) {
+  Sql sql;
+  const uint64 count = sql.run(R"(
+      SELECT format('REVOKE %s %s %s ON %s FROM %s CASCADE -- %s', CASE WHEN of_option THEN 'GRANT OPTION FOR' END,
+                    privilege_type, '(' || quote_ident(attname) || ')', c.oid::regclass,
+                    coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'), grantor),
+             grantor,
+             CASE WHEN EXISTS (SELECT FROM pg_attribute s WHERE s.attrelid = $1 AND s.attname = lists.attname)
+                  THEN has_column_privilege(grantee, $1, attname, wanted) ELSE has_table_privilege(grantee, $1, wanted) END
+      FROM pg_class c,
+        LATERAL (SELECT NULL::name, relacl UNION ALL
+                 SELECT attname, attacl FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped) lists (attname, acl),
+        aclexplode(acl), unnest('{false, true}'::boolean[]) of_option,
+        concat(privilege_type, CASE WHEN of_option THEN ' WITH GRANT OPTION' END) wanted
+      WHERE c.oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree($2)) || $2) AND grantee <> relowner
+        AND (is_grantable OR NOT of_option)
+      ORDER BY grantor <> relowner, of_option)",
+                               {oid_parameter(link.source), oid_parameter(link.history)});
+  Vector<Grant> grants;
+  for (uint64 row = 0; row < count; ++row) {
+    grants.push_back(
+        {sql.text(row, 0), DatumGetObjectId(sql.value(row, 1).value), DatumGetBool(sql.value(row, 2).value)});
+  }
+  sql.close();
+  return grants;
+}
+
+}  // namespace
 
 void follow_owner(Link link) {
   const Oid from = relation_owner(link.history);
@@ -28,14 +78,44 @@ void follow_security(Link link) {
   const RowSecurity source = row_security_of(link.source);
   const RowSecurity history = row_security_of(link.history);
   if (!source.enabled) return;
-  if (require_table(link.history, NoLock).settings.follows_security) {
-    if (!history.enabled) alter_table(link.history, "ENABLE ROW LEVEL SECURITY");
-    if (source.forced && !history.forced) alter_table(link.history, "FORCE ROW LEVEL SECURITY");
-  } else if (!history.enabled) {
-    ereport(WARNING,
-            errmsg("table \"%s\" has row security, but its history \"%s\" does not", get_rel_name(link.source),
-                   get_rel_name(link.history)),
-            errhint("Enable row level security on the history, and give it policies."));
+  if (!history.enabled) alter_table(link.history, "ENABLE ROW LEVEL SECURITY");
+  if (source.forced && !history.forced) alter_table(link.history, "FORCE ROW LEVEL SECURITY");
+}
+
+void secure_old_history(Link link) {
+  const Table* history = link ? peek_table(link.history) : nullptr;
+  if (history != nullptr && !history->settings.follows_security) as_upkeep([&] { follow_security(link); });
+}
+
+void note_grants_before_revoke(std::span<const Link> links) {
+  noted = in_context(TopTransactionContext, [&] {
+    auto* all = make<Vector<Noted>>();
+    for (const Link link : links) {
+      Names backed;
+      for (const Grant& grant : grants_on_history(link)) {
+        if (grant.is_backed) backed.push_back(grant.revocation);
+      }
+      if (!backed.empty()) all->push_back({link, backed});
+    }
+    return all;
+  });
+}
+
+void revoke_from_histories() {
+  const Vector<Noted>* all = std::exchange(noted, nullptr);
+  for (Noted each : all != nullptr ? *all : Vector<Noted>()) {
+    // One at a time, as each may cascade to others.
+    for (;;) {
+      const Vector<Grant> grants = grants_on_history(each.link);
+      const Grant* lost = std::ranges::find_if(
+          grants, [&](const Grant& grant) { return !grant.is_backed && has_name(each.backed, grant.revocation); });
+      if (lost == grants.end()) break;
+      // A superuser revokes in the owner's name, and needs no right on the schema.
+      Sql sql = lost->grantor == relation_owner(each.link.history) ? open_records() : Sql(lost->grantor);
+      sql.run(lost->revocation);
+      sql.close();
+      each.backed = names_without(each.backed, lost->revocation);
+    }
   }
 }
 

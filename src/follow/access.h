@@ -7,7 +7,14 @@ namespace zipper {
 
 // Gives the history, its partitions and its views to the source's owner, with the caller's rights.
 void follow_owner(Link link);
-// Gives the history the row security that the source has. One that zipper_follow did not make so gets a WARNING.
+// Gives the history the row security that the source has.
 void follow_security(Link link);
+// The same for one that release 0.1.0 made, while a dump of it is restored. The link may be empty.
+void secure_old_history(Link link);
+
+// Around a REVOKE on these sources: takes from each history the rights that a role had on both tables, and has now lost
+// on the source. A right that it only ever had on the history stays.
+void note_grants_before_revoke(std::span<const Link> links);
+void revoke_from_histories();
 
 }  // namespace zipper

@@ -2,13 +2,22 @@
 
 #include "catalog/citus.h"
 #include "catalog/rights.h"
+#include "evidence/gaps.h"
 #include "follow/access.h"
 #include "follow/differences.h"
 #include "follow/exclude.h"
 #include "follow/indexes.h"
 #include "follow/mirror.h"
+#include "follow/missed.h"
+#include "follow/partitions.h"
+#include "follow/queue.h"
+#include "follow/subscription.h"
 #include "follow/upkeep.h"
+#include "store/end_index.h"
+#include "track/choose.h"
 #include "track/constraints.h"
+#include "track/format.h"
+#include "track/loaders.h"
 #include "track/track.h"
 
 namespace zipper {
@@ -41,6 +50,7 @@ Place history_place(Oid source, const char* given) {
 void change_settings(Link link, const FollowOptions& options) {
   edit_settings(link.history, [&](Settings& settings) {
     if (options.audit && *options.audit != settings.audit) switch_audit(link, settings, *options.audit);
+    if (options.retain) settings.retain = spell_retention(*options.retain);
     settings.alters_in_place = options.alters_in_place.value_or(settings.alters_in_place);
   });
 }
@@ -102,40 +112,17 @@ void take_over_history(Link link, const Names& key, const FollowOptions& options
   }
 }
 
-void warn_of_subscription(Link link) {
-  if (!is_subscribed(link.source) || is_subscribed(link.history) || follows_on_subscriber(link.source)) return;
-  ereport(WARNING,
-          errmsg("the rows that a subscription writes to table \"%s\" are not followed yet", get_rel_name(link.source)),
-          errhint("Run ALTER TABLE %s ENABLE ALWAYS TRIGGER zipper_follow.", qualified_name(link.source)));
-}
-
-}  // namespace
-
-// A history whose audit columns stop being filled keeps them, and fills the same ones when asked again.
-void switch_audit(Link link, Settings& settings, bool audit) {
-  const bool had_columns = settings.audit || settings.audit_columns.size() == kAuditColumns.size();
-  Names columns;
-  for (const char* name : audit_names(settings)) {
-    const bool is_kept = had_columns && (settings.audit || has_name(settings.retired, name));
-    columns.push_back(is_kept ? name : own_column_name(name, link));
-    settings.retired = audit ? names_without(settings.retired, columns.back()) : names_with(settings.retired, name);
-    if (!has_column(link.history, columns.back())) {
-      alter_table(link.history, psprintf("ADD %s text", quote_identifier(columns.back())));
-    }
-  }
-  settings.audit_columns = columns;
-  settings.audit = audit;
-}
-
-Oid follow(Oid source, const FollowOptions& options) {
-  Relation opened = relation_open(source, ShareRowExclusiveLock);
+// Makes the history, or takes it over. `lock` is for the source.
+Link set_up(Oid source, const FollowOptions& options, LOCKMODE lock) {
+  Relation opened = relation_open(source, lock);
   require_followable(opened);
-  find_all_inheritors(source, ShareRowExclusiveLock, nullptr);
+  find_all_inheritors(source, lock, nullptr);
   const Table* present = find_history(opened, ShareRowExclusiveLock);
   Names key = present != nullptr ? present->settings.key : primary_key(opened);
   if (options.key != nullptr) key = parse_names(options.key, "key");
   require_key(opened, key);
   require_key_index(opened, key);
+  if (present == nullptr) require_key_not_null(opened, key);
   relation_close(opened, NoLock);
 
   const Place place = history_place(source, options.history);
@@ -156,12 +143,88 @@ Oid follow(Oid source, const FollowOptions& options) {
     } else {
       history = create_history(source, place, key, options);
     }
-    // Its owner may have taken row security off a history on purpose.
-    if (present == nullptr || !present->settings.follows_security) follow_security({source, history});
+    follow_security({source, history});
   });
-  catch_up({source, history}, {.has_other_rows = true});
-  warn_of_subscription({source, history});
-  return history;
+  if (present == nullptr) {
+    require_partitions(require_table(history, NoLock));
+    note_time_unfollowed(require_table(history, NoLock));
+  }
+  return {source, history};
+}
+
+void finish(Link link) {
+  as_upkeep([&] {
+    add_loaders(require_table(link.history, NoLock));
+    follow_subscribed_rows(link);
+  });
+}
+
+bool changes_nothing(const Table& history, const FollowOptions& options) {
+  const Settings& settings = history.settings;
+  const auto same = [](const char* given, const char* argument, const Names& names) {
+    return given == nullptr || same_names(parse_names(given, argument), names);
+  };
+  const auto or_empty = [](const char* text) { return std::string_view(text != nullptr ? text : ""); };
+  return !needs_another_history(history, options) && same(options.ignore, "ignore", settings.ignore) &&
+         same(options.exclude, "exclude", settings.exclude) &&
+         options.audit.value_or(settings.audit) == settings.audit &&
+         options.alters_in_place.value_or(settings.alters_in_place) == settings.alters_in_place &&
+         (!options.retain || or_empty(spell_retention(*options.retain)) == or_empty(settings.retain));
+}
+
+}  // namespace
+
+// A history whose audit columns stop being filled keeps them, and fills the same ones when asked again.
+void switch_audit(Link link, Settings& settings, bool audit) {
+  const bool had_columns = settings.audit || settings.audit_columns.size() == kAuditColumns.size();
+  Names columns;
+  for (const char* name : audit_names(settings)) {
+    const bool is_kept = had_columns && (settings.audit || has_name(settings.retired, name));
+    columns.push_back(is_kept ? name : own_column_name(name, link));
+    settings.retired = audit ? names_without(settings.retired, columns.back()) : names_with(settings.retired, name);
+    if (!has_column(link.history, columns.back())) {
+      alter_table(link.history, psprintf("ADD %s text", quote_identifier(columns.back())));
+    }
+  }
+  settings.audit_columns = columns;
+  settings.audit = audit;
+}
+
+// The default grain cannot be told from one that was given.
+bool needs_another_history(const Table& history, const FollowOptions& options) {
+  const Place place = history_place(history.follows, options.history);
+  return (options.history != nullptr && get_relname_relid(place.name, place.schema) != history.oid) ||
+         (options.key != nullptr && !same_names(parse_names(options.key, "key"), history.settings.key)) ||
+         (options.grain != TIMESTAMPTZOID && options.grain != history.calendar.type());
+}
+
+Oid follow(Oid source, const FollowOptions& options) {
+  const Link link = set_up(source, options, ShareRowExclusiveLock);
+  catch_up(link, {.has_other_rows = true});
+  finish(link);
+  // After the rows, which are copied at the commit.
+  at_commit(
+      link.history,
+      [](Oid history, TimestampTz /*time*/, Datum /*unused*/) {
+        if (const Table* table = find_table(history, ShareRowExclusiveLock)) as_upkeep([&] { add_time_index(*table); });
+      },
+      0);
+  return link.history;
+}
+
+Oid follow_without_copy(Oid source, const FollowOptions& options) {
+  // Setting up reads the whole history, during which the writers of a table that is followed would wait.
+  const Table* present = find_history(source, AccessShareLock);
+  if (present != nullptr && present->follows == source && changes_nothing(*present, options)) return present->oid;
+  const Link pair = set_up(source, options, ShareUpdateExclusiveLock);
+  if (present == nullptr && !find_open_gap(pair.history))
+    open_gap(pair.history, GetCurrentTimestamp(), kUnfollowedReason);
+  as_upkeep([&] {
+    add_time_index(require_table(pair.history, NoLock));
+    link(pair.source, pair.history);
+  });
+  finish(pair);
+  return pair.history;
 }
 
 void unfollow(Oid source) {
@@ -182,7 +245,9 @@ void unfollow(Oid source) {
   CheckTableNotInUse(opened, "zipper_unfollow");
   relation_close(opened, NoLock);
   unlink(source, is_linked ? history : InvalidOid);
-  if (is_linked) note_unfollowed(history);
+  if (!is_linked) return;
+  note_unfollowed(history);
+  open_gap(history, GetCurrentTimestamp(), kUnfollowedReason);
 }
 
 // Settings that do not fit the history must not keep its source from being unfollowed or dropped.
@@ -191,6 +256,7 @@ void note_unfollowed(Oid history) {
   std::optional<Settings> settings = read_settings(opened);
   table_close(opened, NoLock);
   if (settings && !std::exchange(settings->unfollowed, true)) write_settings(history, *settings);
+  if (const Table* table = sound_table(history)) as_upkeep([&] { add_loaders(*table); });
 }
 
 void catch_up(Link pair, const ColumnChanges& changes) {
@@ -201,7 +267,10 @@ void catch_up(Link pair, const ColumnChanges& changes) {
     stale = follow_columns(pair, changes);
   });
   const Table& history = require_table(pair.history, NoLock);
-  if (changes.has_other_rows || !history.settings.alters_in_place) return mirror(history);
+  if (changes.has_other_rows || !history.settings.alters_in_place) {
+    mirror(history);
+    return end_gap_at_commit(pair);
+  }
   if (!stale.empty()) fill_in_place(history, stale);
 }
 

@@ -9,6 +9,10 @@ namespace zipper {
 
 // The caller owns the source. Returns the history.
 Oid follow(Oid source, const FollowOptions& options);
+// The same, but the history is left with an open gap in place of the rows. It blocks writers only at its very end.
+Oid follow_without_copy(Oid source, const FollowOptions& options);
+// Whether the options ask for what cannot be changed in the source's present history.
+bool needs_another_history(const Table& history, const FollowOptions& options);
 void unfollow(Oid source);
 // For edit_settings(). It adds the audit columns that are missing, under names that the source does not use.
 void switch_audit(Link link, Settings& settings, bool audit);

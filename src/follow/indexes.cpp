@@ -67,7 +67,7 @@ Names choose_followed_key(Relation source) {
 void require_key_not_null(Relation source, const Names& key) {
   const char* column = nullable_column(source, key);
   if (column == nullptr) return;
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+  ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
           errmsg("key column \"%s\" of table \"%s\" may be NULL", column, RelationGetRelationName(source)),
           errdetail("A history knows rows by their key, so a write of NULL would fail."),
           errhint("Run ALTER TABLE %s ALTER %s SET NOT NULL.", qualified_name(RelationGetRelid(source)),

@@ -10,7 +10,7 @@ Oid require_key_index(Relation source, const Names& key);
 
 // The primary key, or else the columns of the oldest such index that are all NOT NULL. Empty if there is none.
 Names choose_followed_key(Relation source);
-// Refuses (55000) a key column that may be NULL, as a write of NULL would then fail.
+// Refuses (23502) a key column that may be NULL, as a write of NULL would then fail.
 void require_key_not_null(Relation source, const Names& key);
 
 // Refuses (0A000) a change that has removed either, or is about to remove it as `doomed`.

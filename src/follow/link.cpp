@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/followed.h"
+#include "follow/missed.h"
 #include "follow/queue.h"
 #include "follow/upkeep.h"
 #include "track/equip.h"
@@ -34,6 +35,20 @@ Link link_of_history(Oid relation) {
   const Oid source = named_by_trigger(relation, "follows");
   const Link link = OidIsValid(source) ? link_of_source(source) : Link{};
   return link && link.source == source && is_part_of(relation, link.history) ? link : Link{};
+}
+
+Vector<Link> links_in_schema(Oid schema) {
+  Sql sql;
+  const uint64 count = sql.run(
+      "SELECT tgrelid FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid "
+      "WHERE tgfoid = 'zipper_internal.follow_row'::regproc AND relnamespace = $1 AND NOT relispartition ORDER BY 1",
+      {oid_parameter(schema)});
+  Vector<Link> links;
+  for (uint64 row = 0; row < count; ++row) {
+    if (const Link link = link_of_source(DatumGetObjectId(sql.value(row, 0).value))) links.push_back(link);
+  }
+  sql.close();
+  return links;
 }
 
 // Anybody may name a history in a trigger on a table of their own, so the history must name that table in turn.
@@ -72,12 +87,14 @@ void link(Oid source, Oid history) {
       alter_table(cell.oid_value, "ENABLE ALWAYS TRIGGER zipper_follow_truncate");
     }
   }
+  watch_replica_writes(source);
 }
 
 void unlink(Oid source, Oid history) {
   flush_history(history);
   as_upkeep([&] {
-    drop_triggers(source, {"follow_row", "follow_begin", "follow_end", "follow_truncate"});
+    drop_triggers(source,
+                  {"follow_row", "follow_begin", "follow_end", "follow_truncate", "missed_row", "missed_truncate"});
     if (OidIsValid(history)) drop_triggers(history, {"follows"});
   });
 }

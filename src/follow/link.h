@@ -17,6 +17,8 @@ struct Link {
 // They take no lock and refuse nothing.
 Link link_of_source(Oid relation);
 Link link_of_history(Oid relation);
+// Of the followed tables in that schema.
+Vector<Link> links_in_schema(Oid schema);
 
 // The history of the relation, which may be a partition of the followed table; nullptr if there is none.
 const Table* find_history(Relation relation, LOCKMODE lock);

@@ -205,6 +205,16 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
   impersonation.end();
 }
 
+void record_lost_keys(Oid history, std::span<const Row> keys, Stamp& stamp) {
+  OpenHistory open(stamped(require_table(history, RowExclusiveLock), stamp));
+  for (const Row key : keys) {
+    KeyHistory versions(open.store, open.evidence, key, SnapshotSelf);
+    versions.observe({versions.stamp(), kAbsent, false});
+    open.applier.apply(versions);
+  }
+  open.close();
+}
+
 void restamp_changes(Oid history, const Changes& changes, int64 end, Stamp& stamp) {
   const Table* found = find_table(history, RowExclusiveLock);
   if (found == nullptr || !has_exact_stamps(*found)) return;

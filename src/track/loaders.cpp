@@ -124,11 +124,16 @@ void add_statistics(const Table& table) {
 
 void add_loaders(const Table& table) {
   const char* end = table.settings.end_column;
+  const bool is_history = OidIsValid(table.follows);
   for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessShareLock, nullptr))) {
     Relation opened = table_open(cell.oid_value, NoLock);
     const bool has_it = own_default(opened, require_column(opened, end)) != nullptr;
     table_close(opened, NoLock);
-    if (!has_it) set_default(cell.oid_value, end, psprintf("zipper_internal.open_end(%s)", open_end_sql(table)));
+    if (is_history) {
+      drop_own_defaults(cell.oid_value);
+    } else if (!has_it) {
+      set_default(cell.oid_value, end, psprintf("zipper_internal.open_end(%s)", open_end_sql(table)));
+    }
   }
   add_statistics(table);
 }

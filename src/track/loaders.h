@@ -3,6 +3,8 @@
 //
 // The planner of an INSERT meets the default of the end column. That of any other statement reads the table's
 // statistics objects. Each holds a call of one of zipper's functions, which has a support function.
+//
+// A followed table's history takes no INSERT, and has a plain default. So a server without zipper can load its dump.
 #pragma once
 
 #include "catalog/table.h"

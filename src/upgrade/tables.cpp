@@ -2,8 +2,12 @@
 
 #include "amend/rejected.h"
 #include "catalog/restoring.h"
+#include "follow/access.h"
+#include "follow/missed.h"
+#include "follow/upkeep.h"
 #include "journal/switch.h"
 #include "track/format.h"
+#include "track/loaders.h"
 #include "track/replication.h"
 #include "upgrade/distributed.h"
 #include "upgrade/old_triggers.h"
@@ -58,7 +62,14 @@ void update_table(Oid relation) {
   if (const Table* table = settled_table(relation)) convert_settings(*table, start_journal);
   // A restore brings the replica identity that the dump has.
   if (const Table* table = sound_table(relation)) keep_replica_identity(*table);
-  if (const Link link = link_of_history(relation)) renew_follow_triggers(link);
+  const Link link = link_of_history(relation);
+  if (!link) return;
+  renew_follow_triggers(link);
+  as_upkeep([&] {
+    watch_replica_writes(link.source);
+    follow_security(link);
+    if (const Table* history = sound_table(relation)) add_loaders(*history);
+  });
 }
 
 }  // namespace
