@@ -26,7 +26,17 @@ SELECT play('full 1 1=secret0; full 1 1=secret1; full 3 1=b');
 SELECT * FROM zipper_prune('t', d(5));
 COMMIT;
 SELECT is_kept('secret'), feed_gives_table();
--- So do the rows that a repair has set aside.
+-- Dropping a partition of closed versions is a prune.
+DROP TABLE t;
+CREATE TABLE t (k int, v text, start_date date, end_date date) PARTITION BY RANGE (end_date);
+CREATE TABLE t_old PARTITION OF t FOR VALUES FROM (MINVALUE) TO (d(5));
+CREATE TABLE t_new PARTITION OF t DEFAULT;
+SELECT zipper_track('t', 'k');
+SELECT play('full 1 1=secret0; full 1 1=secret1; full 3 1=b');
+SELECT max(seq) AS position FROM zipper_feed('t') \gset
+DROP TABLE t_old;
+SELECT is_kept('secret'), feed_gives_table(), change, old FROM zipper_feed('t', :position);
+-- A prune also takes the rows that a repair has set aside.
 DROP TABLE t;
 CREATE TABLE t (k, v, start_date, end_date) AS
 VALUES (1, 'old', d(1), d(2)), (1, 'old', d(1), d(2)), (1, 'new', d(3), d(9)), (1, 'new', d(3), d(9));

@@ -28,7 +28,7 @@ const Table& open_to_wind_back(Oid relation) {
   if (!is_subscribed_without_records(table.oid)) return table;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("the journal of table \"%s\" lacks the changes that its subscription brings", table.name),
-          errhint("Ask the publisher, or add zipper_internal.record_store to the publication."));
+          errhint("Ask the publisher. A publication FOR ALL TABLES brings the journal along."));
 }
 
 Oid table_of_type(Oid type) {

@@ -4,9 +4,7 @@
 #include "journal/switch.h"
 
 namespace zipper {
-namespace {
 
-// The table with a journal that the relation is, or is a partition of. Without one, no lock is kept.
 const Table* journaled_above(Oid relation, LOCKMODE lock) {
   if (!OidIsValid(relation)) return nullptr;
   const List* ancestors = get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL;
@@ -19,6 +17,8 @@ const Table* journaled_above(Oid relation, LOCKMODE lock) {
   }
   return nullptr;
 }
+
+namespace {
 
 void after_alter(Oid relation, const AlterTableStmt& alter) {
   for (const ListCell& cell : cells(alter.cmds)) {
@@ -34,10 +34,6 @@ void after_alter(Oid relation, const AlterTableStmt& alter) {
 }
 
 }  // namespace
-
-void before_journaled_leaving(Oid partition, LOCKMODE lock) {
-  if (const Table* table = journaled_above(partition, lock)) journal_partition(*table, partition, false);
-}
 
 void after_journaled_change(Node* command) {
   const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt);

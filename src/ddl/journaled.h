@@ -1,12 +1,13 @@
 // What a change to the definition of a table with a journal means for the journal.
 #pragma once
 
+#include "catalog/table.h"
 #include "ddl/command.h"
 
 namespace zipper {
 
-// `lock` is the one that the command will take on the table.
-void before_journaled_leaving(Oid partition, LOCKMODE lock);
+// The table with a journal that the relation is, or is a partition of. Without one, no lock is kept.
+const Table* journaled_above(Oid relation, LOCKMODE lock);
 void after_journaled_change(Node* command);
 
 }  // namespace zipper

@@ -2,6 +2,7 @@
 
 #include "ddl/journaled.h"
 #include "evidence/gaps.h"
+#include "journal/reshaping.h"
 #include "store/store.h"
 #include "track/format.h"
 
@@ -35,10 +36,13 @@ Period past_within(const Table& table, Oid partition) {
 void before_leaving(Oid partition, Oid parent, bool concurrently) {
   if (!OidIsValid(partition) || !get_rel_relispartition(partition)) return;
   if (OidIsValid(parent) && get_partition_parent(partition, true) != parent) return;
-  before_journaled_leaving(partition, concurrently ? ShareUpdateExclusiveLock : AccessExclusiveLock);
+  const Table* journaled = journaled_above(partition, concurrently ? ShareUpdateExclusiveLock : AccessExclusiveLock);
   const Table* table = get_partition_ancestors(partition) != NIL ? table_by_end_above(partition) : nullptr;
   const Period past = table != nullptr ? past_within(*table, partition) : Period{};
   if (!past.is_empty()) mark_pruned(*table, past);
+  if (journaled == nullptr) return;
+  if (past.is_empty()) return journal_partition(*journaled, partition, false);
+  journal_pruned_partition(*journaled, partition, past.end);
 }
 
 // The partitions that go with their schema or their owner, and whose parents stay.

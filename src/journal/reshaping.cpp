@@ -1,6 +1,7 @@
 #include "journal/reshaping.h"
 
 #include "journal/columns.h"
+#include "journal/forgetting.h"
 #include "journal/named_writes.h"
 #include "journal/recorder.h"
 #include "pg/call.h"
@@ -30,8 +31,7 @@ void for_each_row(const Table& table, Callback<const StoredVersion&> visit, cons
 }
 
 // Records one edit for each row of `relation`, which is the table or one of its partitions.
-void journal_rows(const Table& table, Oid relation, const char* action, Callback<Row, Recorder&> record) {
-  Load load{action};
+void journal_rows(const Table& table, Oid relation, Load load, Callback<Row, Recorder&> record) {
   Recorder* journal = nullptr;
   MemoryContext context = CurrentMemoryContext;
   const auto visit = [&](const StoredVersion& version) {
@@ -85,7 +85,7 @@ void extend_journal(const Table& table) {
   }
   list_columns(table, constants);
   if (varying.empty()) return;
-  journal_rows(table, table.oid, "alter", [&](Row row, Recorder& journal) {
+  journal_rows(table, table.oid, {"alter"}, [&](Row row, Recorder& journal) {
     const Row before = table.copy(row);
     for (const int column : varying) before.set(column, kNull);
     journal.edited(before, row);
@@ -93,8 +93,14 @@ void extend_journal(const Table& table) {
 }
 
 void journal_partition(const Table& table, Oid partition, bool attached) {
-  journal_rows(table, partition, attached ? "attach" : "detach",
+  journal_rows(table, partition, {attached ? "attach" : "detach"},
                [&](Row row, Recorder& journal) { journal.edited(attached ? Row{} : row, attached ? row : Row{}); });
+}
+
+void journal_pruned_partition(const Table& table, Oid partition, Time before) {
+  prune_journal(table, before);
+  journal_rows(table, partition, {.action = "prune", .times = std::pair{before, before}},
+               [&](Row row, Recorder& journal) { journal.edited(row, {}); });
 }
 
 }  // namespace zipper

@@ -9,5 +9,7 @@ namespace zipper {
 void extend_journal(const Table& table);
 // Records a partition's rows as a load that inserts them, or that deletes them.
 void journal_partition(const Table& table, Oid partition, bool attached);
+// For a partition of versions that were all over by `before`, which leaves as they would by a prune.
+void journal_pruned_partition(const Table& table, Oid partition, Time before);
 
 }  // namespace zipper

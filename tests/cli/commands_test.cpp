@@ -43,7 +43,8 @@ TEST_F(TwoDays, RetractingADayWithoutALoadNamesTheNearest) {
 }
 
 TEST_F(TwoDays, UndoTakesALoadOfTheJournal) {
-  ok("echo k | zipper init u - --key k --journal; zipper journal u");
+  ok("echo k | zipper init u - --key k; zipper journal u");
+  expect_failure(1, "echo k | zipper init w - --key k --no-journal; zipper journal w", {"has no journal"});
   fill(", journal => true");
   const std::string before = versions();
   const std::string id =

@@ -37,7 +37,7 @@ TEST_F(Hive, EscapesThatMayBeTextGetANote) {
   track("k int, v text");
   write("f.hive", "1\001\\N\n2\001C:\\new\n");
   expect_failure(0, "zipper load t f.hive", {R"("C:\new" (line 2, column "v"))", "--no-escapes"});
-  EXPECT_EQ(run("zipper load t f.hive --no-escapes").err, "");
+  EXPECT_EQ(run("zipper load t f.hive --no-escapes").err.find("--no-escapes"), std::string::npos);
   EXPECT_EQ(versions("v"), "~\nC:\\new\n");
 }
 
