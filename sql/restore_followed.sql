@@ -41,7 +41,7 @@ INSERT INTO tags VALUES ('new'), ('erased');
 SELECT FROM zipper_erase('tags_history', '{"tag": "erased"}');
 SELECT * FROM zipper_restore('tags', :'good');
 TABLE tags;
--- Once it is written again it looks new, and the restore says so.
+-- Once it is written again it has a version, but is still no new row.
 UPDATE tags SET tag = tag;
 SELECT * FROM zipper_restore('tags', :'good', dry_run => true);
 

@@ -12,6 +12,7 @@
 #include "follow/partitions.h"
 #include "follow/queue.h"
 #include "follow/subscription.h"
+#include "follow/unknown_past.h"
 #include "follow/upkeep.h"
 #include "store/end_index.h"
 #include "track/choose.h"
@@ -268,6 +269,8 @@ void catch_up(Link pair, const ColumnChanges& changes) {
   });
   const Table& history = require_table(pair.history, NoLock);
   if (changes.has_other_rows || !history.settings.alters_in_place) {
+    // A change of columns may have rewritten all rows, which would then pass for new ones.
+    if (!changes.has_other_rows) mark_rows_without_version(history, false);
     mirror(history);
     return end_gap_at_commit(pair);
   }

@@ -5,6 +5,7 @@
 #include "follow/differences.h"
 #include "follow/queue.h"
 #include "follow/source_heap.h"
+#include "follow/unknown_past.h"
 #include "merge/merge.h"
 
 extern "C" {
@@ -88,6 +89,7 @@ void close_versions(const Table& history) { queue_change(history, Change::Kind::
 
 void record_all_rows(const Table& history) {
   write_as_owner_of(history.follows, history, [&] {
+    mark_rows_without_version(history, true);
     merge(history, {.source = history.follows,
                     .snapshot = true,
                     .extra_columns = ExtraColumns::kSkip,

@@ -4,8 +4,10 @@
 
 #include "apply/stamping.h"
 #include "evidence/crash_marker.h"
+#include "evidence/gaps.h"
 #include "follow/follower.h"
 #include "follow/mirror.h"
+#include "follow/unknown_past.h"
 #include "journal/recorder.h"
 #include "pg/compat_follow.h"
 #include "store/key_lock.h"
@@ -131,19 +133,60 @@ class Impersonation {
   int32 author_ = -1;
 };
 
-void observe(OpenHistory& open, const ChangedRows::Heap& heap, Row key, bool is_live, Snapshot snapshot) {
+// Tells whether the key had a current version.
+bool observe(OpenHistory& open, const ChangedRows::Heap& heap, Row key, bool is_live, Snapshot snapshot) {
   const Table& table = open.store.table();
   if (is_live) table.require_key(key);
-  if (table.key.null_column(key) != nullptr) return;
+  if (table.key.null_column(key) != nullptr) return false;
   // The source's row lock or unique index keeps other writers from the key, unless its check is put off.
   const bool locks = heap.follower->has_deferrable_key();
   KeyLock lock = locks ? KeyLock::acquire(open.store, key) : KeyLock();
   const Row live = is_live ? key : heap.follower->find_live(heap.relation, key, locks ? SnapshotSelf : snapshot);
   KeyHistory history(open.store, open.evidence, key, SnapshotSelf);
+  const bool was_known = history.current() != nullptr;
   history.observe({history.stamp(), live ? history.add_row(live) : kAbsent, false});
   open.applier.apply(history);
   lock.release();
+  return was_known;
 }
+
+// Finds the updated rows that had no version, and that the same changes did not insert. Their past was erased.
+class ErasedRows {
+ public:
+  ErasedRows(const Table& history, const Changes& changes, int64 begin, int64 end)
+      : history_(history), changes_(changes), begin_(begin), end_(end) {}
+
+  void mark_unless_inserted(Row key) {
+    if (!std::exchange(has_looked_, true)) in_context(context_, [&] { find_inserts(); });
+    if (!may_be_uncopied_ && !std::ranges::binary_search(inserted_, history_.key.hash(key)))
+      mark_unknown_past(history_, key);
+  }
+
+ private:
+  void find_inserts() {
+    may_be_uncopied_ = find_open_gap(history_.oid).has_value();
+    ChangedRows rows(history_, changes_);
+    for (int64 index = begin_; index < end_; ++index) {
+      const Change change = changes_[index];
+      if (change.kind != Kind::kNewRow || !rows.can_find(change)) continue;
+      rows.visit(change, SnapshotAny, [&](const ChangedRows::Heap& /*heap*/, Row row) {
+        if (history_.key.null_column(row) == nullptr) inserted_.push_back(history_.key.hash(row));
+      });
+    }
+    rows.close();
+    std::ranges::sort(inserted_);
+  }
+
+  const Table& history_;
+  const Changes& changes_;
+  int64 begin_;
+  int64 end_;
+  MemoryContext context_ = CurrentMemoryContext;
+  bool has_looked_ = false;
+  bool may_be_uncopied_ = false;
+  // The hashes of the keys.
+  Vector<uint64> inserted_;
+};
 
 // Shows the source as the command left it. Give it to UnregisterSnapshot.
 Snapshot snapshot_after(CommandId command) {
@@ -179,6 +222,7 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
     impersonation.become_author_of(changes[begin]);
     Snapshot snapshot = end < changes.size() ? snapshot_after(stamp.command) : SnapshotSelf;
     OpenHistory open(table);
+    ErasedRows erased(*found, changes, begin, end);
     // The first change that finds a key different gets the credit, so those that made the live rows come first.
     for (const bool takes_lost : {false, true}) {
       for (int64 index = begin; index < end && (!takes_lost || has_lost_rows); ++index) {
@@ -186,8 +230,10 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
         if ((change.kind == Kind::kLostRow) != takes_lost || !rows.can_find(change)) continue;
         impersonation.become_author_of(change);
         // A row that has gone since has a later change of its own.
-        rows.visit(change, takes_lost ? SnapshotAny : snapshot,
-                   [&](const ChangedRows::Heap& heap, Row row) { observe(open, heap, row, !takes_lost, snapshot); });
+        rows.visit(change, takes_lost ? SnapshotAny : snapshot, [&](const ChangedRows::Heap& heap, Row row) {
+          const bool was_known = observe(open, heap, row, !takes_lost, snapshot);
+          if (!was_known && change.kind == Kind::kUpdatedRow && !of_all_rows) erased.mark_unless_inserted(row);
+        });
       }
     }
     open.close();

@@ -15,6 +15,12 @@ const char* first_without_place(Relation heap, const Table& history) {
   return nullptr;
 }
 
+bool is_own_write(TupleTableSlot* slot) {
+  bool is_null = false;
+  return TransactionIdIsCurrentTransactionId(
+      DatumGetTransactionId(slot_getsysattr(slot, MinTransactionIdAttributeNumber, &is_null)));
+}
+
 }  // namespace
 
 bool has_place_for(const Table& history, const FormData_pg_attribute& column) {
@@ -76,13 +82,14 @@ void for_each_heap(Oid source, Callback<Relation> visit) {
   }
 }
 
-void scan_source(const Table& history, Snapshot snapshot, Callback<Row> visit) {
+void scan_source(const Table& history, Snapshot snapshot, Callback<Row> visit, bool skips_own_writes) {
   MemoryContext scratch = make_context();
   for_each_heap(history.follows, [&](Relation heap) {
     const SourceHeap reader(heap, history);
     TupleTableSlot* slot = table_slot_create(heap, nullptr);
     TableScanDesc scan = table_beginscan(heap, snapshot, 0, nullptr);
     while (table_scan_getnextslot(scan, ForwardScanDirection, slot)) {
+      if (skips_own_writes && is_own_write(slot)) continue;
       in_scratch(scratch, [&] { visit(reader.read(slot)); });
     }
     table_endscan(scan);

@@ -38,6 +38,6 @@ class SourceHeap {
 // Visits each heap of the source, opened.
 void for_each_heap(Oid source, Callback<Relation> visit);
 // Visits every row. What the call allocates is freed.
-void scan_source(const Table& history, Snapshot snapshot, Callback<Row> visit);
+void scan_source(const Table& history, Snapshot snapshot, Callback<Row> visit, bool skips_own_writes = false);
 
 }  // namespace zipper

@@ -104,9 +104,11 @@ void warn_of_misfits(const Workspace& workspace, const Target& target, const Pas
 const char* is_unerased_sql(Workspace& workspace, const Target& target, const char* alias) {
   const Table& history = *target.history;
   KeptRows& keys = workspace.make_rows();
-  for_each_unknown_past(history, history.calendar.from_argument(target.at),
-                        [&](Row key) { keys.add(history.descriptor, key); });
-  return keys.empty() ? "true" : psprintf("NOT %s", is_among_sql(target, alias, keys.name()));
+  for_each_unknown_past(history, [&](Row key) { keys.add(history.descriptor, key); });
+  if (keys.empty()) return "true";
+  const char* has_begun = psprintf("%s <= $1", column_sql("k", history.settings.start_column));
+  return psprintf("(NOT %s OR %s)", is_among_sql(target, alias, keys.name()),
+                  is_among_sql(target, alias, target.versions, has_begun));
 }
 
 }  // namespace zipper

@@ -18,7 +18,7 @@ void aim_against_new_rows(Workspace& workspace, std::span<Target> targets);
 // Warns if the condition holds for a goal g, in which the retyped column cannot get its past value.
 void warn_of_misfits(const Workspace& workspace, const Target& target, const PastColumn& column, const char* condition);
 
-// A condition that the key of the row with this alias was not erased, as far as that concerns the target's time.
+// A condition that the key of the row with this alias did not lose its state of the time $1 to an erase.
 const char* is_unerased_sql(Workspace& workspace, const Target& target, const char* alias);
 
 }  // namespace zipper

@@ -2,6 +2,7 @@
 // versions are read twice, as a snapshot from before the writes sees them and as they are afterwards.
 #include "restore/own_changes.h"
 
+#include "follow/queue.h"
 #include "read/changes.h"
 #include "read/in_force.h"
 #include "read/key_sql.h"
@@ -52,6 +53,7 @@ void list_history(Workspace& workspace, const Table& history, Snapshot before, c
 }  // namespace
 
 void list_own_changes(Workspace& workspace, const ResultRows& result, Callback<> write) {
+  flush_histories();
   Snapshot before = workspace.snapshot();
   write();
   Vector<Oid> histories;

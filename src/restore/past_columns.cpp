@@ -1,7 +1,9 @@
 #include "restore/past_columns.h"
 
+#include "follow/column_times.h"
 #include "follow/columns.h"
 #include "read/key_sql.h"
+#include "restore/fit.h"
 
 namespace zipper {
 namespace {
@@ -20,7 +22,9 @@ bool forbids_null(Oid type) {
 // IS NULL would look into a composite value.
 const char* is_null_sql(const char* value) { return psprintf("%s IS NOT DISTINCT FROM NULL", value); }
 
-// A change of type that would have lost past values leaves them in <column>_old, and the next in <column>_old_2.
+// Older releases kept no column times. They left the values from before a retype with loss in <column>_old, and the
+// next in <column>_old_2. Returns a condition that the version's value is in one of those, or nullptr if there are
+// none.
 const char* is_aside_sql(const Table& history, const char* name) {
   const char* first = makeObjectName(name, nullptr, "old");
   Names asides;
@@ -34,11 +38,31 @@ const char* is_aside_sql(const Table& history, const char* name) {
   return psprintf("(%s AND NOT (%s))", is_null_sql(column_sql("o", name)), join_sql(asides, " AND ", is_null_sql));
 }
 
+// Where a retype has moved the past value aside, it must fit the present type. Failing that, a version that was current
+// at the retype has the value that its row was given then.
+void read_from_form(PastColumn& column, const FormData_pg_attribute& attribute, const ColumnForm& form) {
+  const char* aside = column_sql("o", form.column);
+  if (form.keeps_meaning) column.value = psprintf("coalesce(%s, %s)", fit_sql(aside, attribute), column.value);
+  column.is_known =
+      psprintf("(%s OR NOT (%s))", form.keeps_meaning ? is_null_sql(aside) : "false", is_null_sql(column.value));
+  column.was_retyped = true;
+}
+
+const char* time_literal(const Table& history, TimestampTz time) {
+  const int level = use_portable_output();
+  const char* text = history.calendar.text(TIMESTAMP_IS_NOBEGIN(time) ? kDawn : history.calendar.time_of(time));
+  restore_settings(level);
+  return text;
+}
+
 PastColumn describe(Relation source, const FormData_pg_attribute& attribute, const Table& history, const Column& kept,
-                    TimestampTz /*at*/) {
+                    TimestampTz at) {
   const char* type = type_sql(getBaseType(attribute.atttypid));
   const auto typed = [&](const char* value) { return psprintf("(%s)::%s", value, type); };
-  const char* is_aside = is_aside_sql(history, kept.name);
+  const Vector<ColumnForm> forms = column_forms(history, kept.name);
+  const ColumnForm* form = std::ranges::find_if(forms, [&](const ColumnForm& each) { return each.since <= at; });
+  const bool is_undated = form == forms.begin() && TIMESTAMP_IS_NOBEGIN(form->since);
+  const char* is_aside = is_undated ? is_aside_sql(history, kept.name) : nullptr;
   PastColumn column{
       .name = kept.name,
       .type = type,
@@ -49,6 +73,11 @@ PastColumn describe(Relation source, const FormData_pg_attribute& attribute, con
       .is_compared = kept.kind == ColumnKind::kCompared,
       .can_be_updated = kept.kind != ColumnKind::kOverwritten && attribute.attidentity != ATTRIBUTE_IDENTITY_ALWAYS,
       .was_retyped = is_aside != nullptr};
+  if (form == forms.end()) {
+    column.is_known = "false";
+  } else if (form != forms.begin()) {
+    read_from_form(column, attribute, *form);
+  }
   // A NULL that the column cannot hold dates from before it was made NOT NULL.
   if (column.is_ever_known() && (attribute.attnotnull || forbids_null(attribute.atttypid))) {
     column.is_known = psprintf("NOT (%s)", is_null_sql(column.value));
@@ -80,8 +109,18 @@ const PastColumn* find_past_column(std::span<const PastColumn> columns, const ch
   return found != columns.end() ? &*found : nullptr;
 }
 
-const char* changed_between_sql(const Table& /*history*/, const char* column, const char* earlier, const char* later) {
-  return differ_sql(column_sql(earlier, column), column_sql(later, column));
+// It compares the form of the column that was in use as the later version began.
+const char* changed_between_sql(const Table& history, const char* column, const char* earlier, const char* later) {
+  const Vector<ColumnForm> forms = column_forms(history, column);
+  const auto differs = [&](const ColumnForm& form) {
+    return differ_sql(column_sql(earlier, form.column), column_sql(later, form.column));
+  };
+  if (TIMESTAMP_IS_NOBEGIN(forms.front().since)) return differs(forms.front());
+  return psprintf("CASE %s ELSE false END", join_sql(forms, " ", [&](const ColumnForm& form) {
+                    return psprintf("WHEN %s >= %s::%s THEN %s", column_sql(later, history.settings.start_column),
+                                    quote_literal_cstr(time_literal(history, form.since)),
+                                    type_sql(history.calendar.type()), differs(form));
+                  }));
 }
 
 }  // namespace zipper

@@ -10,6 +10,7 @@
 #include "restore/planner.h"
 
 #include "catalog/rights.h"
+#include "follow/queue.h"
 #include "journal/named_writes.h"
 #include "restore/cascades.h"
 #include "restore/round.h"
@@ -118,7 +119,9 @@ Vector<Counts> meet_goals(Workspace& workspace, std::span<const Target> targets,
     loads.push_back(make<Load>(Load{.action = options.is_revert ? "revert" : "restore", .times = std::pair{at, at}}));
     loads.back()->counts = {
         .inserted = pending.inserts->size(), .updated = pending.updates->size(), .deleted = pending.deletes->size()};
-    if (!pending.target->is_bystander) begin_named_writes(history, *loads.back());
+    if (pending.target->is_bystander || !history.settings.journal) continue;
+    flush_history(history.oid);
+    begin_named_writes(history, *loads.back());
   }
   if (size_of(plan) > 0) write_until_met(workspace, targets, WriteOrder(targets, keys), plan, options.force);
 
@@ -127,6 +130,7 @@ Vector<Counts> meet_goals(Workspace& workspace, std::span<const Target> targets,
     counts.push_back(loads[place]->counts);
     if (targets[place].is_bystander) continue;
     advance_sequences(workspace, plan[place], options.dry_run);
+    if (targets[place].history->settings.journal) flush_history(targets[place].history->oid);
     end_named_writes(*targets[place].history);
     record_load(*targets[place].history, *loads[place]);
   }

@@ -108,6 +108,7 @@ void aim_at_reverse(Workspace& workspace, Target& target, TimestampTz at) {
                      bounds_of(history, at));
   if (goals.empty()) return;
   target.goals = goals.name();
+  target.parameters.push_back(bounds_of(history, at).front());
   for (const PastColumn& column : target.columns) {
     if (!column.was_retyped) continue;
     const int number = static_cast<int>(&column - target.columns.data()) + 1;
