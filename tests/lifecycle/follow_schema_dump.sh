@@ -51,7 +51,10 @@ expect "the data then bring their own start and gaps" "$before" state in_steps
 sql -c 'CREATE ROLE guest LOGIN' -c 'CREATE DATABASE by_psql OWNER guest' -c 'CREATE DATABASE by_pg_restore OWNER guest'
 pg_dump --no-owner | psql -Xq -U guest by_psql >/dev/null 2>&1
 pg_restore --no-owner -U guest --dbname=by_pg_restore "$SERVER_TMP/all.dump" 2>/dev/null || true
-constraints() { sql -d "$1" -c "SELECT count(*) FROM pg_constraint WHERE contype IN ('p', 'u', 'f') AND oid > 16383"; }
+constraints() {
+  sql -d "$1" -c "SELECT count(*) FROM pg_constraint
+    WHERE contype IN ('p', 'u', 'f') AND connamespace::regnamespace::text IN ('public', 'zoo')"
+}
 for copy in by_psql by_pg_restore; do
   expect "without zipper, loading $copy brings every table and history with its rows" "$plain_rows" rows "$copy"
   expect "and with its keys" "$(constraints "$PGDATABASE")" constraints "$copy"
