@@ -215,6 +215,17 @@ CREATE FUNCTION zipper_internal.zipper_follow(source regclass, history text DEFA
   LANGUAGE c AS 'MODULE_PATHNAME';
 CALL zipper_internal.take_arguments('zipper_follow');
 
+CREATE FUNCTION zipper_internal.zipper_merge(target regclass, source regclass, at timestamptz DEFAULT NULL,
+    mode text DEFAULT 'changes', date_column text DEFAULT NULL, deleted_column text DEFAULT NULL,
+    sequence_column text DEFAULT NULL, scope text DEFAULT NULL, partial boolean DEFAULT false,
+    ignore_nulls boolean DEFAULT false, extra_columns text DEFAULT 'refuse', dry_run boolean DEFAULT false,
+    force boolean DEFAULT false, missing_at timestamptz DEFAULT NULL, deleted_values text[] DEFAULT NULL,
+    unchanged_marker text DEFAULT NULL, missing_columns text DEFAULT 'refuse', duplicates text DEFAULT 'refuse',
+    max_rejected bigint DEFAULT 0, end_column text DEFAULT NULL, extracted_at timestamptz DEFAULT NULL)
+  RETURNS TABLE (load_id bigint, source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
+CALL zipper_internal.take_arguments('zipper_merge');
+
 DROP PROCEDURE zipper_internal.take_arguments;
 
 -- Followed tables queue their changes.

@@ -4,7 +4,7 @@ CREATE FUNCTION zipper_merge(target regclass, source regclass, at timestamptz DE
     ignore_nulls boolean DEFAULT false, extra_columns text DEFAULT 'refuse', dry_run boolean DEFAULT false,
     force boolean DEFAULT false, missing_at timestamptz DEFAULT NULL, deleted_values text[] DEFAULT NULL,
     unchanged_marker text DEFAULT NULL, missing_columns text DEFAULT 'refuse', duplicates text DEFAULT 'refuse',
-    max_rejected bigint DEFAULT 0, end_column text DEFAULT NULL)
+    max_rejected bigint DEFAULT 0, end_column text DEFAULT NULL, extracted_at timestamptz DEFAULT NULL)
   RETURNS TABLE (load_id bigint, source_rows bigint, inserted bigint, updated bigint, deleted bigint, unchanged bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_merge IS 'load changes or snapshots, of any dates, into a tracked table';

@@ -96,7 +96,7 @@ int64 retract_key(const Table& table, Row key, Time at, bool dry_run) {
   // The versions that ended at the time of a prune are gone too, and a retract would need them.
   bulk.evidence.require_unpruned(at + -1);
   KeyHistory history = bulk.history(key);
-  history.retract(at);
+  history.retract(at, false);
   load.counts.updated = history.edits().empty() ? 0 : 1;
   journal_request(bulk, key, {{Kind::kRetracted, at}});
   dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);

@@ -2,6 +2,7 @@
 #include "amend/amend.h"
 #include "amend/ranks_and_rejects.h"
 #include "apply/bulk.h"
+#include "apply/key_extracts.h"
 #include "records/ledger.h"
 #include "store/references.h"
 #include "store/scan.h"
@@ -22,6 +23,23 @@ void forget(const Table& table, Bulk& bulk, Load& load, Time first, Time last) {
     forget_evidence(table, first, last);
   }
   load.forgets = {first, last};
+}
+
+// Call it once the versions are rolled back.
+void roll_back_listings(const Table& table, Bulk& bulk, Time to) {
+  if (!bulk.evidence.has_extract_from(to + 1)) return;
+  bulk.applier.writer().flush();
+  RowSorter keys(table, table.key.all(), {}, 0);
+  for_each_listed_key(table, to + 1, [&](Row key) {
+    keys.start_with_key(key);
+    keys.add();
+  });
+  keys.for_each_key([&](Row key) {
+    KeyHistory history = bulk.history(key);
+    const Vector<core::Listings> changed = core::roll_back_listings(to, history.listed());
+    bulk.applier.store_listings(key, changed, history.listed().stored_from(to), history.values());
+  });
+  keys.close();
 }
 
 int64 count_versions(Bulk& bulk) {
@@ -99,6 +117,7 @@ RollbackCounts roll_back(const Table& table, Time to, bool dry_run, bool force) 
     dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);
   });
   if (!dry_run) {
+    if (to != kNever) roll_back_listings(table, bulk, to);
     if (to != kNever) forget(table, bulk, load, to + 1, kNever);
     load.counts = {.updated = counts.reopened, .deleted = counts.removed};
     record_load(table, load);
@@ -113,20 +132,25 @@ int64 retract(const Table& table, Time at, bool dry_run) {
   // The versions that ended at the time of a prune are gone too, and a retract would need them.
   bulk.evidence.require_unpruned(at + -1);
 
-  // An observation that left no boundary changed nothing.
+  // An observation that left no boundary changed nothing, unless the rules of extracts went by it.
+  const bool meets_extract = bulk.evidence.has_extract_from(at);
   RowSorter keys(table, table.key.all(), {}, 0);
   KeyFilter wanted;
-  scan_versions_from(bulk.store, bulk.snapshot, at, [&](const StoredVersion& version) {
-    if (version.period.start != at && version.period.end != at) return;
+  bool is_bounded = false;
+  scan_versions_from(bulk.store, bulk.snapshot, meets_extract ? kDawn : at, [&](const StoredVersion& version) {
+    const bool has_boundary = version.period.start == at || version.period.end == at;
+    is_bounded = is_bounded || has_boundary;
+    if (!has_boundary && !meets_extract) return;
     keys.start_with_key(version.row);
     keys.add();
     wanted.add(table.key.hash(version.row));
   });
-  if (keys.size() == 0) notice_if_unobserved(table, bulk, at);
+  if (!is_bounded && bulk.evidence.extracts().before(at + 1) != at) notice_if_unobserved(table, bulk, at);
   bulk.evidence.settle(at, &wanted);
   keys.for_each_key([&](Row key) {
     KeyHistory history = bulk.history(key);
-    history.retract(at);
+    history.consult(bulk.applier.journal_lookup());
+    history.retract(at, true);
     if (!history.edits().empty()) ++load.counts.updated;
     dry_run ? bulk.applier.preview(history) : bulk.applier.apply(history);
   });

@@ -1,6 +1,7 @@
 #include "apply/applier.h"
 
 #include "apply/input_entries.h"
+#include "apply/key_extracts.h"
 #include "apply/key_recall.h"
 #include "apply/replaced.h"
 #include "journal/entry.h"
@@ -13,6 +14,8 @@ namespace zipper {
 using core::Edit;
 
 void Applier::close() {
+  listings_.flush();
+  if (last_listed_ != kDawn && !ExtractTimes(table_).has_any_from(last_listed_)) mark_listed(table_, last_listed_);
   if (journal_ != nullptr) journal_->close();
   writer_.finish();
 }
@@ -103,6 +106,25 @@ void Applier::sight(Time at, Row key, bool dated) {
   evidence_.add_undated_sighting(at, key, has_table_);
 }
 
+void Applier::write_listings(Row key, std::span<const core::Listings> changed, std::span<const SerialListings> stored,
+                             const KeyValues& values) {
+  for (const core::Listings& listings : changed) {
+    listings_.add(key, {listings, next_serial(stored, listings.at)},
+                  [&](ValueId id, Row& row) { row = values.row(id); });
+    if (has_table_) last_listed_ = std::max(last_listed_, listings.at);
+  }
+  // A statement may come to the same key again.
+  if (!has_table_) listings_.flush();
+}
+
+void Applier::store_listings(Row key, std::span<const core::Listings> changed, std::span<const SerialListings> stored,
+                             const KeyValues& values) {
+  write_listings(key, changed, stored, values);
+  if (journal_ == nullptr) return;
+  journal_->begin_key(key);
+  for (const core::Listings& listings : changed) journal_->add({Entry::Kind::kListed, listings.at});
+}
+
 void Applier::record(const Prepared& prepared) {
   const KeyHistory& history = *prepared.history;
   for (const Time time : history.plan().sightings) {
@@ -112,6 +134,10 @@ void Applier::record(const Prepared& prepared) {
   }
   KeyRanks* ranks = history.has_plan() ? history.ranks() : nullptr;
   if (ranks != nullptr) ranks->write();
+  const std::optional<core::Rewrite>& rewrite = history.resolution().rewrite;
+  const std::span<const core::Listings> listed = rewrite ? rewrite->listings : std::span<const core::Listings>();
+  if (!listed.empty())
+    write_listings(history.key(), listed, prepared.history->listed().stored_from(listed.front().at), history.values());
   if (journal_ == nullptr) return;
   journal_->begin_plan(history.key());
   // A history that follows a table cannot be undone, so it needs nothing of a row that made no edit.
@@ -119,6 +145,7 @@ void Applier::record(const Prepared& prepared) {
   if (table_.has_horizon() && !history.corrected().is_empty()) journal_->add({Entry::Kind::kPresent, table_.present()});
   for (const Time time : history.plan().sightings) journal_->sighted(time);
   if (ranks != nullptr) ranks->report(*journal_);
+  for (const core::Listings& listings : listed) journal_->add({Entry::Kind::kListed, listings.at});
   for (const RowEdit& made : prepared.edits) journal_->edited(made.before, made.after);
   journal_->end_plan();
 }
@@ -149,9 +176,14 @@ void Applier::note_unchanged(Row key, Time at, Time start, bool dated) {
   if (sighted) journal_->sighted(at);
 }
 
-void Applier::note_source(std::span<const Column> lacking, bool partial, const Gap* gaps) {
+void Applier::note_source(std::span<const Column> lacking, bool partial, const Gap* gaps,
+                          const core::Extract& extract) {
   source_gaps_ = gaps;
-  if (journal_ != nullptr) journal_->source(lacking, partial);
+  if (journal_ == nullptr) return;
+  journal_->source(lacking, partial);
+  if (!extract.exists()) return;
+  journal_->add({Entry::Kind::kExtracted, extract.at});
+  journal_->add({Entry::Kind::kInstant, Time{extract.instant}});
 }
 
 void Applier::note_snapshot(KeyMask mask, Time at, Row scope) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "apply/audit.h"
+#include "extracts/listings.h"
 #include "store/writer.h"
 
 namespace zipper {
@@ -40,7 +41,10 @@ class Applier {
   // A row of a load that is no snapshot equals the version in force, which began at `start`.
   void note_unchanged(Row key, Time at, Time start, bool dated = true);
   // A merge's source lacks these columns. `gaps` are those of its rows that leave out no others.
-  void note_source(std::span<const Column> lacking, bool partial, const Gap* gaps);
+  void note_source(std::span<const Column> lacking, bool partial, const Gap* gaps, const core::Extract& extract);
+  // Stores a key's listings by themselves. `stored` are those that it has.
+  void store_listings(Row key, std::span<const core::Listings> changed, std::span<const SerialListings> stored,
+                      const KeyValues& values);
   // A snapshot is being stored as evidence.
   void note_snapshot(KeyMask mask, Time at, Row scope);
 
@@ -64,6 +68,8 @@ class Applier {
 
  private:
   void sight(Time at, Row key, bool dated);
+  void write_listings(Row key, std::span<const core::Listings> changed, std::span<const SerialListings> stored,
+                      const KeyValues& values);
   Vector<RowEdit> row_edits_of(const KeyHistory& history);
 
   const Table& table_;
@@ -73,6 +79,8 @@ class Applier {
   bool has_table_;
   const Gap* source_gaps_ = nullptr;
   MemoryContext context_ = CurrentMemoryContext;
+  ListingWriter listings_{table_};
+  Time last_listed_ = kDawn;
   JournalLookup* journal_lookup_ = nullptr;
   int64 replaced_keys_ = 0;
 };

@@ -19,8 +19,10 @@ class InputJournal {
   void run() {
     for (std::span<const Input> rest = history_.inputs(); !rest.empty();) {
       const std::size_t count = std::ranges::upper_bound(rest, rest.front().at, {}, &Input::at) - rest.begin();
+      add_lacking_before(rest.front().at);
       add_rivals(std::exchange(rest, rest.subspan(count)).first(count));
     }
+    add_lacking_before(kNever);
     if (has_added_ && table_.has_horizon() &&
         (history_.inputs().front().has_period() || history_.values().has_uncompared())) {
       journal_.add({Kind::kPresent, table_.present()});
@@ -28,6 +30,15 @@ class InputJournal {
   }
 
  private:
+  // A snapshot that lacks the key would be taken to have the row that a later extract has dated back over it.
+  void add_lacking_before(Time until) {
+    for (; !snapshots_.empty() && snapshots_.front() <= until; snapshots_ = snapshots_.subspan(1)) {
+      if (snapshots_.front() == until || !planned_at(snapshots_.front())) continue;
+      journal_.add({Kind::kDated, snapshots_.front()});
+      journal_.add({Kind::kDeletion});
+    }
+  }
+
   // A rejected row stays rejected in a replay, and matters only if no other row of its time stands in for it.
   void add_rivals(std::span<const Input> rivals) {
     std::size_t count = 0;
@@ -110,7 +121,8 @@ class InputJournal {
     const bool is_ranked = input.ranked && !table_.sequence.empty();
     if (!input.is_row()) {
       const auto* rank = is_ranked ? make<Correction>(Correction{table_.sequence, history_.row(input.value)}) : nullptr;
-      if (is_ranked || planned_at(input.at)) details.push_back({.kind = Kind::kDeletion, .changes = rank});
+      if (is_ranked || history_.resolution().rewrite || planned_at(input.at))
+        details.push_back({.kind = Kind::kDeletion, .changes = rank});
       return details;
     }
     const KeyValues::Value given = history_.values().value(input.value);
@@ -145,6 +157,9 @@ class InputJournal {
   Recorder& journal_;
   // Those of the inputs that are still to come.
   std::span<const Completed> completed_ = history_.resolution().completed;
+  // Under the rules of extracts, the load's snapshots that are still to come.
+  std::span<const Time> snapshots_ =
+      history_.resolution().rewrite ? history_.resolution().snapshots : std::span<const Time>();
   bool has_added_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "apply/key_history.h"
 
+#include "apply/key_extracts.h"
 #include "apply/key_recall.h"
 #include "apply/stamping.h"
 #include "core/periods.h"
@@ -76,7 +77,8 @@ Time KeyHistory::evidence_after(Time time) {
 
 bool KeyHistory::is_observed_after(Time time) {
   const std::span<StoredVersion> versions = versions_from(time, time);
-  return (!versions.empty() && versions.back().period.last_boundary() > time) || evidence_after(time) != kNever;
+  return (!versions.empty() && versions.back().period.last_boundary() > time) || evidence_after(time) != kNever ||
+         has_extract_from(time + 1);
 }
 
 // What lies ahead is scheduled, and stays. But what has happened since the transaction began would cut the write short
@@ -115,6 +117,10 @@ Time KeyHistory::stamp() {
     if (next > clock || std::ranges::binary_search(evidence_.snapshots_after(clock + -1), clock))
       latest = std::max(latest, next);
   }
+  for (const core::Listing& listing :
+       has_extract_from(clock + 1) ? listed().listings_from(clock + 1) : Vector<core::Listing>()) {
+    if (listing.at <= present) latest = std::max(latest, listing.at);
+  }
   // Another transaction's clock may be ahead of ours, but not by a day.
   if (latest > clock + 2 * (ticks(calendar.latest_writable()) - ticks(clock))) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -145,6 +151,13 @@ core::Recaller* KeyHistory::recaller() {
   if (recall_ == nullptr) recall_ = make<KeyRecall>(*journal_, *this, values_);
   return recall_;
 }
+
+KeyExtracts& KeyHistory::listed() {
+  if (extracts_ == nullptr) extracts_ = make<KeyExtracts>(table_, evidence_, *this);
+  return *extracts_;
+}
+
+core::ExtractFacts* KeyHistory::extracts() { return &listed(); }
 
 void KeyHistory::require_ranks(std::span<const core::Input> inputs) const {
   for (const Column& column : table_.sequence) {
@@ -194,13 +207,25 @@ bool KeyHistory::observe(Observation observation, bool ranked) {
   return !resolve({{&only_input_, 1}}, nullptr).is_empty();
 }
 
-void KeyHistory::retract(Time at) {
+void KeyHistory::retract(Time at, bool of_all_keys) {
   open_ranks();
-  core::resolve_retraction(at, *this, resolution_);
+  core::resolve_retraction(at, of_all_keys, *this, resolution_);
   plan_observations();
 }
 
+void KeyHistory::plan_rewrite(const core::Rewrite& rewrite) {
+  const bool overwrites = !table_.overwritten.empty() && (!rewrite.periods.empty() || rewrite.new_last_row != kAbsent);
+  versions_from(rewrite.from);
+  if (overwrites && (stored_.empty() || rewrite.new_last_row == kAbsent ||
+                     !same_values(table_.overwritten, row(rewrite.new_last_row), stored_.back().row))) {
+    versions_from(kDawn);
+  }
+  index_versions();
+  plan_ = core::plan_rewrite(versions_, rewrite, *this, values_);
+}
+
 void KeyHistory::plan_observations() {
+  if (resolution_.rewrite) return plan_rewrite(*resolution_.rewrite);
   const std::span<const Observation> observations = resolution_.observations;
   const std::span<const Time> snapshots = resolution_.snapshots;
   Period times{kNever, kDawn};

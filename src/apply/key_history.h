@@ -14,6 +14,7 @@ namespace zipper {
 using core::Observation;
 
 class JournalLookup;
+class KeyExtracts;
 class KeyRanks;
 class KeyRecall;
 
@@ -61,7 +62,7 @@ class KeyHistory final : public core::KeyState {
   const core::Resolution& resolve(const core::KeyLoad& load, core::Filler* filler);
   // Resolves one whole row or deletion. False if it loses by its rank, which it can only if it is `ranked`.
   bool observe(Observation observation, bool ranked = false);
-  void retract(Time at);
+  void retract(Time at, bool of_all_keys);
   // `change` gets each version's part within the period, and may put another value in place of its own.
   const core::Plan& correct(Period period, Callback<Period, ValueId&> change);
   const core::Plan& roll_back(Time time);
@@ -102,17 +103,21 @@ class KeyHistory final : public core::KeyState {
   bool same(ValueId left, ValueId right) override { return same_values(table_.compared, row(left), row(right)); }
   Time evidence_after(Time time) override;
   Time key_list_after(Time time) override { return evidence_.key_list_after(time); }
+  bool sights_undated() override { return sights_undated_ && !OidIsValid(table_.follows); }
+  bool has_extract_from(Time time) override { return evidence_.has_extract_from(time); }
+  KeyExtracts& listed();
 
  private:
-  bool sights_undated() override { return sights_undated_ && !OidIsValid(table_.follows); }
   core::Version stretch_at(Time time) override;
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;
   core::Recaller* recaller() override;
+  core::ExtractFacts* extracts() override;
 
   void open_ranks();
   void require_ranks(std::span<const core::Input> inputs) const;
   void plan_observations();
+  void plan_rewrite(const core::Rewrite& rewrite);
   void plan_periods(std::span<const core::Version> periods);
   void require_sound() const;
   void index_versions();
@@ -127,6 +132,7 @@ class KeyHistory final : public core::KeyState {
   KeyRanks* ranks_ = nullptr;
   JournalLookup* journal_ = nullptr;
   KeyRecall* recall_ = nullptr;
+  KeyExtracts* extracts_ = nullptr;
 
   Vector<StoredVersion> stored_;
   Time read_from_ = kNever;

@@ -81,7 +81,7 @@ std::optional<int64> JournalLookup::place_of(int64 id) const {
 void JournalLookup::add_step(int64 place, const JournalStep& step, Vector<KeyEntry>& entries) {
   ListedLoad& load = loads_[place];
   const bool is_key = step.mask == table_.key.all();
-  const Trace::Kind scoped = step.mask == kKeyListMark ? Trace::Kind::kKeyList : Trace::Kind::kSnapshot;
+  const Trace::Kind scoped = trace_kind_of(step.mask);
   ++steps_;
   const auto add = [&](Kind kind, const Entry& entry, Row row) {
     entries.push_back({place, steps_, ++places_, kind, entry.at, is_key ? Trace::Kind::kSighting : scoped,

@@ -1,5 +1,6 @@
 #include "apply/key_writes.h"
 
+#include "evidence/batch.h"
 #include "journal/key_past.h"
 
 namespace zipper {
@@ -11,6 +12,8 @@ using Kind = Entry::Kind;
 
 void ListedLoad::note_source(const Table& table, const Entry& entry) {
   if (entry.kind == Kind::kPresent) present = entry.at;
+  if (entry.kind == Kind::kExtracted) extract.at = entry.at;
+  if (entry.kind == Kind::kInstant) extract.instant = ticks(entry.at);
   if (!entry.is_one_of({Kind::kLacking, Kind::kPartial}) || entry.changes == nullptr) return;
   source_gaps = gaps_of_source(table, entry.changes->columns, entry.kind == Kind::kPartial);
 }
@@ -31,6 +34,11 @@ ListedLoad listed_load(JournalLoad load, bool is_undone) {
   if (load.is("retract") && load.reach != kDawn) kind = KeyWrite::Kind::kRetract;
   if (load.is("compact")) kind = KeyWrite::Kind::kCompact;
   return {load, kind, !is_undone && load.undoes == 0};
+}
+
+Trace::Kind trace_kind_of(KeyMask mask) {
+  if (mask == kFullExtractMark) return Trace::Kind::kFullExtract;
+  return mask == kKeyListMark ? Trace::Kind::kKeyList : Trace::Kind::kSnapshot;
 }
 
 Vector<int64> places_of_forgetting(std::span<const ListedLoad> loads) {
@@ -84,6 +92,7 @@ Trace KeyWrites::trace_of(const KeyEntry& entry) {
   if (Entry{entry.kind}.is_edit()) {
     return {Trace::Kind::kVersion, entry.kind == Kind::kInsert, {table_.period(entry.row), values_.add_row(entry.row)}};
   }
+  if (entry.kind == Kind::kListed) return {Trace::Kind::kListings, true, {{entry.at, kNever}, kAbsent}};
   if (entry.kind != Kind::kRank)
     return {entry.about, entry.kind == Kind::kEvidenceAdded, {{entry.at, kNever}, kAbsent}};
   const ValueId replaced = entry.changes != nullptr ? values_.add_row(entry.changes->values) : kAbsent;
@@ -128,6 +137,8 @@ KeyWrite KeyWrites::write_of(std::span<const KeyEntry> entries) {
   if (write.kind == KeyWrite::Kind::kInputs && inputs.empty() && !covers_key) write.kind = KeyWrite::Kind::kAsGiven;
   write.traces = traces;
   write.inputs = inputs;
+  write.extract = load.extract;
+  write.extract.schedules = present.has_value();
   // A write with a period always names the clock that it went by, if the table had a horizon then.
   const bool has_period =
       write.kind == KeyWrite::Kind::kCorrect || (!inputs.empty() && inputs.front().input.has_period());
@@ -186,7 +197,8 @@ void KeyWrites::add_stored_evidence(core::Stored& now) const {
   for (const KeyEntry& entry : entries_) {
     if (entry.load >= std::ssize(loads_)) core::evidence_of(now, entry.about).push_back(entry.at);
   }
-  for (const Vector<Time>& times : {now.sightings, now.snapshots, now.key_lists}) std::ranges::sort(times);
+  for (const Vector<Time>& times : {now.sightings, now.snapshots, now.key_lists, now.full_extracts})
+    std::ranges::sort(times);
 }
 
 std::optional<std::size_t> KeyWrites::count_before(core::JournalPosition position) {

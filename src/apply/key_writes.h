@@ -16,6 +16,7 @@ struct ListedLoad {
   // What holds for all rows of a merge, once its steps have been read.
   const Gap* source_gaps = nullptr;
   std::optional<Time> present{};
+  core::Extract extract{};
 
   // Whether it speaks of keys for which it has no step.
   bool is_wide() const { return load.reach != kDawn && !load.is("prune"); }
@@ -29,6 +30,9 @@ struct ListedLoad {
 ListedLoad listed_load(JournalLoad load, bool is_undone);
 // The places of the rollbacks, retracts and compactions that count, which speak of every key.
 Vector<int64> places_of_forgetting(std::span<const ListedLoad> loads);
+
+// What the evidence with this mask is, unless it is a sighting.
+core::Trace::Kind trace_kind_of(KeyMask mask);
 
 // An entry of the journal, with an update split into a removal and an insert. A resize is its own removal.
 struct KeyEntry {

@@ -1,10 +1,23 @@
 #include "apply/replaced.h"
 
 namespace zipper {
+namespace {
+
+// A late event can make the row of an extract start later.
+bool has_only_moved(const Table& table, const KeyHistory& history, const StoredVersion& version) {
+  return history.resolution().rewrite && std::ranges::any_of(history.runs(), [&](const core::Run& run) {
+           return run.period.overlaps(version.period) &&
+                  same_values(table.compared, history.row(run.value), version.row) &&
+                  same_values(table.overwritten, history.row(run.value), version.row);
+         });
+}
+
+}  // namespace
 
 bool replaces_values(const Table& table, const KeyHistory& history) {
   std::span<const core::Run> runs = history.runs();
   return std::ranges::any_of(history.stored(), [&](const StoredVersion& version) {
+    if (has_only_moved(table, history, version)) return false;
     const Time start = version.period.start;
     while (!runs.empty() && runs.front().period.end <= start) runs = runs.subspan(1);
     if (runs.empty() || runs.front().period.start > start) return true;

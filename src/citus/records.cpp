@@ -173,8 +173,8 @@ class Gatherer {
     const Row key = make_row(table_.width());
     Vector<uint32> kept;
     for (uint32 record = 0; record < records.size(); ++record) {
-      const bool is_common =
-          batch.kind != RecordKind::kReject && (reader.read_key(record, key).value_or(0) & column_) == 0;
+      const bool is_common = batch.kind != RecordKind::kReject && batch.mask != kListedMark &&
+                             (reader.read_key(record, key).value_or(0) & column_) == 0;
       if (is_common && !OidIsValid(common_shard_)) common_shard_ = shard;
       if (!is_common || shard == common_shard_) kept.push_back(record);
     }

@@ -188,6 +188,9 @@ void add_load(CLI::App& app, Options& options) {
       ->allow_extra_args(false)
       ->check(not_empty)
       ->needs("--deleted-column");
+  add_text(app, "--extracted-at", merge.extracted_at, "DATE", "When the file's rows were read from their source")
+      ->needs("--date-column")
+      ->excludes("--date");
   add_text(app, "--missing-at", merge.missing_at, "DATE", "The file has every key; close the others on this date")
       ->needs("--date-column")
       ->excludes("--date");

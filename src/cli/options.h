@@ -46,6 +46,7 @@ struct MergeOptions {
   std::string sequence_column;
   std::string scope;
   std::string missing_at;
+  std::string extracted_at;
   bool partial = false;
   bool ignore_nulls = false;
   std::string unchanged_marker;

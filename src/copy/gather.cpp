@@ -36,9 +36,10 @@ void gather_sources(const Table& table, std::span<const Oid> stages, Oid parent)
   gather_evidence(table, sources);
   gather_loads(table, sources, OidIsValid(parent) ? make<Table>(staged_as(table, parent)) : nullptr);
   for (const Table& source : sources) {
-    BatchScan::in_order(source.oid, RecordKind::kRank).for_each([&](const Batch& batch, RecordSet& ranks) {
-      insert_batch(table.oid, batch, ranks);
-    });
+    const auto copy = [&](const Batch& batch, RecordSet& records) { insert_batch(table.oid, batch, records); };
+    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kListing})
+      BatchScan::in_order(source.oid, kind).for_each(copy);
+    scan_marks(source.oid, kListedMark).for_each(copy);
   }
   if (std::ranges::all_of(stages, [](Oid stage) { return has_mark(stage, kWholeMark); }))
     set_mark(table.oid, kWholeMark);

@@ -68,6 +68,7 @@ class EvidenceGatherer {
     Vector<KeyMask> masks;
     masks.push_back(0);
     masks.push_back(kKeyListMark);
+    masks.push_back(kFullExtractMark);
     for (const Table& source : sources_) {
       for (const BatchGroup group : BatchScan::groups(source.oid, RecordKind::kEvidence)) {
         const bool is_scope = (group.mask & ~table_.key.all()) == 0 && group.mask != table_.key.all();
@@ -97,7 +98,7 @@ class EvidenceGatherer {
       table_.require_key(key);
       visit(key);
     });
-    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kStep}) {
+    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kListing, RecordKind::kStep}) {
       BatchScan::in_order(stage, kind).for_each([&](const Batch& /*batch*/, RecordSet& records) {
         const RecordReader reader(table_, records);
         for (std::size_t record = 0; record < reader.size(); ++record) {
@@ -152,9 +153,10 @@ class EvidenceGatherer {
       const int64 common = count_in_common(holds, counts);
       if (is_adoption && common > 0) record_times(table_, kAdoptionMark, {&at, 1});
       for (int64 count = is_adoption ? 0 : common; count > 0; --count) writer.add(at, scope);
-      if (common == 0 && mask == kKeyListMark) refuse_key_list(at);
+      const bool lists_keys = mask == kKeyListMark || mask == kFullExtractMark;
+      if (common == 0 && lists_keys) refuse_key_list(at);
       if (common == 0) ++converted_;
-      if (mask == kKeyListMark || (common > 0 && !table_.settings.journal)) continue;
+      if (lists_keys || (common > 0 && !table_.settings.journal)) continue;
       for (std::size_t source = 0; source < counts.size(); ++source) {
         if (counts[source] > common) own_snapshots_[source]->add(mask, scope, at);
       }

@@ -19,7 +19,8 @@ bool is_a_row_of_the_source(const Listing& listing) {
 // Takes the events in order, and notes in each listing the start that it makes.
 class Chronicle {
  public:
-  Chronicle(KeyEvents& events, ExtractFacts& facts) : events_(events), facts_(facts) {}
+  Chronicle(KeyEvents& events, ExtractFacts& facts, Refiller* refiller = nullptr)
+      : events_(events), facts_(facts), refiller_(refiller) {}
 
   Vector<Stretch> run() {
     if (events_.from() == kDawn) open_first_row();
@@ -56,9 +57,8 @@ class Chronicle {
     Time until = first->at;
     for (const Sighted& each : events_.sighted()) {
       if (each.at >= first->at) break;
-      const bool is_change = each.kind == Sighted::Kind::kDated || each.kind == Sighted::Kind::kUndated;
       if (each.value != kAbsent && (each.at <= first->date || each.kind == Sighted::Kind::kSnapshot)) return;
-      if (is_change && each.at > first->date) until = std::min(until, each.at);
+      if (each.kind == Sighted::Kind::kDated && each.at > first->date) until = std::min(until, each.at);
     }
     if (until == first->at) return;
     listed.push_back({{until, Kind::kOpening, until, kUnknownInstant, first->date, first->value}});
@@ -66,10 +66,10 @@ class Chronicle {
   }
 
   void take(Sighted& sighted) {
+    if (refiller_ != nullptr) sighted.value = refiller_->dated(sighted.at, sighted.value, stretches_.back().value);
     const bool was_absent = stretches_.back().value == kAbsent;
     if (sighted.kind == Sighted::Kind::kKeyList && was_absent == (sighted.value == kAbsent)) return;
     const bool changes = differs(sighted.value);
-    if (changes && sighted.kind == Sighted::Kind::kUndated) sighted.kind = Sighted::Kind::kDated;
     if (changes) begin(sighted.at, sighted.value);
     note_newest(sighted.value, sighted.is_new);
     if (sighted.kind != Sighted::Kind::kDated) {
@@ -97,6 +97,8 @@ class Chronicle {
 
   void take(Listed& listed) {
     if (listed.kind == Kind::kSilent) return;
+    if (refiller_ != nullptr && listed.kind == Kind::kRow && !listed.is_overruled)
+      listed.value = refiller_->listed(listed, listed.new_row, stretches_.back().value);
     const bool changes = differs(listed.value);
     const bool is_passed = changes && is_passed_over(listed);
     const Stretch last = stretches_.back();
@@ -114,6 +116,7 @@ class Chronicle {
 
   KeyEvents& events_;
   ExtractFacts& facts_;
+  Refiller* refiller_;
   Vector<Stretch> stretches_;
   // The key's row in the last extract that had one.
   const Listing* previous_ = nullptr;
@@ -154,12 +157,18 @@ class Rewriter {
                       added.snapshots.empty() ? kNever : added.snapshots.front()})) {}
 
   Rewrite run() {
+    is_timely_ = first_ != kDawn && !facts_.has_extract_from(first_) && facts_.evidence_after(first_ + -1) == kNever &&
+                 facts_.stretch_at(first_ + -1).period.is_open();
     KeyEvents events = read_events();
     retract(events);
     add_sighted(events.sighted());
     add_listed(events);
-    const Vector<Stretch> stretches = Chronicle(events, facts_).run();
+    Vector<Stretch> stretches = Chronicle(events, facts_).run();
     result_.periods = differences(stretches, facts_);
+    if (!is_timely_ && added_.refiller != nullptr && added_.refiller->begin(events.from(), !result_.periods.empty())) {
+      stretches = Chronicle(events, facts_, added_.refiller).run();
+      result_.periods = differences(stretches, facts_);
+    }
     result_.listings = events.listings_to_store(stretches, full_extracts_from(events.from()));
     note_sightings(events, stretches);
     note_outcomes(events, stretches);
@@ -172,10 +181,8 @@ class Rewriter {
 
   // Whether the load only continues the key's last stretch.
   bool needs_no_past() {
-    if (first_ == kDawn || facts_.has_extract_from(first_) || facts_.evidence_after(first_ + -1) != kNever)
-      return false;
+    if (!is_timely_) return false;
     const Version last = facts_.stretch_at(first_ + -1);
-    if (!last.period.is_open()) return false;
     if (added_.rows.empty()) return true;
     const Time start = last.value == kAbsent ? facts_.gap_start(first_ + -1) : last.period.start;
     const Time date = added_.rows.front().at;
@@ -232,11 +239,11 @@ class Rewriter {
       const bool has_observation = snapshot == added_.snapshots.end() ||
                                    (observation != added_.observations.end() && observation->at <= *snapshot);
       Sighted event{has_observation ? observation->at : *snapshot, kAbsent, Sighted::Kind::kDated, false, true};
-      if (has_observation && !observation->dated) event.kind = Sighted::Kind::kUndated;
+      if (has_observation && !observation->dated && !facts_.sights_undated()) event.kind = Sighted::Kind::kSnapshot;
       if (has_observation) event.value = (observation++)->value;
       while (old != stored.end() && old->at < event.at) all.push_back(*old++);
       if (old != stored.end() && old->at == event.at) {
-        if (old->kind != Sighted::Kind::kKeyList) event.kind = old->kind;
+        if (old->kind == Sighted::Kind::kSnapshot) event.kind = old->kind;
         event.has_evidence = (old++)->has_evidence;
       }
       if (snapshot != added_.snapshots.end() && *snapshot == event.at) {
@@ -308,6 +315,7 @@ class Rewriter {
       starts.push_back(listing.start);
     std::ranges::sort(starts);
     for (const Sighted& each : events.sighted()) {
+      result_.sighted.push_back(each.at);
       const bool is_own_boundary = std::ranges::binary_search(stretches, each.at, {}, &Stretch::start) &&
                                    !std::ranges::binary_search(starts, each.at);
       if (each.kind == Sighted::Kind::kDated && !each.has_evidence && !is_own_boundary)
@@ -327,6 +335,12 @@ class Rewriter {
 
   void note_outcomes(KeyEvents& events, std::span<const Stretch> stretches) {
     Time previous = kNever;
+    for (const Sighted& each : events.sighted()) {
+      if (!each.is_new) continue;
+      const Change change = change_at(each.at, previous, stretches);
+      if (is_change(change) || std::ranges::binary_search(added_.observations, each.at, {}, &Observation::at))
+        result_.outcomes.push_back({each.at, change});
+    }
     for (const Listed& listed : events.listed()) {
       if (!listed.is_new) continue;
       const Time at = std::min(listed.start, listed.at);
@@ -339,12 +353,12 @@ class Rewriter {
       const bool is_in_force = same_value(held.value, listed.value, facts_);
       result_.in_force_from.push_back(is_in_force ? std::max(held.start, std::min(listed.date, at)) : kNever);
     }
-    for (const Sighted& each : events.sighted()) {
-      if (!each.is_new) continue;
-      const Change change = change_at(each.at, previous, stretches);
-      if (is_change(change) || std::ranges::binary_search(added_.observations, each.at, {}, &Observation::at))
-        result_.outcomes.push_back({each.at, change});
-    }
+    std::ranges::sort(result_.outcomes, {}, &Outcome::at);
+  }
+
+  bool is_stored(Version version) {
+    const Version stored = facts_.stretch_at(version.period.start);
+    return stored.period == version.period && same_value(stored.value, version.value, facts_);
   }
 
   void note_newest(std::span<const Stretch> stretches) {
@@ -353,7 +367,9 @@ class Rewriter {
       if (stretch.value == kAbsent) continue;
       result_.new_last_row = stretch.is_newest_new ? stretch.newest : kAbsent;
       if (stretch.newest == kAbsent) continue;
-      result_.newest.push_back({{stretch.start, end_of(stretches, stretch)}, stretch.newest});
+      const Period period{stretch.start, end_of(stretches, stretch)};
+      if (!stretch.is_newest_new && is_stored({period, stretch.value})) continue;
+      result_.newest.push_back({period, stretch.newest});
       result_.from = std::min(result_.from, result_.newest.back().period.end);
     }
   }
@@ -362,12 +378,20 @@ class Rewriter {
   const Extract& extract_;
   ExtractFacts& facts_;
   Time first_;
+  // Whether all of the key's stored events are earlier.
+  bool is_timely_ = false;
   Rewrite result_;
 };
 
 }  // namespace
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts) { return Rewriter(events, facts).run(); }
+
+bool is_sighted(Time time, ExtractFacts& facts) {
+  if (time != kDawn && facts.evidence_after(time + -1) == time) return true;
+  if (time != kDawn && facts.stretch_at(time + -1).period.end != time) return false;
+  return std::ranges::count(facts.listings_from(time), time, &Listing::start) == 0;
+}
 
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values) {
   Plan plan = replace_periods(versions, rewrite.periods, facts);

@@ -20,7 +20,7 @@
 //   the version in force, dated by that version's start.
 #pragma once
 
-#include <optional>
+#include <tuple>
 
 #include "core/uncompared.h"
 
@@ -69,6 +69,7 @@ struct Listing {
 
   bool has_row() const { return kind == Kind::kRow || kind == Kind::kOpening; }
   bool is_dated_back() const { return start < at; }
+  auto order() const { return std::tuple{at, kind == Kind::kOpening, extracted_at, instant, date, kind}; }
 };
 
 // A key's listings of one time. They replace those that were stored for that time before.
@@ -76,6 +77,17 @@ struct Listings {
   Time at;
   std::span<const Listing> all;
 };
+
+// Takes all that were stored, sorted by time and then from the oldest to the newest, and gives those that count.
+template <typename Stored>
+Vector<Listing> latest_listings(std::span<const Stored> stored, Time from) {
+  Vector<Listing> listings;
+  for (const Stored& each : stored) {
+    if (each.at < from || (&each != &stored.back() && (&each + 1)->at == each.at)) continue;
+    for (const Listing& listing : each.all) listings.push_back(listing);
+  }
+  return listings;
+}
 
 // What the rules ask about a key. Unlike KeyFacts, it answers for any time.
 class ExtractFacts : public KeyFacts {
@@ -99,6 +111,19 @@ class ExtractFacts : public KeyFacts {
   ~ExtractFacts() = default;
 };
 
+// Completes the events anew, from what the key holds just before each. core/extract_refill.h has it.
+class Refiller {
+ public:
+  // For the events from that time on. False if none of them needs it.
+  virtual bool begin(Time from, bool moves_versions) = 0;
+  virtual ValueId dated(Time at, ValueId stored, ValueId before) = 0;
+  // `new_row` is its place among NewEvents::rows, or -1.
+  virtual ValueId listed(const Listing& listing, std::int32_t new_row, ValueId before) = 0;
+
+ protected:
+  ~Refiller() = default;
+};
+
 // What one load adds to a key's events, or takes from them.
 struct NewEvents {
   // Both as for observe().
@@ -110,6 +135,8 @@ struct NewEvents {
   std::span<const Observation> rows{};
   // The key is in the extract, even if none of its rows counts.
   bool is_listed = false;
+  // nullptr if the table has no journal.
+  Refiller* refiller = nullptr;
 
   // Takes out the key's events of this time, and its rows of this date.
   Time retracted = kNever;
@@ -130,11 +157,16 @@ struct Rewrite {
   ValueId new_last_row = kAbsent;
   // For each of NewEvents::rows, the time from which it is in force, or kNever if it is not.
   Vector<Time> in_force_from;
+  // The times of the dated changes and snapshots that were taken again.
+  Vector<Time> sighted;
   // Its plan needs the versions that end at or after this time.
   Time from = kNever;
 };
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts);
+
+// Whether a dated change or a snapshot has observed the key at that time.
+bool is_sighted(Time time, ExtractFacts& facts);
 
 // An overwritten value reaches only the versions given.
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values);

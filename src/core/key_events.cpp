@@ -22,6 +22,15 @@ void sort_distinct(Vector<Time>& times) {
 
 }  // namespace
 
+bool same_listings(std::span<const Listing> left, std::span<const Listing> right, KeyFacts& facts) {
+  const auto fields = [](const Listing& each) {
+    return std::tuple{each.order(), each.shown, each.start, each.is_overruled, each.is_last};
+  };
+  return std::ranges::equal(left, right, [&](const Listing& one, const Listing& other) {
+    return fields(one) == fields(other) && same_value(one.value, other.value, facts);
+  });
+}
+
 Stretch stretch_in(std::span<const Stretch> stretches, Time time, ExtractFacts& facts) {
   const auto beyond = std::ranges::upper_bound(stretches, time, {}, &Stretch::start);
   if (beyond != stretches.begin()) return *(beyond - 1);
@@ -63,11 +72,7 @@ void KeyEvents::add_unstored() {
   sort_listed();
 }
 
-void KeyEvents::sort_listed() {
-  std::ranges::sort(listed_, {}, [](const Listing& each) {
-    return std::tuple{each.at, each.kind == Kind::kOpening, each.extracted_at, each.instant, each.date, each.kind};
-  });
-}
+void KeyEvents::sort_listed() { std::ranges::sort(listed_, {}, &Listing::order); }
 
 void KeyEvents::find_dated_back() {
   dated_back_.clear();
@@ -131,7 +136,7 @@ Listing KeyEvents::as_stored(std::size_t index, std::span<const Stretch> stretch
   listing.shown = Shown::kNowhere;
   if (listing.has_row() && is_shown_at(just_before(listing.at))) {
     listing.shown = Shown::kJustBefore;
-  } else if (listing.has_row() && is_shown_at(listing.date)) {
+  } else if (listing.has_row() && listing.start == kNever && is_shown_at(listing.date)) {
     listing.shown = Shown::kAtDate;
   }
   if (listing.shown != Shown::kNowhere) listing.value = kAbsent;
@@ -146,17 +151,6 @@ bool KeyEvents::goes_without_saying(std::size_t index, std::span<const Stretch> 
   const Stretch shown = held(just_before(listing.at), index + 1, stretches);
   if (listing.kind == Kind::kLacked) return shown.value == kAbsent;
   return listing.kind == Kind::kRow && listing.date == shown.start && same_value(listing.value, shown.value, facts_);
-}
-
-bool KeyEvents::is_stored(Listings listings) const {
-  const auto fields = [](const Listing& each) {
-    return std::tuple{each.kind,  each.extracted_at, each.instant,      each.date,
-                      each.shown, each.start,        each.is_overruled, each.is_last};
-  };
-  return std::ranges::equal(std::ranges::equal_range(stored_, listings.at, {}, &Listing::at), listings.all,
-                            [&](const Listing& left, const Listing& right) {
-                              return fields(left) == fields(right) && same_value(left.value, right.value, facts_);
-                            });
 }
 
 Vector<Listings> KeyEvents::listings_to_store(std::span<const Stretch> stretches, std::span<const Time> full_extracts) {
@@ -178,7 +172,8 @@ Vector<Listings> KeyEvents::listings_to_store(std::span<const Stretch> stretches
     if (!is_full || next != first + 1 || !goes_without_saying(first, stretches)) {
       for (std::size_t index = first; index < next; ++index) all.push_back(as_stored(index, stretches));
     }
-    if (!is_stored({at, all})) changed.push_back({at, all});
+    if (!same_listings(std::ranges::equal_range(stored_, at, {}, &Listing::at), all, facts_))
+      changed.push_back({at, all});
   }
   return changed;
 }

@@ -12,7 +12,7 @@ inline constexpr std::int64_t kUnknownInstant = std::numeric_limits<std::int64_t
 // An event other than an extract.
 struct Sighted {
   // A key list is what missing_at leaves of rows with their own ends. It saw only whether the key was present.
-  enum class Kind : std::uint8_t { kDated, kUndated, kSnapshot, kKeyList };
+  enum class Kind : std::uint8_t { kDated, kSnapshot, kKeyList };
 
   Time at;
   ValueId value;
@@ -39,6 +39,8 @@ struct Stretch {
 inline bool same_value(ValueId left, ValueId right, KeyFacts& facts) {
   return left == right || (left != kAbsent && right != kAbsent && facts.same(left, right));
 }
+
+bool same_listings(std::span<const Listing> left, std::span<const Listing> right, KeyFacts& facts);
 
 // The stretch that holds at `time`. Before the first of the sorted ones, that is the stored one.
 Stretch stretch_in(std::span<const Stretch> stretches, Time time, ExtractFacts& facts);
@@ -68,7 +70,6 @@ class KeyEvents {
   Stretch held(Time time, std::size_t next, std::span<const Stretch> stretches = {});
   Listing as_stored(std::size_t index, std::span<const Stretch> stretches);
   bool goes_without_saying(std::size_t index, std::span<const Stretch> stretches);
-  bool is_stored(Listings listings) const;
 
   Time from_;
   ExtractFacts& facts_;

@@ -28,6 +28,13 @@ bool change(Vector<T>& items, const T& item, bool add) {
   return true;
 }
 
+bool remove_newest(Vector<Listings>& all, Time at) {
+  Listings* beyond = std::ranges::upper_bound(all, at, {}, &Listings::at);
+  if (beyond == all.begin() || (beyond - 1)->at != at) return false;
+  all.truncate(std::copy(beyond, all.end(), beyond - 1) - all.begin());
+  return true;
+}
+
 Vector<Time> times_of(std::span<const Trace> traces, Trace::Kind kind) {
   Vector<Time> times;
   for (const Trace& trace : traces) {
@@ -47,7 +54,8 @@ Input read_off(std::span<const Version> versions, Input input, InputValues& valu
 }  // namespace
 
 Vector<Time>& evidence_of(Stored& stored, Trace::Kind kind) {
-  assert(kind != Trace::Kind::kVersion && kind != Trace::Kind::kRank);
+  assert(kind != Trace::Kind::kVersion && kind != Trace::Kind::kRank && kind != Trace::Kind::kListings);
+  if (kind == Trace::Kind::kFullExtract) return stored.full_extracts;
   if (kind == Trace::Kind::kKeyList) return stored.key_lists;
   return kind == Trace::Kind::kSighting ? stored.sightings : stored.snapshots;
 }
@@ -62,6 +70,7 @@ void put_rank(Stored& stored, RankStep step) {
 bool take_back(Stored& stored, const Trace& trace) {
   const Time at = trace.version.period.start;
   if (trace.kind == Trace::Kind::kVersion) return change(stored.versions, trace.version, !trace.added);
+  if (trace.kind == Trace::Kind::kListings) return remove_newest(stored.listings, at);
   if (trace.kind != Trace::Kind::kRank) return change(evidence_of(stored, trace.kind), at, !trace.added);
   put_rank(stored, {at, rank_in(trace.version.value)});
   return true;
@@ -72,6 +81,8 @@ WriteInputs inputs_of(const KeyWrite& write, std::span<const Version> versions, 
   const Vector<Time> key_lists = times_of(write.traces, Trace::Kind::kKeyList);
   assert(key_lists.size() <= 1);
   WriteInputs result{{}, times_of(write.traces, Trace::Kind::kSnapshot), key_lists.empty() ? kNever : key_lists[0]};
+  result.extract = write.extract;
+  result.extract.is_full = !times_of(write.traces, Trace::Kind::kFullExtract).empty();
   Vector<Input>& inputs = result.inputs;
   for (const auto& [input, is_shown] : write.inputs)
     inputs.push_back(is_shown ? read_off(versions, input, values) : input);

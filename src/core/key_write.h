@@ -21,11 +21,15 @@ struct Stored {
   Vector<Time> snapshots;
   Vector<Time> key_lists;
   Vector<RankStep> ranks;
+  Vector<Time> full_extracts{};
+  // Those of one time go from the oldest to the one that counts.
+  Vector<Listings> listings{};
+  Time pruned_before = kDawn;
 };
 
 // One thing that a load stored or removed. An update of a version is a removal and an addition.
 struct Trace {
-  enum class Kind : std::uint8_t { kVersion, kSighting, kSnapshot, kKeyList, kRank };
+  enum class Kind : std::uint8_t { kVersion, kSighting, kSnapshot, kKeyList, kRank, kFullExtract, kListings };
 
   Kind kind;
   bool added;
@@ -74,6 +78,9 @@ struct KeyWrite {
   // The period of a correction. Its value stands for the changes, or is kAbsent if it deleted.
   Version correction{};
 
+  // Whether it is of every key is told by the traces.
+  Extract extract{};
+
   // The journal has only the times at which the load observed the key, as it was written by release 0.2.0.
   bool lacks_inputs = false;
   // For such a load: its rows may have been completed with stored values.
@@ -97,6 +104,7 @@ struct WriteInputs {
   Vector<Input> inputs;
   Vector<Time> snapshots;
   Time key_list = kNever;
+  Extract extract{};
 };
 
 // `versions` are those that the write left.

@@ -76,6 +76,12 @@ void Recall::take(const Write& write) {
 }
 
 void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
+  // An extract's rows take effect at other times than their own.
+  if (said.extract.exists()) {
+    inputs_.insert(std::ranges::lower_bound(inputs_, said.extract.at, {}, &Input::at) - inputs_.begin(),
+                   unranked(said.extract.at, Kind::kSkipped));
+    return;
+  }
   const std::span<const Input> inputs = said.inputs;
   for (const Input& input : inputs) {
     if (input.kind == Kind::kSkipped) continue;

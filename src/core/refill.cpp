@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/extract_refill.h"
+
 namespace zipper::core {
 namespace {
 
@@ -216,7 +218,16 @@ void Refill::lend(const Input& input) {
   if (input.dated && input.kind != Kind::kSkipped) lent_.insert(0, input);
 }
 
-void resolve_retraction(Time at, KeyState& state, Resolution& result) {
+void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result) {
+  if (state.has_extract_from(at)) {
+    const KeyLoad none;
+    std::optional<ExtractRefill> refill;
+    if (Recaller* recaller = state.recaller()) refill.emplace(none, std::span<const Input*>(), state, *recaller);
+    result.rewrite =
+        rewrite({.refiller = refill ? &*refill : nullptr, .retracted = at, .retracts_extracts = of_all_keys},
+                *state.extracts());
+    return;
+  }
   result.observations.push_back({at, kRetracted, false});
   Recaller* recaller = state.recaller();
   if (recaller == nullptr || state.stretch_at(at + -1).period.end != at || !has_gaps_from(at + 1, *recaller)) return;

@@ -31,7 +31,7 @@ class Refill {
   void lend(const Input& input);
 
  private:
-  friend void resolve_retraction(Time at, KeyState& state, Resolution& result);
+  friend void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result);
   friend Vector<Observation> recall_around(std::span<const Period> periods, KeyState& state);
 
   Refill(KeyState& state, Resolution& result, Time from, Time first);
@@ -60,7 +60,7 @@ class Refill {
 };
 
 // As resolve(), for the retraction of what was observed at that time.
-void resolve_retraction(Time at, KeyState& state, Resolution& result);
+void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result);
 
 // As Resolution::recalled, for a write that replaces these periods.
 Vector<Observation> recall_around(std::span<const Period> periods, KeyState& state);

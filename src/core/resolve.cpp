@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "core/extract_refill.h"
 #include "core/refill.h"
 
 namespace zipper::core {
@@ -102,7 +103,13 @@ class Resolver {
   // Inputs without periods.
 
   void resolve_times() {
-    if (std::optional<Refill> refill = Refill::for_load(load_, state_, result_)) refill_.emplace(*refill);
+    const Period listed = listed_dates();
+    const bool meets_extract =
+        load_.extract.exists() ||
+        state_.has_extract_from(std::min({load_.inputs.empty() ? kNever : load_.inputs.front().at, load_.key_list,
+                                          load_.snapshots.empty() ? kNever : load_.snapshots.front()}));
+    if (std::optional<Refill> refill = meets_extract ? std::nullopt : Refill::for_load(load_, state_, result_))
+      refill_.emplace(*refill);
     bool owes_key_list = load_.key_list != kNever;
     for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
       const Rivals rivals = take_rivals(rest);
@@ -110,12 +117,17 @@ class Resolver {
         owes_key_list = false;
         answer_key_list();
       }
+      if (listed.contains(rivals.front().at)) {
+        list_highest(rivals);
+        continue;
+      }
       pass_values_on(rivals.front().at);
       if (!observe_highest(rivals) && is_snapshot(rivals.front().at)) silent_.push_back(rivals.front().at);
     }
     if (owes_key_list) answer_key_list();
     pass_values_on(kNever);
     choose_snapshots();
+    if (load_.extract.exists() || (meets_extract && !result_.is_empty())) rewrite_history();
   }
 
   bool is_snapshot(Time at) const { return std::ranges::binary_search(load_.snapshots, at); }
@@ -126,20 +138,28 @@ class Resolver {
     return state_.stretch_at(after).period.end <= until || state_.evidence_after(after) <= until;
   }
 
+  void rank(const Input& input) {
+    with_version_at(input.at, state_, [&](const RankedVersion* in_force) {
+      ranking_->observe({input.at, state_.rank_of(input.value)}, input.dated, in_force);
+    });
+  }
+
   void observe(const Input& input, ValueId value) {
-    if (is_ranked(input)) {
-      with_version_at(input.at, state_, [&](const RankedVersion* in_force) {
-        ranking_->observe({input.at, state_.rank_of(input.value)}, input.dated, in_force);
-      });
-    }
+    if (is_ranked(input)) rank(input);
     last_own_ = {input.at, value, input.dated};
     result_.observations.push_back(*last_own_);
+  }
+
+  // The rank of an extract's row is stored under its date, but that row is no rival of a dated change.
+  bool is_outranked(const Input& input) {
+    if (!loses(input, state_)) return false;
+    return !input.dated || !state_.has_extract_from(input.at) || is_sighted(input.at, *state_.extracts());
   }
 
   // A lower row stands in for a rejected one. False if none of the rivals counts.
   bool observe_highest(Rivals rivals) {
     const Time at = rivals.front().at;
-    const auto counts = [&](const Input& input) { return input.kind != Kind::kSkipped && !loses(input, state_); };
+    const auto counts = [&](const Input& input) { return input.kind != Kind::kSkipped && !is_outranked(input); };
     for (const Input* highest = &rivals.back(); !rivals.empty(); rivals = without_highest(rivals)) {
       const Input& input = rivals.back();
       if (!counts(input)) {
@@ -208,6 +228,85 @@ class Resolver {
       if (!speaks && state_.stretch_at(at).value != kAbsent) result_.spared.push_back(at);
     }
     result_.snapshots = speaking;
+  }
+
+  // Extracts.
+
+  // The dates of the inputs that the extract lists: the last, and a row that its deletion goes with.
+  Period listed_dates() const {
+    Period dates{kNever, kNever};
+    const Input* last = nullptr;
+    int count = 0;
+    for (const Input& input : load_.extract.exists() ? load_.inputs : std::span<const Input>()) {
+      if (input.kind == Kind::kSkipped || (load_.extract.schedules && input.at > load_.extract.at)) continue;
+      if (last == nullptr || last->at != input.at) ++count;
+      dates = {std::min(dates.start, input.at), input.at + 1};
+      last = &input;
+    }
+    if (last != nullptr && (count > 2 || last->is_row())) dates.start = last->at;
+    return dates;
+  }
+
+  // The stored ranks have no say, as an extract's row replaces no observation of its date.
+  void list_highest(Rivals rivals) {
+    const Time at = std::max(rivals.front().at, load_.extract.at);
+    const auto counts = [](const Input& input) { return input.kind != Kind::kSkipped; };
+    ValueId before = kAbsent;
+    if (filler_ != nullptr) before = rows_.empty() ? held_before(at) : rows_.back().value;
+    for (; !rivals.empty(); rivals = without_highest(rivals)) {
+      const std::optional<ValueId> value =
+          counts(rivals.back()) ? complete(rivals, before, {at, kNever}, counts) : std::nullopt;
+      if (!value) continue;
+      rows_.push_back({rivals.back().at, *value, true});
+      listed_.push_back(&rivals.back());
+      return;
+    }
+  }
+
+  // A source that keeps a key's earlier rows sends them each time, and taking them again would read all of its past.
+  void drop_known_changes(ExtractFacts& facts) {
+    const bool is_timely = !facts.has_extract_from(load_.extract.at);
+    const auto is_known = [&](const Observation& row) {
+      if (row.at < facts.pruned_before()) return true;
+      return is_timely && row.at != kDawn && same(facts.stretch_at(row.at).value, row.value) &&
+             (facts.stretch_at(row.at + -1).period.end == row.at || facts.evidence_after(row.at + -1) == row.at);
+    };
+    result_.observations.erase_if([&](const Observation& row) {
+      if (!is_known(row)) return false;
+      result_.outranked.push_back(row.at);
+      return true;
+    });
+  }
+
+  void rewrite_history() {
+    ExtractFacts& facts = *state_.extracts();
+    if (load_.extract.exists()) drop_known_changes(facts);
+    std::optional<ExtractRefill> refill;
+    if (Recaller* recaller = state_.recaller()) refill.emplace(load_, listed_, facts, *recaller);
+    result_.rewrite = rewrite({result_.observations, result_.snapshots, load_.extract, rows_, !load_.inputs.empty(),
+                               refill ? &*refill : nullptr},
+                              facts);
+    if (ranking_ != nullptr) rank_rewritten(*result_.rewrite);
+  }
+
+  // A version that has moved takes its rank along.
+  void rank_rewritten(const Rewrite& rewritten) {
+    const auto is_taken = [&](Time at) { return std::ranges::binary_search(rewritten.sighted, at); };
+    for (const auto [period, value] : rewritten.periods) {
+      for (const RankedVersion& part : value != kAbsent ? ranking_->stored_within(period) : Vector<RankedVersion>()) {
+        if (!is_taken(part.period.start)) ranking_->observe({part.period.start, state_.rank_of(value)}, true, nullptr);
+      }
+    }
+    for (std::size_t index = 0; index < listed_.size(); ++index) {
+      Input input = *listed_[index];
+      input.at = rewritten.in_force_from[index];
+      if (!is_ranked(input) || input.at == kNever || is_taken(input.at) || loses(input, state_)) continue;
+      if (same(state_.stretch_at(input.at).value, rows_[index].value)) {
+        rank(input);
+      } else {
+        ranking_->observe({input.at, state_.rank_of(input.value)}, true, nullptr);
+      }
+    }
   }
 
   // Inputs with periods.
@@ -328,6 +427,9 @@ class Resolver {
   std::optional<Observation> last_own_;
   // The snapshots at whose time no input of the key counts.
   Vector<Time> silent_;
+  // What an extract lists, and the inputs that say so.
+  Vector<Observation> rows_;
+  Vector<const Input*> listed_;
 };
 
 }  // namespace

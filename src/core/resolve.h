@@ -21,6 +21,7 @@
 
 #include <optional>
 
+#include "core/extracts.h"
 #include "core/ranking.h"
 
 namespace zipper::core {
@@ -57,8 +58,10 @@ struct KeyLoad {
   std::span<const Input> inputs{};
   // The sorted times of its snapshots that cover the key.
   std::span<const Time> snapshots{};
-  // The time at which it lists every key that is present (missing_at), or kNever.
+  // For rows with their own ends: the time at which it lists every key that is present (missing_at), or kNever.
   Time key_list = kNever;
+  // The key's last row is what an extract lists, and any earlier ones are dated changes.
+  Extract extract{};
 };
 
 class Recaller;
@@ -74,6 +77,9 @@ class KeyState : public KeyFacts {
 
   // nullptr if the table has no journal.
   virtual Recaller* recaller() { return nullptr; }
+  // Whether a write of that time falls under the rules of extracts, as one was taken then or later.
+  virtual bool has_extract_from(Time /*time*/) { return false; }
+  virtual ExtractFacts* extracts() { return nullptr; }
 
  protected:
   ~KeyState() = default;
@@ -100,6 +106,8 @@ struct Resolution {
   std::span<const Time> snapshots{};
   // or for plan_periods(), if the inputs have periods.
   Vector<Version> periods;
+  // Under the rules of extracts, this is for plan_rewrite(), and has taken in the observations.
+  std::optional<Rewrite> rewrite;
 
   struct Completed {
     const Input* input;
@@ -120,7 +128,7 @@ struct Resolution {
   Vector<Outcome> period_outcomes;
   Vector<Time> closings;
 
-  bool is_empty() const { return observations.empty() && snapshots.empty() && periods.empty(); }
+  bool is_empty() const { return observations.empty() && snapshots.empty() && periods.empty() && !rewrite; }
 };
 
 // Whether a stored rank outranks the input.

@@ -7,6 +7,7 @@
 
 #include "core/periods.h"
 #include "core/refill.h"
+#include "core/stored_extracts.h"
 
 namespace zipper::core {
 namespace {
@@ -36,12 +37,13 @@ struct Recalled : WriteInputs {
 class Replayer final : KeyState, RankFacts, Filler {
  public:
   Replayer(const Stored& now, UndoValues& values, Echoes* echoes)
-      : stored_{copy_of(now.versions), copy_of(now.sightings), copy_of(now.snapshots), copy_of(now.key_lists),
-                copy_of(now.ranks)},
+      : stored_{copy_of(now.versions), copy_of(now.sightings),     copy_of(now.snapshots), copy_of(now.key_lists),
+                copy_of(now.ranks),    copy_of(now.full_extracts), copy_of(now.listings),  now.pruned_before},
         values_(values),
         echoes_(echoes) {}
 
   Replayed run(std::span<const KeyWrite> writes) {
+    const Vector<Listings> listings = copy_of(stored_.listings);
     Vector<Recalled> recalled;
     for (std::size_t index = writes.size(); index-- > 0;) {
       recalled.push_back({});
@@ -55,7 +57,7 @@ class Replayer final : KeyState, RankFacts, Filler {
       if (!play(writes[index], own)) return {Verdict::kDepends, index, {}};
       if (echoed_write_ != nullptr && &writes[index] > echoed_write_) note_echo(writes[index], own, before);
     }
-    return {Verdict::kDone, 0, stored_};
+    return {Verdict::kDone, 0, stored_, changed_listings(listings, stored_.listings, *this)};
   }
 
  private:
@@ -71,6 +73,8 @@ class Replayer final : KeyState, RankFacts, Filler {
   Ranking* ranking() override { return ranking_ ? &*ranking_ : nullptr; }
   RankId rank_of(ValueId value) override { return rank_in(value); }
   Recaller* recaller() override { return values_.recaller(position_); }
+  bool has_extract_from(Time time) override { return extracts_.has_extract_from(time); }
+  ExtractFacts* extracts() override { return &extracts_; }
 
   int compare(RankId left, RankId right) override { return values_.compare_ranks(value_of(left), value_of(right)); }
   RankId lowest() override { return rank_in(values_.lowest_rank()); }
@@ -239,8 +243,9 @@ class Replayer final : KeyState, RankFacts, Filler {
   bool resolve_again(const KeyWrite& write, const Recalled& recalled) {
     if (write.lacks_inputs && !is_shown_by_versions(write, recalled)) return false;
     Resolution resolved;
-    resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(), recalled.key_list}, *this,
-            this, resolved);
+    resolve({recalled.inputs, write.dated_snapshots ? recalled.snapshots : Vector<Time>(), recalled.key_list,
+             recalled.extract},
+            *this, this, resolved);
     if (!resolved.periods.empty()) {
       const std::span<const Version> tail = tail_from(resolved.periods.front().period.start);
       Plan plan = plan_periods(tail, resolved.periods, write.clock, *this, values_);
@@ -251,10 +256,16 @@ class Replayer final : KeyState, RankFacts, Filler {
     }
     for (const Time at : recalled.snapshots) add_time(stored_.snapshots, at);
     if (recalled.key_list != kNever) add_time(stored_.key_lists, recalled.key_list);
+    if (recalled.extract.is_full) add_time(stored_.full_extracts, recalled.extract.at);
     return true;
   }
 
   void observe_again(const Resolution& resolved, Clock clock) {
+    if (resolved.rewrite) {
+      const std::span<const Version> tail = tail_from(resolved.rewrite->from);
+      extracts_.store(resolved.rewrite->listings);
+      return store(tail, plan_rewrite(tail, *resolved.rewrite, *this, values_));
+    }
     const std::span<const Version> tail =
         tail_from(std::min(resolved.observations.empty() ? kNever : resolved.observations.front().at,
                            resolved.snapshots.empty() ? kNever : resolved.snapshots.front()));
@@ -315,9 +326,10 @@ class Replayer final : KeyState, RankFacts, Filler {
     };
     if (rolls_back) {
       replace(tail, {.runs = roll_back(tail, at), .sightings = {}, .outcomes = {}});
-    } else if (std::ranges::any_of(tail, is_bounded)) {
+      if (has_extract_from(at + 1)) extracts_.store(roll_back_listings(at, extracts_));
+    } else if (has_extract_from(at) || std::ranges::any_of(tail, is_bounded)) {
       Resolution resolved;
-      resolve_retraction(at, *this, resolved);
+      resolve_retraction(at, write.kind == KeyWrite::Kind::kRetract, *this, resolved);
       observe_again(resolved, write.clock);
     }
     const Time first = rolls_back ? at + 1 : at;
@@ -328,6 +340,7 @@ class Replayer final : KeyState, RankFacts, Filler {
     if (write.kind == KeyWrite::Kind::kRetractKey) return;
     stored_.snapshots.erase_if(is_gone);
     stored_.key_lists.erase_if(is_gone);
+    stored_.full_extracts.erase_if(is_gone);
   }
 
   void forget_ranks(Time first, Time last) {
@@ -338,7 +351,7 @@ class Replayer final : KeyState, RankFacts, Filler {
 
   // An edit that no input asked for can be repeated only where it finds what it found.
   bool repeat(const Trace& trace) {
-    if (trace.kind == Trace::Kind::kRank) return false;
+    if (trace.kind == Trace::Kind::kRank || trace.kind == Trace::Kind::kListings) return false;
     if (trace.kind == Trace::Kind::kVersion) {
       const auto [period, value] = trace.version;
       const Version next = stretch_at(period.start);
@@ -390,6 +403,7 @@ class Replayer final : KeyState, RankFacts, Filler {
   }
 
   Stored stored_;
+  StoredExtracts extracts_{stored_, *this};
   UndoValues& values_;
   bool sights_undated_ = true;
   // The write that is being played: its place, its ranks, and its view of the versions once it has asked for that.

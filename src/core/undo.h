@@ -74,6 +74,8 @@ struct Replayed {
   Verdict verdict;
   std::size_t write;
   Stored stored;
+  // Those that differ from the ones that count now.
+  Vector<Listings> listings{};
 };
 
 // The later writes that speak of the times of one load.

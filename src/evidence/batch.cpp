@@ -20,7 +20,7 @@ void filter_evidence(const Table& table, Time first, Time last, bool removes_all
   const Row key = make_row(table.width());
   for (const Batch& batch :
        BatchScan::in_order(table.oid, RecordKind::kEvidence).last_from(ticks(first)).first_to(ticks(last)).list()) {
-    if (batch.mask == kPruneMark || is_timeless(batch.mask)) continue;
+    if (batch.mask == kPruneMark || batch.mask == kListedMark || is_timeless(batch.mask)) continue;
     if (removes_all && batch.first >= ticks(first) && batch.last <= ticks(last)) {
       remove_batch(batch);
       continue;

@@ -10,7 +10,7 @@ namespace zipper {
 
 // Marks stand in place of a set of key columns. The first holds the time before which the table was pruned.
 inline constexpr KeyMask kPruneMark = ~KeyMask{0};
-// At its time a load listed every key that there was, but with values of other times.
+// At its time a load listed every key that there was, but with rows that have their own ends.
 inline constexpr KeyMask kKeyListMark = kPruneMark - 1;
 // These two hold no time, and stand after all times, where each write's look for later evidence finds them. The first
 // says that the table's records are there. The second says that they came from a dump, with no load since.
@@ -18,8 +18,12 @@ inline constexpr KeyMask kWholeMark = kPruneMark - 2;
 inline constexpr KeyMask kRestoredMark = kPruneMark - 3;
 // The full snapshot that an adopted history counts as.
 inline constexpr KeyMask kAdoptionMark = kPruneMark - 4;
+// At its time an extract listed every key that there was.
+inline constexpr KeyMask kFullExtractMark = kPruneMark - 5;
+// There may be listings just before its time, where a write of their own time finds it. It is never taken back.
+inline constexpr KeyMask kListedMark = kPruneMark - 6;
 
-inline bool names_keys(KeyMask mask) { return mask != 0 && mask < kAdoptionMark; }
+inline bool names_keys(KeyMask mask) { return mask != 0 && mask < kListedMark; }
 inline bool is_timeless(KeyMask mask) { return mask == kWholeMark || mask == kRestoredMark; }
 
 // The row passed to `visit` holds only the batch's key columns, and lasts only for the call.
@@ -66,7 +70,7 @@ void remove_marks(Oid relation, KeyMask mark);
 
 // The remaining ones are for an operation that has the table to itself.
 
-// Removes the records from `first` to `last`, both included. A prune mark stays.
+// Removes the records from `first` to `last`, both included. A prune mark stays, and so does kListedMark.
 void forget_evidence(const Table& table, Time first, Time last);
 
 // Visits each of those records, as often as it is stored, and removes the ones for which `visit` sets its last

@@ -74,6 +74,7 @@ void Evidence::refresh() {
   if (commits == seen_commits_ && evidence_written() == seen_writes_) return;
   seen_commits_ = commits;
   seen_writes_ = evidence_written();
+  extracts_.forget();
   listed_after_ = kNever;
 }
 
@@ -110,11 +111,14 @@ void Evidence::list_after(Time after) {
 
 void Evidence::list_groups_after(Time after) {
   const int32 hashing = table_.key.hashing(table_.oid);
+  scopes_.clear();
   for (const BatchGroup& group : BatchScan::groups(table_.oid, RecordKind::kEvidence)) {
     is_whole_ = is_whole_ || group.mask == kWholeMark;
     is_restored_ = is_restored_ || group.mask == kRestoredMark;
     // The second is for records that were restored into a table with another key.
     if (is_timeless(group.mask) || (names_keys(group.mask) && (group.mask & ~table_.key.all()) != 0)) continue;
+    if (group.mask == kListedMark || group.mask == kFullExtractMark) continue;
+    if (names_keys(group.mask) && group.mask != table_.key.all()) scopes_.push_back(group);
     // Keys that all hash alike lie in every batch, so those are read once, and searched by the keys' order.
     if (names_keys(group.mask) && group.hashing == hashing && table_.key.hashes_well()) {
       groups_.push_back(group);
@@ -150,7 +154,37 @@ std::span<const Time> Evidence::snapshots_after(Time after) {
   return snapshots_;
 }
 
+Evidence& Evidence::past() {
+  if (past_ == nullptr) past_ = in_context(context_, [&] { return make<Evidence>(table_, this); });
+  return *past_;
+}
+
+bool Evidence::has_extract_from(Time time) {
+  if (time == kNever) return false;
+  list_after(time);
+  return (has_later_ || time < listed_after_) && extracts_.has_any_from(time);
+}
+
+bool Evidence::is_snapshot(Row key, Time at) {
+  if (settled_ && at <= listed_after_) return past().is_snapshot(key, at);
+  if (std::ranges::binary_search(snapshots_after(at + -1), at)) return true;
+  return std::ranges::any_of(scopes_, [&](const BatchGroup& group) {
+    if (group.hashing == table_.key.hashing(table_.oid)) return look_up(group, key, {at, at + 1}) == at;
+    bool covers = false;
+    for (const Batch& batch : BatchScan::of_group(table_.oid, RecordKind::kEvidence, group)
+                                  .last_from(ticks(at))
+                                  .first_to(ticks(at))
+                                  .list()) {
+      read_evidence(table_, batch, [&](Time time, Row scope) {
+        covers = covers || (time == at && table_.key.equal(key, scope, group.mask));
+      });
+    }
+    return covers;
+  });
+}
+
 Time Evidence::key_list_after(Time after) {
+  if (settled_ && after < listed_after_) return past().key_list_after(after);
   list_after(after);
   return core::first_after(key_lists_, after);
 }
@@ -220,6 +254,7 @@ Time Evidence::search_listed(Row key, Time after) {
 
 Time Evidence::first_after(Row key, Time after) {
   if (after == kNever) return kNever;
+  if (settled_ && after < listed_after_) return past().first_after(key, after);
   Time first = core::first_after(snapshots_after(after), after);
   for (Evidence* statement = this; statement != nullptr && !settled_; statement = statement->outer_) {
     first = std::min({first, statement->new_sightings_.first_unflushed(key, after),
@@ -281,6 +316,7 @@ void Evidence::close() {
   new_sightings_.flush();
   undated_.close();
   index_.close();
+  if (past_ != nullptr) std::exchange(past_, nullptr)->close();
   RunningLoads::remove(this);
   // A bulk operation that this statement ran within can no longer rely on what it has listed.
   for (Evidence* outer = has_sighted_ ? outer_ : nullptr; outer != nullptr; outer = outer->outer_) {

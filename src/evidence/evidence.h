@@ -2,6 +2,7 @@
 // nothing later. A late one also looks up its key.
 #pragma once
 
+#include "evidence/extract_times.h"
 #include "evidence/undated.h"
 
 namespace zipper {
@@ -14,8 +15,8 @@ class Evidence {
 
   // Call it on gaining a key: whoever held the key before may have left a sighting.
   void refresh();
-  // For a bulk operation, which has the table to itself and takes each key once: nothing stored from now on, and
-  // nothing up to `after`, will be asked for. With `keys`, neither will the sightings of other keys.
+  // For a bulk operation, which has the table to itself and takes each key once: nothing stored from now on will be
+  // asked for, and seldom anything up to `after`. With `keys`, neither will the sightings of other keys.
   void settle(Time after, const KeyFilter* keys);
   // For a settled load that stores its snapshots only at its end. Until then, its triggers cannot write before `last`.
   void expect_snapshots(Time last) { last_expected_snapshot_ = last; }
@@ -25,6 +26,11 @@ class Evidence {
   // The key's first sighting or covering snapshot later than `after`, or kNever.
   Time first_after(Row key, Time after);
   Time key_list_after(Time after);
+  // Whether a full or scoped snapshot of that time covers the key.
+  bool is_snapshot(Row key, Time at);
+  // As in core::KeyState. It costs a timely write nothing.
+  bool has_extract_from(Time time);
+  ExtractTimes& extracts() { return extracts_; }
   // For a write at `time`. Refuses (55000) to change what a pruned table held before, and warns if the table's
   // records were lost.
   void require_unpruned(Time time);
@@ -48,6 +54,7 @@ class Evidence {
   void close();
 
  private:
+  Evidence& past();
   void look_after(Time after);
   void list_after(Time after);
   void list_groups_after(Time after);
@@ -88,6 +95,12 @@ class Evidence {
   int searches_ = 0;
   const KeyFilter* wanted_ = nullptr;
   KeyTimes index_;
+
+  ExtractTimes extracts_{table_};
+  Vector<BatchGroup> scopes_;
+  MemoryContext context_ = CurrentMemoryContext;
+  // It answers for the times that a settled one has not listed.
+  Evidence* past_ = nullptr;
 };
 
 }  // namespace zipper

@@ -24,17 +24,20 @@ struct Entry {
     kDefaulted = 'f',  // the columns of the changes took their defaults
     kTriggered = 'h',  // the row left the columns of the changes out, and a trigger set them
     // What holds for a whole merge is in a step that names no key:
-    kLacking = 'a',  // the columns of the changes are those that its source lacked
-    kPartial = 'q',  // likewise, with the option partial
-    kKeeping = 'k',  // with a time: see journal/kept_values.h
-    kPresent = 'w',  // the clock that it went by, with a horizon; a key's step may say so too
+    kLacking = 'a',    // the columns of the changes are those that its source lacked
+    kPartial = 'q',    // likewise, with the option partial
+    kKeeping = 'k',    // with a time: see journal/kept_values.h
+    kPresent = 'w',    // the clock that it went by, with a horizon; a key's step may say so too
+    kExtracted = 'E',  // the time of an extract,
+    kInstant = 'I',    // and its instant
     // What else was asked for, with a time:
     kRetracted = 'n',  // for this key alone
     kCorrected = 't',  // the start of a correction; without changes, it deletes
     // What was stored, with a time:
     kEvidenceAdded = '+',
     kEvidenceRemoved = '-',
-    kRank = 'r',  // its changes are the rank that was stored for the time before, if there was one
+    kRank = 'r',    // its changes are the rank that was stored for the time before, if there was one
+    kListed = 'L',  // new listings for that time
     // The edits. A row that lies in the table after the edit is stored, and read, only as its *outline*: its key and
     // period. journal/key_past.h finds its values.
     kInsert = 'i',

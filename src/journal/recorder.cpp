@@ -36,7 +36,8 @@ const Correction* audit_changes(const Table& table, Row before, Row after) {
 
 // Nothing that ends before this time is needed to take the entry back.
 Time earliest(const Table& table, const Entry& entry) {
-  if (entry.is_input() || entry.is_evidence() || entry.is_one_of({Kind::kCorrected, Kind::kRetracted, Kind::kRank}))
+  if (entry.is_input() || entry.is_evidence() ||
+      entry.is_one_of({Kind::kCorrected, Kind::kRetracted, Kind::kRank, Kind::kListed}))
     return entry.at;
   if (!entry.is_edit()) return kNever;
   const Period one = table.period(entry.before ? entry.before : entry.after);

@@ -48,6 +48,7 @@ void read_feed_options(Arguments& arguments, MergeOptions& options) {
                                           "Use 'refuse', 'first' or 'last'.");
   options.max_rejected = DatumGetInt64(arguments.required("max_rejected"));
   options.end_column = column_argument(arguments.optional_string(), options.source);
+  options.extracted_at = arguments.optional_time();
 }
 
 void require_agreement(const MergeOptions& options) {
@@ -57,6 +58,14 @@ void require_agreement(const MergeOptions& options) {
           "partial keeps the columns that the source lacks, so missing_columns cannot be 'null'");
   require(options.max_rejected >= 0, "max_rejected cannot be negative");
   require(options.end_column == nullptr || options.date_column != nullptr, "end_column needs date_column");
+  if (options.extracted_at) {
+    require(options.date_column != nullptr, "extracted_at needs date_column");
+    require(!options.missing_at || options.missing_at == options.extracted_at,
+            "missing_at is the time of the extract too, so extracted_at cannot be another");
+    require(!options.at && options.end_column == nullptr, "extracted_at cannot go with at or end_column");
+    require(options.missing_at || !options.snapshot,
+            "extracted_at cannot go with mode => 'snapshot'; missing_at closes the keys that an extract lacks");
+  }
   if (!options.missing_at) return;
   require(options.date_column != nullptr, "missing_at needs date_column");
   require(!options.at && options.scope.empty(),

@@ -35,7 +35,10 @@ void BlankColumns::note_key(const KeyHistory& history) {
   for (BlankCount& blank : columns_) {
     const auto by_row = [&](const Observation& row) { return blanks(blank.column, row.at, row.value); };
     const auto by_period = [&](const core::Version& row) { return blanks(blank.column, row.period.start, row.value); };
-    if (std::ranges::any_of(resolved.observations, by_row) || std::ranges::any_of(resolved.periods, by_period))
+    if ((resolved.rewrite && (std::ranges::any_of(resolved.rewrite->periods, by_period) ||
+                              (resolved.rewrite->new_last_row != kAbsent &&
+                               blanks(blank.column, stored.back().period.start, resolved.rewrite->new_last_row)))) ||
+        std::ranges::any_of(resolved.observations, by_row) || std::ranges::any_of(resolved.periods, by_period))
       ++blank.keys;
   }
 }

@@ -14,12 +14,17 @@ void sort_distinct(Vector<T>& items) {
 }  // namespace
 
 Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(table), options_(options), scopes_(table) {
-  if (options.missing_at) {
-    if (TIMESTAMP_NOT_FINITE(*options.missing_at)) {
-      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("missing_at must be finite"));
+  if (const std::optional<TimestampTz> read_at = options.missing_at ? options.missing_at : options.extracted_at) {
+    if (TIMESTAMP_NOT_FINITE(*read_at)) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("%s must be finite", options.missing_at ? "missing_at" : "extracted_at"));
     }
-    key_list_ = table.calendar.from_argument(*options.missing_at);
-    add_time(key_list_);
+    const Time at = table.calendar.from_argument(*read_at);
+    add_time(at);
+    if (options.missing_at) missing_at_ = at;
+    // The instant is taken from the start of the tick, so that the same day is the same extract in any time zone.
+    const int64 instant = *read_at - table.calendar.to_result(at);
+    if (options.is_extract()) extract_ = {at, instant, options.missing_at.has_value(), table.has_horizon()};
   }
   for (const char* name : options.scope) {
     const std::span<const KeyColumn> key = table.key.columns();
@@ -99,7 +104,7 @@ std::span<const Time> Coverage::snapshots_of(Row key) {
 }
 
 std::span<const Time> Coverage::closing_times() const {
-  if (options_.missing_at) return {&key_list_, 1};
+  if (options_.missing_at) return {&missing_at_, 1};
   return options_.snapshot ? times() : std::span<const Time>();
 }
 
@@ -110,9 +115,11 @@ void Coverage::for_each_snapshot(Callback<Time, Row> visit) {
 
 void Coverage::record(Applier& applier) {
   if (options_.missing_at) {
-    applier.note_snapshot(kKeyListMark, key_list_, {});
-    record_times(table_, kKeyListMark, closing_times());
+    const KeyMask mark = extract_.exists() ? kFullExtractMark : kKeyListMark;
+    applier.note_snapshot(mark, missing_at_, {});
+    record_times(table_, mark, closing_times());
   }
+  if (extract_.exists()) mark_listed(table_, extract_.at);
   // A followed table's own writes are stamped by key, and would have to step past a snapshot of their own transaction.
   if (!options_.snapshot || options_.mirror) return;
   if (scope_ == 0) {

@@ -25,11 +25,14 @@ class Coverage {
 
   // Sorted. For changes, only the first and the last.
   std::span<const Time> times() const { return times_; }
-  // The earliest time of any observation, or kNever.
-  Time first_time() const { return std::min(times_.empty() ? kNever : times_.front(), first_deletion_); }
+  // The earliest time of any observation, or kNever. The rows of an extract count at its time.
+  Time first_time() const {
+    return extract_.exists() ? extract_.at : std::min(times_.empty() ? kNever : times_.front(), first_deletion_);
+  }
   Time first_deletion() const { return first_deletion_; }
-  // The time of missing_at, or kNever.
-  Time key_list() const { return key_list_; }
+  // The time of missing_at for rows with their own ends, or kNever.
+  Time key_list() const { return extract_.exists() ? kNever : missing_at_; }
+  const core::Extract& extract() const { return extract_; }
   // The times at which the load closes the keys that it lacks.
   std::span<const Time> closing_times() const;
   std::span<const DateADT> days() const { return days_; }
@@ -41,7 +44,7 @@ class Coverage {
   // The time and the scope of each snapshot. The row has the columns of the scope.
   void for_each_snapshot(Callback<Time, Row> visit);
 
-  // Stores the snapshots, or the key list, as evidence.
+  // Stores the snapshots, the extract or the key list as evidence.
   void record(Applier& applier);
   void close() { scopes_.close(); }
 
@@ -56,7 +59,8 @@ class Coverage {
   std::size_t compact_at_ = 0;
   std::optional<Time> last_added_;
   Time first_deletion_ = kNever;
-  Time key_list_ = kNever;
+  Time missing_at_ = kNever;
+  core::Extract extract_;
 
   KeyMask scope_ = 0;
   RowSorter* scope_rows_ = nullptr;

@@ -44,7 +44,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       coverage_(coverage),
       options_(options),
       counts_(counts),
-      completer_(bulk, source, options),
+      completer_(bulk, source, options, coverage.extract()),
       blanks_(table_, source.mapping().supplied),
       superseded_(bulk),
       lacks_columns_(!source.mapping().lacking.empty()),
@@ -100,7 +100,7 @@ bool KeyMerge::is_listed_twice(std::span<const Time> snapshots) const {
 void KeyMerge::note_kept(const KeyHistory& history) {
   for (const Input& input : inputs_) {
     if (input.is_row() && !input.has_period() && history.values().value(input.value).gaps != nullptr)
-      last_kept_ = std::max(last_kept_, input.at);
+      last_kept_ = std::max({last_kept_, input.at, coverage_.extract().exists() ? coverage_.extract().at : kDawn});
   }
 }
 
@@ -126,8 +126,8 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
 
   if (bulk_.applier.journal() != nullptr) note_kept(history);
   history.consult(bulk_.applier.journal_lookup());
-  const core::Resolution& resolution =
-      history.resolve({inputs_, snapshots, coverage_.key_list()}, completer_.for_key(history, given, inputs_));
+  const core::Resolution& resolution = history.resolve({inputs_, snapshots, coverage_.key_list(), coverage_.extract()},
+                                                       completer_.for_key(history, given, inputs_));
   for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++counts_at(at).in_force;
   counts_.unchanged += std::ssize(resolution.outranked);
   if (is_listed && options_.end_column != nullptr) {

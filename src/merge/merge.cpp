@@ -116,6 +116,8 @@ class Merge {
   bool filter_pays() {
     // Only the look-up of a key finds that it has been written since the clock was read.
     if (table_.has_horizon() && !options_.is_dated() && table_.calendar.wall_clock() > at_) return false;
+    // A row that equals the version in force may still be news to a later extract.
+    if (bulk_.evidence.extracts().has_any_from(at_)) return false;
     if (!rows_stand_alone() || was_empty_ || !table_.key.hashes_well() ||
         bulk_.store.all_leaves().size() > PG_UINT16_MAX) {
       return false;
@@ -223,13 +225,17 @@ class Merge {
 
   void add_covered_keys() {
     const Time from = options_.is_dated() ? coverage_.closing_times().front() : table_.present();
-    scan_versions_from(bulk_.store, bulk_.snapshot, from, [&](const StoredVersion& version) {
+    // A later extract may have dated any key's start or end back over these times.
+    const bool covers_all = options_.is_dated() && bulk_.evidence.extracts().has_any_from(from);
+    scan_versions_from(bulk_.store, bulk_.snapshot, covers_all ? kDawn : from, [&](const StoredVersion& version) {
       if (!options_.is_dated() && !table_.is_current(version.period)) return;
       const std::span<const Time> times =
           options_.missing_at ? coverage_.closing_times() : coverage_.snapshots_of(version.row);
       keys_.count_stored(version.period, times);
       const auto first = options_.is_dated() ? std::ranges::lower_bound(times, version.period.start) : times.begin();
-      if (first != times.end() && *first < version.period.end) add_pending_key(version.row);
+      // An extract comes before the other events of its time.
+      const bool ends_later = first != times.end() && *first + (options_.is_extract() ? -1 : 0) < version.period.end;
+      if (ends_later || (covers_all && !times.empty())) add_pending_key(version.row);
     });
   }
 
@@ -239,10 +245,12 @@ class Merge {
         std::min(dated_from, options_.is_dated() ? kNever : table_.calendar.clock() + -table_.calendar.step());
     // Ranks, and the ignored values of a version that is split, also ask whether a key was observed at a row's own
     // time.
-    const bool asks_at_first = !table_.sequence.empty() || (table_.settings.journal && !table_.ignored.empty());
+    const bool asks_at_first =
+        options_.is_extract() || !table_.sequence.empty() || (table_.settings.journal && !table_.ignored.empty());
     bulk_.evidence.settle(first + (asks_at_first && first != kDawn ? -1 : 0), keys);
     if (options_.is_dated() && !coverage_.closing_times().empty())
       bulk_.evidence.expect_snapshots(coverage_.closing_times().back());
+    if (options_.is_extract()) bulk_.evidence.expect_snapshots(coverage_.extract().at + 1);
     if (dated_from == kNever) return;
     bulk_.evidence.require_unpruned(dated_from);
     keys_.watch_later_snapshots(dated_from);

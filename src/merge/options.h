@@ -41,12 +41,15 @@ struct MergeOptions {
   Duplicates duplicates = Duplicates::kRefuse;
   int64 max_rejected = 0;
   const char* end_column = nullptr;
+  std::optional<TimestampTz> extracted_at{};
 
   // For a followed table: the source is read as it is now, and the columns that it no longer has become NULL.
   bool mirror = false;
   // For a shard: the snapshots that the source has on all shards. They close keys here too.
   Vector<SnapshotScope> other_snapshots{};
 
+  // Rows that have their own ends start at their own dates, whenever they were read.
+  bool is_extract() const { return extracted_at || (missing_at && end_column == nullptr); }
   bool is_dated() const { return at || date_column != nullptr; }
   // Whether a row may say of a column that it has: keep what is stored.
   bool keeps_values() const { return ignore_nulls || unchanged_marker != nullptr; }

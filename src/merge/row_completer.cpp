@@ -11,11 +11,12 @@ Row run_before_triggers(Bulk& bulk, Row row, Period period) {
   return result;
 }
 
-RowCompleter::RowCompleter(Bulk& bulk, Source& source, const MergeOptions& options)
+RowCompleter::RowCompleter(Bulk& bulk, Source& source, const MergeOptions& options, const core::Extract& extract)
     : bulk_(bulk),
       table_(bulk.store.table()),
       mapping_(source.mapping()),
       options_(options),
+      extract_(extract),
       rejects_(source.rejects()),
       constraints_(bulk.store, bulk.applier.writer()),
       source_gaps_(gaps_of_source(table_, mapping_.lacking, options.partial)),
@@ -23,7 +24,7 @@ RowCompleter::RowCompleter(Bulk& bulk, Source& source, const MergeOptions& optio
       has_work_(!mapping_.lacking.empty() || options.partial || options.keeps_values() || rejects_.are_allowed()),
       refuses_any_late_row_(!table_.settings.journal && (options.partial || options.ignore_nulls) &&
                             table_.sequence.empty() && !OidIsValid(source.deleted_at_type())) {
-  bulk.applier.note_source(mapping_.lacking, options.partial, source_gaps_);
+  bulk.applier.note_source(mapping_.lacking, options.partial, source_gaps_, extract);
   if (!rejects_.are_allowed() || !options.keeps_values()) return;
   for (const Column& column : table_.columns) {
     null_errors_.push_back(column.is_data() ? bad_data_in([&] { check_null(table_, column.index); }) : nullptr);
@@ -62,9 +63,9 @@ core::Filler* RowCompleter::for_key(KeyHistory& history, std::span<const KeyInpu
   rejected_ = {};
   const auto first =
       std::ranges::find_if(inputs, [](const core::Input& input) { return input.kind != KeyInput::Kind::kSkipped; });
-  if (refuses_any_late_row_ && first != inputs.end() && first->dated && !first->has_period() &&
-      history.is_observed_after(first->at)) {
-    refuse_late(first->at);
+  if (refuses_any_late_row_ && first != inputs.end() && first->dated && !first->has_period()) {
+    const Time at = extract_.exists() ? extract_.at : first->at;
+    if (history.is_observed_after(at)) refuse_late(at);
   }
   return this;
 }
@@ -134,7 +135,7 @@ ValueId RowCompleter::complete(const core::Input& input, ValueId value, ValueId 
   if (!fault && fires_triggers_ && defers_triggers(given.kept)) filled = after_triggers(filled, period);
   // Rows with periods replace one another in the order of their arrival anyway.
   if (!table_.settings.journal && !refuses_any_late_row_ && input.dated && !input.has_period())
-    require_timely(input.at, value, filled);
+    require_timely(period.start, value, filled);
   if (!fault && rejects_.are_allowed()) fault = constraints_.judge(history_->row(filled), period);
   if (!fault) return filled;
   reject(input, *fault);

@@ -14,7 +14,7 @@ Row run_before_triggers(Bulk& bulk, Row row, Period period);
 
 class RowCompleter final : core::Filler {
  public:
-  RowCompleter(Bulk& bulk, Source& source, const MergeOptions& options);
+  RowCompleter(Bulk& bulk, Source& source, const MergeOptions& options, const core::Extract& extract);
 
   // Whether the users' BEFORE INSERT triggers must wait for the row to be filled, so that they see what it keeps.
   bool defers_triggers(NullableDatum kept) const { return options_.partial || options_.ignore_nulls || !kept.isnull; }
@@ -43,6 +43,7 @@ class RowCompleter final : core::Filler {
   const Table& table_;
   const Mapping& mapping_;
   const MergeOptions& options_;
+  const core::Extract& extract_;
   Rejects& rejects_;
   Constraints constraints_;
   const Gap* source_gaps_;

@@ -241,7 +241,9 @@ void convert_records(const Table& table, std::span<const Conversion> conversions
   const bool changes_all = changes_times || converter.changes(ColumnKind::kKey);
   for (const RecordKind kind : kKindsWithValues) {
     const bool is_of_ranks = kind == RecordKind::kRank && converter.changes(ColumnKind::kSequence);
-    if (changes_all || is_of_ranks || kind == RecordKind::kStep || kind == RecordKind::kColumns) convert(kind);
+    if (changes_all || is_of_ranks || kind == RecordKind::kListing || kind == RecordKind::kStep ||
+        kind == RecordKind::kColumns)
+      convert(kind);
   }
   if (changes_times) std::ranges::for_each(std::array{RecordKind::kLoad, RecordKind::kCommit}, convert);
   converter.close();

@@ -14,6 +14,7 @@ namespace zipper {
 enum class RecordKind : char {
   kEvidence = 'e',  // its range of times
   kRank = 'r',      // its time, twice
+  kListing = 'l',   // its range of times
   kReject = 'x',    // the number of a part of the load, and the load's id
   kStep = 's',      // likewise
   kColumns = 'c',   // 0
@@ -23,10 +24,12 @@ enum class RecordKind : char {
   kGap = 'G',       // its two instants
 };
 
-inline constexpr std::array kKindsWithValues{RecordKind::kEvidence, RecordKind::kRank, RecordKind::kReject,
-                                             RecordKind::kStep, RecordKind::kColumns};
+inline constexpr std::array kKindsWithValues{RecordKind::kEvidence, RecordKind::kRank, RecordKind::kListing,
+                                             RecordKind::kReject,   RecordKind::kStep, RecordKind::kColumns};
 
-inline bool is_ordered_by_time(RecordKind kind) { return kind == RecordKind::kEvidence || kind == RecordKind::kRank; }
+inline bool is_ordered_by_time(RecordKind kind) {
+  return kind == RecordKind::kEvidence || kind == RecordKind::kRank || kind == RecordKind::kListing;
+}
 
 // A key's hash gives its slot. A batch of one slot is filed under that, so a key's own batches are found directly. Any
 // other batch lies within one of 64 ranges of slots, and is filed under the range.

@@ -128,7 +128,7 @@ void KeyEntries::add_step(ListedLoad& load, const JournalStep& step) {
 
 void KeyEntries::add_evidence(KeyMask mask, Row key, int64 load, const Entry& entry, bool changes) {
   if (is_key(mask)) return add(sorter_.start_with_key(key), load, entry, changes);
-  const Trace::Kind about = mask == kKeyListMark ? Trace::Kind::kKeyList : Trace::Kind::kSnapshot;
+  const Trace::Kind about = trace_kind_of(mask);
   scopes_.add(mask, key, {load, steps_, ++places_, entry.kind, entry.at, about});
 }
 

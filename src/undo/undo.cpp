@@ -27,6 +27,9 @@ class Undo {
 
   UndoResult run() {
     note_later_snapshots();
+    // A row of an extract may start at any time before it.
+    has_extracts_ = bulk_.evidence.extracts().has_any_from(plan_.from);
+    if (has_extracts_) plan_.from = kDawn;
     entries_.read(bulk_.snapshot);
     entries_.for_each_key([&](Row key) { undo_key(key); });
     if (!dry_run_) {
@@ -108,10 +111,15 @@ class Undo {
     for (const auto [at, rank] : table_.sequence.empty() ? Vector<RankStore::Step>() : RankStore(table_, key).all()) {
       now.ranks.push_back({at, core::rank_in(rows.values().add_row(rank))});
     }
+    const auto add_row = [&](Row row, ValueId& id) { id = rows.values().add_row(row); };
+    const Vector<SerialListings> listed =
+        has_extracts_ ? read_listings(table_, key, kDawn, add_row) : Vector<SerialListings>();
+    for (const core::Listings& listings : listed) now.listings.push_back(listings);
+    now.pruned_before = bulk_.evidence.extracts().pruned_before();
 
     core::Echoes echoes{target_};
     const bool may_be_repeated = load_.counts.updated == 0 && plan_.root->load.id == target_;
-    const auto [verdict, write, replayed] = rows.replay(now, may_be_repeated ? &echoes : nullptr);
+    const auto [verdict, write, replayed, listings] = rows.replay(now, may_be_repeated ? &echoes : nullptr);
     for (const core::Echoes::Echo echo : echoes.found) repeats_.add(echo);
     if (verdict == Verdict::kUntraced) refuse_untraced(table_, key);
     if (verdict == Verdict::kDepends) {
@@ -124,6 +132,7 @@ class Undo {
     if (dry_run_) return bulk_.applier.preview(history);
     check_domains(history);
     bulk_.applier.apply(history);
+    bulk_.applier.store_listings(key, listings, listed, rows.values());
     write_ranks(key, now.ranks, replayed.ranks, rows);
     for_each_difference(now.sightings, replayed.sightings,
                         [&](Time at, int64 had, int64 has) { change_sightings(key, at, had, has); });
@@ -157,6 +166,7 @@ class Undo {
   const Table& table_;
   int64 target_;
   bool dry_run_;
+  bool has_extracts_ = false;
   Load load_{"undo"};
   Bulk bulk_;
   UndoPlan plan_;

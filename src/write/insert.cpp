@@ -133,6 +133,13 @@ ExecutorRow observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, R
   for (const StoredVersion& version : changes ? std::span<StoredVersion>() : history.stored()) {
     if (version.period.contains(at) && table.is_current(version.period)) statement.note_unchanged(version);
   }
+  // A later extract may have dated a deletion back over a row that changed nothing.
+  if (run_at(history, at) == nullptr) {
+    check_edits(statement, history, history.edits());
+    require_allowed(statement, history, row, at);
+    statement.applier().apply(history);
+    return {};
+  }
   return write_around(statement, leaf, history, at, changes);
 }
 

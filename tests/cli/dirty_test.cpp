@@ -92,10 +92,13 @@ TEST_F(Dirty, AnExtractDatedByItsRowsIsNoSeriesOfSnapshots) {
   track("k int");
   ok("{ echo k,at; for k in $(seq 28); do echo $k,2020-02-$k; done; } > f.csv; head -n -1 f.csv > g.csv");
   expect_failure(1, "zipper load t f.csv --date-column at --snapshot", {"--missing-at"});
+  expect_failure(2, "zipper load t f.csv --extracted-at 2020-03-01", {"--date-column"});
   expect_failure(2, "zipper load t f.csv g.csv --date-column at --missing-at 2020-03-01", {"one file"});
   ok("zipper load t f.csv --date-column at --missing-at 2020-03-01; zipper load t g.csv --date-column at --missing-at "
      "2020-03-02");
   EXPECT_EQ(sql("SELECT end_date, count(*) FROM t GROUP BY 1 ORDER BY 1"), "2020-03-01|1\n9999-12-31|27\n");
+  ok("printf 'k,at\\n28,2020-02-28\\n' > h.csv; zipper load t h.csv --date-column at --extracted-at 2020-03-03");
+  EXPECT_EQ(sql("SELECT count(*), max(start_date) FROM t WHERE end_date = '9999-12-31'"), "28|2020-03-03\n");
 }
 
 TEST_F(Dirty, ATimeInTheDeletedColumnClosesTheKeyThen) {

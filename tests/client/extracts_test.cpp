@@ -1,75 +1,163 @@
-// Extracts that are loaded with missing_at give one history in any order.
+// Extracts, snapshots and dated changes give the history of the naive model, in any order and with repeats.
 
-#include <numeric>
-
-#include "support/dice.h"
+#include "support/extracts_model.h"
 #include "support/server_test.h"
 
 namespace zipper::test {
 namespace {
 
-constexpr int kKeys = 30;
-constexpr int kExtracts = 5;
-constexpr int kDaysApart = 4;
+using Kind = KeyNews::Kind;
 
-// What the source's table holds for one key.
-struct Record {
-  int value = 0;
-  int updated_on = 0;
+constexpr int kKeys = 10;
+
+std::string day(int number) { return cat("(date '2019-12-31' + ", number, ")"); }
+
+// The same loads, each with other rows for each key.
+struct Scenarios {
+  Scenarios(Dice& dice, std::vector<KeyNews> given) : loads(std::move(given)) {
+    for (int key = 0; key < kKeys; ++key) keys.push_back(ExtractsModel::invent_rows(dice, loads));
+  }
+
+  std::vector<KeyNews> loads;
+  std::vector<std::vector<KeyNews>> keys;
 };
-
-std::string day(int number) { return cat("date '2019-12-31' + ", number); }
 
 class Extracts : public ServerTest {
  protected:
-  // Between two extracts a key may change or come, at a date in between, or go, or come back with its old date.
-  void invent(Dice& dice) {
-    db.run("DROP TABLE IF EXISTS extracts, truth CASCADE; CREATE TABLE extracts (taken int, k int, v int, dt date)");
-    Lines listed;
-    Lines days;
-    for (int key = 0; key < kKeys; ++key) {
-      Record record;
-      bool is_present = false;
-      for (int today = 1; today <= kExtracts * kDaysApart; ++today) {
-        const bool is_extracted = today % kDaysApart == 0;
-        const bool is_fresh = record.updated_on > today - kDaysApart;
-        if (is_extracted && !is_fresh && record.value != 0 && dice.one_in(3)) {
-          is_present = !is_present;
-        } else if (!is_fresh && dice.one_in(6)) {
-          record = {1 + dice.below(2), today};
-          is_present = true;
-        }
-        if (is_present) days.push_back(cat("(", key, ", ", record.value, ", ", day(today), ")"));
-        if (is_present && is_extracted) {
-          listed.push_back(cat("(", today, ", ", key, ", ", record.value, ", ", day(record.updated_on), ")"));
-        }
-      }
-    }
-    db.run(
-        cat("INSERT INTO extracts VALUES ", join(listed), "; CREATE TABLE truth (k, v, day) AS VALUES ", join(days)));
+  void SetUp() override {
+    ServerTest::SetUp();
+    db.run("SET client_min_messages = error; CREATE TABLE s (k int, v int, w int, seen int, dt date, gone boolean)");
   }
 
-  void load(int taken) {
-    db.run(cat("CREATE OR REPLACE TEMP VIEW one AS SELECT k, v, dt FROM extracts WHERE taken = ", taken,
-               "; SELECT zipper_merge('t', 'one', date_column => 'dt', force => true, missing_at => ", day(taken),
-               ")"));
+  void make_table(const std::string& options, const std::string& partitioning = "") {
+    db.run(cat("DROP TABLE IF EXISTS t; CREATE TABLE t (k int, v int, w int, seen int) ", partitioning));
+    for (int part = 0; !partitioning.empty() && part < 2; ++part)
+      db.run(cat("CREATE TABLE t", part, " PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER ", part, ")"));
+    db.run(cat("SELECT zipper_track('t', 'k', bounds => '[)', ", options, ")"));
+  }
+
+  // `seen` is the load's day. With `has_gaps`, w is the day too in some rows, and the others leave it out.
+  std::string load(const Scenarios& scenarios, std::size_t index, bool by_insert = false, bool has_gaps = false) {
+    const KeyNews& kind = scenarios.loads[index];
+    Lines rows;
+    for (int key = 0; key < kKeys; ++key) {
+      const KeyNews& news = scenarios.keys[key][index];
+      const std::string w = has_gaps && (key + news.day) % 3 == 0 ? cat(news.day) : "NULL";
+      if (!news.has_row) continue;
+      rows.push_back(cat("(", key, ", ", news.value, ", ", w, ", ", news.day, ", ",
+                         day(news.is_extract() ? news.date : news.day), ", ",
+                         news.value == KeyNews::kGone ? "true" : "false", ")"));
+    }
+    db.run(cat("DELETE FROM s", rows.empty() ? "" : cat("; INSERT INTO s VALUES ", join(rows))));
+    if (by_insert && kind.kind == Kind::kChange) {
+      db.run(
+          "WITH moved AS (DELETE FROM s WHERE NOT gone RETURNING *) "
+          "INSERT INTO t (k, v, w, seen, start_date) SELECT k, v, w, seen, dt FROM moved");
+    }
+    const char* time = std::array{"missing_at", "extracted_at", "mode => 'snapshot', at", "at"}.at(
+        static_cast<std::size_t>(kind.kind));
+    return db.text(
+        cat("SELECT load_id FROM zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone', force => true, ",
+            has_gaps && !kind.is_extract() ? "ignore_nulls => true, " : "", time, " => ", day(kind.day), ")"));
+  }
+
+  // In the words of ExtractsModel::history().
+  Lines histories() {
+    return db.rows(
+        cat("SELECT coalesce((SELECT string_agg(concat(v, ' from ', start_date::date - ", day(0),
+            ", CASE WHEN end_date < '9000-01-01' AND NOT EXISTS (SELECT FROM t n WHERE (n.k, n.start_date) = "
+            "(t.k, t.end_date)) THEN ', gone from ' || end_date::date - ",
+            day(0), " END), ', ' ORDER BY start_date) FROM t WHERE k = key), '') FROM generate_series(0, ", kKeys - 1,
+            ") key ORDER BY key"));
+  }
+
+  Lines versions() {
+    return db.rows(
+        cat("SELECT (SELECT string_agg(t::text, ' ' ORDER BY start_date) FROM t WHERE k = key) "
+            "FROM generate_series(0, ",
+            kKeys - 1, ") key ORDER BY key"));
+  }
+
+  void expect_model(const Scenarios& scenarios) {
+    const Lines stored = histories();
+    for (int key = 0; key < kKeys; ++key)
+      ASSERT_EQ(stored[key], ExtractsModel(scenarios.keys[key]).history()) << "key " << key << "\n"
+                                                                           << spell(scenarios.keys[key]);
+    ASSERT_EQ(db.text("SELECT count(*) FROM zipper_check('t')"), "0");
+  }
+
+  static std::vector<std::size_t> arrivals(Dice& dice, const Scenarios& scenarios) {
+    std::vector<std::size_t> order;
+    for (std::size_t index = 0; index < scenarios.loads.size(); ++index) order.push_back(index);
+    if (!order.empty()) order.push_back(dice.pick(order));
+    dice.shuffle(order);
+    return order;
   }
 };
 
-TEST_F(Extracts, GiveEachDayItsRowsInAnyOrder) {
-  for (unsigned seed = 1; seed <= 15; ++seed) {
+TEST_F(Extracts, GiveTheModelsHistoryInAnyOrder) {
+  const std::vector<std::string> options{"ignore => 'seen'", "ignore => 'seen', journal => false", "sequence => 'seen'",
+                                         "overwrite => 'seen', audit => true",
+                                         "ignore => 'seen', grain => 'timestamp'"};
+  for (unsigned seed = first_seed(1); seed < first_seed(1) + 2000 / kKeys && !HasFailure(); ++seed) {
     SCOPED_TRACE(cat("seed ", seed));
     Dice dice(seed);
-    invent(dice);
-    db.run("DROP TABLE IF EXISTS t; CREATE TABLE t (k int, v int); SELECT zipper_track('t', 'k')");
-    std::vector<int> order(kExtracts);
-    std::iota(order.begin(), order.end(), 1);
-    order.push_back(dice.pick(order));
-    dice.shuffle(order);
-    for (const int number : order) load(number * kDaysApart);
-    ASSERT_EQ(db.rows(cat("SELECT k, v, ", day(0), " + n FROM t, generate_series(1, ", kExtracts * kDaysApart,
-                          ") n WHERE zipper_asof(t, ", day(0), " + n) ORDER BY 1, 3")),
-              db.rows("SELECT * FROM truth ORDER BY 1, 3"));
+    const Scenarios scenarios(dice, ExtractsModel::invent_loads(dice, dice.one_in(4)));
+    make_table(options[seed % options.size()], dice.one_in(6) ? "PARTITION BY HASH (k)" : "");
+    for (const std::size_t index : arrivals(dice, scenarios)) load(scenarios, index, dice.one_in(2));
+    expect_model(scenarios);
+  }
+}
+
+TEST_F(Extracts, LeaveNoTraceOfWhatIsUndone) {
+  for (unsigned seed = first_seed(1); seed < first_seed(1) + 40 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(cat("seed ", seed));
+    Dice dice(seed);
+    const Scenarios scenarios(dice, ExtractsModel::invent_loads(dice, false));
+    const Scenarios wrong(dice, ExtractsModel::invent_loads(dice, false));
+    make_table(seed % 3 == 0 ? "sequence => 'seen'" : "ignore => 'seen'");
+    Lines mistakes;
+    const auto last_load = [&] { return db.text("SELECT max(load_id) FROM zipper_loads('t')"); };
+    const auto undo = [&](const std::string& id) {
+      db.run(cat("SELECT zipper_undo('t', ", id, ")"));
+      return last_load();
+    };
+    const auto undo_mistakes = [&] {
+      dice.shuffle(mistakes);
+      for (const std::string& id : std::exchange(mistakes, {})) undo(id);
+    };
+    for (const std::size_t index : arrivals(dice, scenarios)) {
+      const std::string id = load(scenarios, index);
+      if (dice.one_in(6)) undo(undo(id));
+      if (dice.one_in(3) && !wrong.loads.empty())
+        mistakes.push_back(load(wrong, dice.below(static_cast<int>(wrong.loads.size()))));
+      if (dice.one_in(4)) {
+        const std::string at = day(dice.below(ExtractsModel::kDays));
+        db.run(dice.one_in(2) ? cat("SELECT zipper_retract('t', ", at, ")")
+                              : cat("SELECT zipper_rollback('t', ", at, ", force => true)"));
+        mistakes.push_back(last_load());
+      }
+      if (dice.one_in(3)) undo_mistakes();
+    }
+    undo_mistakes();
+    expect_model(scenarios);
+  }
+}
+
+TEST_F(Extracts, GiveOneHistoryOfKeptAndIgnoredValues) {
+  for (unsigned seed = first_seed(1); seed < first_seed(1) + 30 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(cat("seed ", seed));
+    Dice dice(seed);
+    std::vector<KeyNews> loads = ExtractsModel::invent_loads(dice, false);
+    loads.erase(std::ranges::unique(loads, {}, &KeyNews::day).begin(), loads.end());
+    const Scenarios scenarios(dice, loads);
+    make_table("ignore => 'seen'");
+    for (std::size_t index = 0; index < loads.size(); ++index) load(scenarios, index, false, seed % 2 == 0);
+    const Lines in_order = versions();
+    make_table("ignore => 'seen'");
+    for (const std::size_t index : arrivals(dice, scenarios)) load(scenarios, index, false, seed % 2 == 0);
+    const Lines shuffled = versions();
+    for (int key = 0; key < kKeys; ++key) ASSERT_EQ(shuffled[key], in_order[key]) << spell(scenarios.keys[key]);
   }
 }
 

@@ -62,6 +62,7 @@ NamedArguments merge_arguments(const Session& session, const Table& table, const
           {"dry_run", true_if(options.dry_run)},
           {"force", true_if(options.force)},
           {"missing_at", load.missing_at},
+          {"extracted_at", load.extracted_at},
           {"deleted_values", as_array(merge.deleted_values)},
           {"missing_columns", merge.missing_columns},
           {"duplicates", merge.duplicates},

@@ -64,12 +64,13 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
   };
   const std::string given = read(options.date);
   const std::string missing_at = read(options.merge.missing_at);
+  const std::string extracted_at = read(options.merge.extracted_at);
   const std::string yesterday = session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
 
   std::vector<Load> loads;
   std::vector<std::string> undated;
   for (const Dataset& dataset : in_order_of_names(given_datasets(options))) {
-    Load& load = loads.emplace_back(Load{dataset, given, missing_at, has_events(dataset, options)});
+    Load& load = loads.emplace_back(Load{dataset, given, missing_at, extracted_at, has_events(dataset, options)});
     if (!given.empty() || !options.merge.date_column.empty() || load.has_events) continue;
     load.date = date_in_name(dataset.path);
     if (!load.date.empty()) continue;

@@ -13,6 +13,7 @@ struct Load {
   Dataset dataset;
   std::string date;  // Empty where each row has its own.
   std::string missing_at;
+  std::string extracted_at;
   bool has_events = false;
 };
 

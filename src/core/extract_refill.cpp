@@ -1,0 +1,70 @@
+#include "core/extract_refill.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/key_events.h"
+
+namespace zipper::core {
+
+bool ExtractRefill::begin(Time from, bool moves_versions) {
+  const auto has_gaps = [&](const Input& input) { return input.is_row() && recaller_.has_gaps(input.value); };
+  if (!(moves_versions && recaller_.has_ignored()) && std::ranges::none_of(load_.inputs, has_gaps) &&
+      !(moves_versions && recaller_.may_have_gaps(from))) {
+    return false;
+  }
+  const Recall& recall = recaller_.recall(from);
+  recalled_ = recall.inputs();
+  for (const Recall::Write& write : recall.writes()) {
+    const Extract& extract = write.said.extract;
+    for (const Input& input : extract.exists() ? write.said.inputs : std::span<const Input>())
+      extracted_.push_back({extract.at, extract.instant, write.write, extracted_.size(), input});
+  }
+  std::ranges::sort(extracted_, {}, [](const Extracted& each) { return std::pair{each.at, each.arrival}; });
+  return true;
+}
+
+// The value stays as it is stored unless the highest of the rivals has led to it.
+ValueId ExtractRefill::complete(std::span<const Input> rivals, ValueId stored, ValueId before) {
+  if (stored == kAbsent || rivals.empty() || !rivals.back().is_row() ||
+      !facts_.same(recaller_.refill(rivals.back().value, stored, stored, stored), stored)) {
+    return stored;
+  }
+  for (const Input& input : rivals) {
+    if (input.kind != Input::Kind::kSkipped)
+      before = input.is_row() ? recaller_.refill(input.value, before, stored, stored) : kAbsent;
+  }
+  return before;
+}
+
+ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
+  Vector<Input> rivals;
+  for (const Input& input : std::ranges::equal_range(recalled_, at, {}, &Input::at)) rivals.push_back(input);
+  for (const Input& input : std::ranges::equal_range(load_.inputs, at, {}, &Input::at)) {
+    const bool is_listed = std::ranges::any_of(listed_, [&](const Input* row) { return row->at == at; });
+    if (!is_listed && input.kind != Input::Kind::kSkipped) add_arrival(rivals, input, recaller_);
+  }
+  return complete(rivals, stored, before);
+}
+
+ValueId ExtractRefill::listed(const Listing& listing, std::int32_t new_row, ValueId before) {
+  Vector<Input> rivals;
+  if (new_row >= 0) {
+    const Input* row = listed_[new_row];
+    for (const Input& input : std::ranges::equal_range(load_.inputs, row->at, {}, &Input::at)) {
+      if (&input <= row) rivals.push_back(input);
+    }
+    return complete(rivals, listing.value, before);
+  }
+  // A reload has replaced its extract.
+  const KeyWrite* last = nullptr;
+  for (const Extracted& each : std::ranges::equal_range(extracted_, listing.extracted_at, {}, &Extracted::at)) {
+    if (each.input.at != listing.date || (each.instant != listing.instant && listing.instant != kUnknownInstant))
+      continue;
+    if (std::exchange(last, each.write) != each.write) rivals.clear();
+    rivals.push_back(each.input);
+  }
+  return complete(rivals, listing.value, before);
+}
+
+}  // namespace zipper::core

@@ -1,0 +1,40 @@
+// What core/refill.h does for other writes, under the rules of extracts. While a key's events are taken again, each
+// gets the values that its journaled input has: those that it left out from what the key holds just then, and its own
+// values of the ignored columns.
+#pragma once
+
+#include "core/recall.h"
+
+namespace zipper::core {
+
+class ExtractRefill final : public Refiller {
+ public:
+  // `listed` are the inputs behind NewEvents::rows.
+  ExtractRefill(const KeyLoad& load, std::span<const Input* const> listed, KeyFacts& facts, Recaller& recaller)
+      : load_(load), listed_(listed), facts_(facts), recaller_(recaller) {}
+
+  bool begin(Time from, bool moves_versions) override;
+  ValueId dated(Time at, ValueId stored, ValueId before) override;
+  ValueId listed(const Listing& listing, std::int32_t new_row, ValueId before) override;
+
+ private:
+  struct Extracted {
+    Time at;
+    std::int64_t instant;
+    const KeyWrite* write;
+    std::size_t arrival;
+    Input input;
+  };
+
+  ValueId complete(std::span<const Input> rivals, ValueId stored, ValueId before);
+
+  const KeyLoad& load_;
+  std::span<const Input* const> listed_;
+  KeyFacts& facts_;
+  Recaller& recaller_;
+  std::span<const Input> recalled_;
+  // The rows of the journaled extracts, by time and then by arrival.
+  Vector<Extracted> extracted_;
+};
+
+}  // namespace zipper::core
