@@ -143,6 +143,9 @@ SELECT * FROM zipper_restore('bills', :'good');
 SELECT * FROM zipper_restore('lines', :'good');
 SELECT * FROM zipper_restore('settings', :'good');
 SELECT :shop = :'saved';
+DELETE FROM accounts;
+SELECT sum(inserted) FROM unnest('{accounts,bills,lines,settings}'::regclass[]) name, zipper_restore(name, :'good');
+SELECT :shop = :'saved';
 SELECT now() AS good \gset
 DELETE FROM lines WHERE id = 4;
 INSERT INTO lines VALUES (5, 3, 40);
@@ -164,6 +167,21 @@ SELECT count(*) FROM zipper_revert(last_transaction());
 SELECT :shop = :'saved';
 SELECT count(*) FROM zipper_revert(last_transaction());
 SELECT :shop = :'spoilt';
+-- A deferred trigger would add to the totals at the commit. Another one checks them, which it cannot do earlier.
+SELECT count(*) FROM zipper_revert(last_transaction());
+DROP TRIGGER add_up ON lines;
+CREATE CONSTRAINT TRIGGER add_up AFTER INSERT OR UPDATE OR DELETE ON lines INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION add_up();
+CREATE FUNCTION balance() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF (SELECT sum(total) FROM accounts) <> (SELECT sum(amount) FROM lines) THEN RAISE 'out of balance'; END IF;
+  RETURN NULL;
+END $$;
+CREATE CONSTRAINT TRIGGER balance AFTER UPDATE ON accounts INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION balance();
+DELETE FROM accounts WHERE id = 1;
+SELECT FROM mark('bad');
+SELECT try($$zipper_revert(at('bad'), %s)$$);
+SELECT :shop = :'saved';
+
 -- Rows may refer to each other in a ring. A table without a history is named.
 CREATE TABLE folders (id int PRIMARY KEY, parent int REFERENCES folders ON DELETE CASCADE);
 CREATE TABLE pins (folder int REFERENCES folders);

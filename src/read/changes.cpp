@@ -17,9 +17,25 @@ const char* differs(std::span<const Column> columns) {
   return differ_sql(values("o"), values("n"));
 }
 
+// A column that was dropped or retyped since still shows what changed in it before. From then on it is NULL in new
+// versions.
+Vector<Column> with_retired(const Table& table) {
+  Vector<Column> columns;
+  for (const Column& column : table.columns) {
+    if (column.kind == ColumnKind::kCompared || column.kind == ColumnKind::kRetired) columns.push_back(column);
+  }
+  return columns;
+}
+
 const char* changed_columns(const Table& table) {
-  return psprintf("array_remove(ARRAY[%s]::text[], NULL)", join_sql(table.compared, ", ", [](const Column& column) {
-                    return psprintf("CASE WHEN %s THEN %s END", differs({&column, 1}), quote_literal_cstr(column.name));
+  return psprintf("array_remove(ARRAY[%s]::text[], NULL)",
+                  join_sql(with_retired(table), ", ", [&](const Column& column) {
+                    const char* was_in_use = column.kind != ColumnKind::kRetired
+                                                 ? ""
+                                                 : psprintf("AND (num_nonnulls(%s) > 0 OR NOT (%s))",
+                                                            column_sql("n", column.name), differs(table.compared));
+                    return psprintf("CASE WHEN %s %s THEN %s END", differs({&column, 1}), was_in_use,
+                                    quote_literal_cstr(column.name));
                   }));
 }
 
@@ -28,18 +44,19 @@ const char* key_value(const char* column) {
 }
 
 // Two queries of versions, and a condition on o and n.
-const char* join_pairs_sql(const Table& table, const char* old_rows, const char* new_rows,
-                           const char* belong_together) {
+const char* join_pairs_sql(const Table& table, const char* old_rows, const char* new_rows, const char* belong_together,
+                           std::span<const Column> compared) {
   return psprintf("FROM (%1$s) o FULL JOIN (%2$s) n ON %3$s WHERE (o.%4$s IS NULL OR n.%4$s IS NULL OR %5$s)", old_rows,
-                  new_rows, belong_together, quote_identifier(table.settings.start_column), differs(table.compared));
+                  new_rows, belong_together, quote_identifier(table.settings.start_column), differs(compared));
 }
 
 // Conditions on a row t, and one on o and n.
-const char* pairs_sql(const Table& table, const char* went, const char* came, const char* belong_together) {
+const char* pairs_sql(const Table& table, const char* went, const char* came, const char* belong_together,
+                      std::span<const Column> compared) {
   const auto rows = [&](const char* condition) {
     return psprintf("SELECT * FROM %s t WHERE %s", qualified_name(table.oid), condition);
   };
-  return join_pairs_sql(table, rows(went), rows(came), belong_together);
+  return join_pairs_sql(table, rows(went), rows(came), belong_together, compared);
 }
 
 // Selects at, change, key, columns, old and new.
@@ -80,11 +97,13 @@ const char* changes_between_sql(const Table& table) {
   const char* came = and_bound(but_not_at(in_range, "$1"), settings.start_column, "> $1");
   return pairs_sql(table, went, came,
                    psprintf("%s AND %s = %s", same_key_sql(table, "o", "n"), closed_at(table),
-                            column_sql("n", settings.start_column)));
+                            column_sql("n", settings.start_column)),
+                   with_retired(table));
 }
 
 const char* differences_sql(const Table& table, const char* old_rows, const char* new_rows) {
-  return changes_sql(table, join_pairs_sql(table, old_rows, new_rows, same_key_sql(table, "o", "n")), "NULL::date");
+  return changes_sql(table, join_pairs_sql(table, old_rows, new_rows, same_key_sql(table, "o", "n"), table.compared),
+                     "NULL::date");
 }
 
 const char* change_time_sql(const Table& table) {
@@ -98,7 +117,7 @@ void list_diff(const Table& table, TimestampTz from, TimestampTz to, const Resul
   const Time second = table.calendar.from_argument(to);
   const char*& ended = first <= second ? went : came;
   ended = and_bound(ended, table.settings.end_column, "<= $3");
-  read_rows(changes_sql(table, pairs_sql(table, went, came, same_key_sql(table, "o", "n")), "$2"),
+  read_rows(changes_sql(table, pairs_sql(table, went, came, same_key_sql(table, "o", "n"), table.compared), "$2"),
             {time_parameter(from), time_parameter(to), in_grain(table.calendar, std::max(first, second))},
             [&](Row row) {
               result.add({row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});

@@ -1,13 +1,12 @@
 // zipper_restore of a followed table, and zipper_restore_all.
 #include "catalog/key_json.h"
-#include "evidence/gaps.h"
-#include "read/in_force.h"
+#include "catalog/stamp.h"
 #include "read/tables.h"
 #include "restore/goals.h"
 #include "restore/planner.h"
 #include "restore/related.h"
 #include "restore/restore.h"
-#include "restore/round.h"
+#include "restore/triggers.h"
 
 namespace zipper {
 namespace {
@@ -32,7 +31,7 @@ std::optional<TimestampTz> restored_since(const Table& history, TimestampTz at) 
   const Ledger ledger(history, SnapshotSelf);
   for (const Load* load : ledger.loads()) {
     if (load->is("restore") && load->times && load->times->first == history.calendar.from_argument(at)) {
-      return std::min(load->started_at, GetCurrentTransactionStartTimestamp());
+      return std::min(load->started_at, provisional_time());
     }
   }
   return std::nullopt;

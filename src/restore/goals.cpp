@@ -4,7 +4,7 @@
 #include "read/in_force.h"
 #include "read/key_sql.h"
 #include "restore/own_changes.h"
-#include "restore/round.h"
+#include "restore/triggers.h"
 
 namespace zipper {
 namespace {

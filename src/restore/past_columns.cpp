@@ -109,7 +109,7 @@ const PastColumn* find_past_column(std::span<const PastColumn> columns, const ch
   return found != columns.end() ? &*found : nullptr;
 }
 
-// It compares the form of the column that was in use as the later version began.
+// It compares the form of the column that was in use as the later version began. Adding a column changes no value.
 const char* changed_between_sql(const Table& history, const char* column, const char* earlier, const char* later) {
   const Vector<ColumnForm> forms = column_forms(history, column);
   const auto differs = [&](const ColumnForm& form) {
@@ -117,9 +117,10 @@ const char* changed_between_sql(const Table& history, const char* column, const 
   };
   if (TIMESTAMP_IS_NOBEGIN(forms.front().since)) return differs(forms.front());
   return psprintf("CASE %s ELSE false END", join_sql(forms, " ", [&](const ColumnForm& form) {
-                    return psprintf("WHEN %s >= %s::%s THEN %s", column_sql(later, history.settings.start_column),
-                                    quote_literal_cstr(time_literal(history, form.since)),
-                                    type_sql(history.calendar.type()), differs(form));
+                    return psprintf(
+                        "WHEN %s %s %s::%s THEN %s", column_sql(later, history.settings.start_column),
+                        &form == &forms.back() ? ">" : ">=", quote_literal_cstr(time_literal(history, form.since)),
+                        type_sql(history.calendar.type()), differs(form));
                   }));
 }
 

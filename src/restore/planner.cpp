@@ -15,6 +15,7 @@
 #include "restore/cascades.h"
 #include "restore/round.h"
 #include "restore/sequences.h"
+#include "restore/triggers.h"
 
 namespace zipper {
 namespace {
@@ -76,6 +77,7 @@ void write_until_met(Workspace& workspace, std::span<const Target> targets, cons
   if (!order.has_side_effects) return;
   int64 fewest = PG_INT64_MAX;
   for (int idle_rounds = 0;; ++idle_rounds) {
+    fire_deferred_triggers(targets);
     const Plan plan = find_plan(workspace, targets, overruled);
     const int64 size = size_of(plan);
     if (size == 0) break;

@@ -122,29 +122,29 @@ void refuse_conflicts(const Workspace& workspace, const Target& target, Timestam
   const char* start = quote_identifier(history.settings.start_column);
   const char* end = quote_identifier(history.settings.end_column);
   const char* or_open = history.calendar.open_end().isnull ? psprintf("OR b.%s IS NULL", end) : "";
-  const char* changed = psprintf("array_to_string(ARRAY[%s]::text[], ', ')",
-                                 join_sql(target.columns, ", ", [&](const PastColumn& column) {
-                                   return psprintf("CASE WHEN %s AND %s THEN %s END", target.sets(column),
-                                                   changed_between_sql(history, column.name, "a", "b"),
-                                                   quote_literal_cstr(quote_identifier(column.name)));
-                                 }));
-  const Names conflict =
-      workspace.first_row(psprintf(R"(SELECT * FROM (
+  const char* changed = psprintf(
+      "array_to_string(ARRAY[%s]::text[], ', ')", join_sql(target.columns, ", ", [&](const PastColumn& column) {
+        return psprintf("CASE WHEN (%s OR %s) AND %s THEN %s END", target.sets(column), Target::goal_is(kAbsentRow),
+                        changed_between_sql(history, column.name, "a", "b"),
+                        quote_literal_cstr(quote_identifier(column.name)));
+      }));
+  const Names conflict = workspace.first_row(
+      psprintf(R"sql(SELECT * FROM (
                     SELECT a.%2$s::timestamptz, %3$s,
                            CASE WHEN b.%1$s IS DISTINCT FROM a.%2$s THEN 'deleted the row'
-                                WHEN %4$s THEN 'changed the row' ELSE 'changed ' || nullif(%5$s, '') END
-                    FROM %6$s g JOIN %7$s a ON %8$s AND a.%2$s > $2 AND NOT %9$s
-                      LEFT JOIN LATERAL (SELECT * FROM %7$s b WHERE %10$s AND (b.%2$s > a.%2$s %11$s)
+                                ELSE 'changed ' || nullif(%4$s, '') END
+                    FROM %5$s g JOIN %6$s a ON %7$s AND a.%2$s > $2 AND NOT %8$s
+                      LEFT JOIN LATERAL (SELECT * FROM %6$s b WHERE %9$s AND (b.%2$s > a.%2$s %10$s)
                                          ORDER BY b.%2$s LIMIT 1) b ON true
-                    WHERE NOT %12$s
+                    WHERE NOT %11$s AND (%12$s OR true = ANY (g."zipper sets"))
                     UNION ALL
                     SELECT a.%1$s::timestamptz, %3$s, 'inserted the row'
-                    FROM %6$s g JOIN %7$s a ON %8$s AND a.%1$s > $2 WHERE %12$s) c (at, key, change)
-                  WHERE change IS NOT NULL ORDER BY at, key)",
-                                   start, end, target.key_json("g"), Target::goal_is(kAbsentRow), changed, target.goals,
-                                   target.versions, same_key_sql(history, "a", "g"), is_current_sql("a"),
-                                   same_key_sql(history, "b", "g"), or_open, Target::goal_is(kPresent)),
-                          bounds_of(history, at));
+                    FROM %5$s g JOIN %6$s a ON %7$s AND a.%1$s > $2 WHERE %11$s) c (at, key, change)
+                  WHERE change IS NOT NULL ORDER BY at, key)sql",
+               start, end, target.key_json("g"), changed, target.goals, target.versions,
+               same_key_sql(history, "a", "g"), is_current_sql("a"), same_key_sql(history, "b", "g"), or_open,
+               Target::goal_is(kPresent), Target::goal_is(kAbsentRow)),
+      bounds_of(history, at));
   if (conflict.empty()) return;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("the later transaction at %s changed the same values in table \"%s\"", conflict[0],

@@ -15,6 +15,7 @@
 
 #include "pg/attempt.h"
 #include "restore/swaps.h"
+#include "restore/triggers.h"
 
 namespace zipper {
 namespace {
@@ -202,17 +203,6 @@ class Attempt {
 };
 
 }  // namespace
-
-bool has_users_triggers(Oid table) {
-  return std::ranges::any_of(cells(find_all_inheritors(table, AccessShareLock, nullptr)), [](const ListCell& part) {
-    Relation relation = table_open(part.oid_value, NoLock);
-    const bool found = std::ranges::any_of(triggers_of(relation->trigdesc), [](const Trigger& trigger) {
-      return !trigger.tgisinternal && !is_zipper_trigger(trigger) && is_enabled(trigger);
-    });
-    table_close(relation, NoLock);
-    return found;
-  });
-}
 
 WriteOrder::WriteOrder(std::span<const Target> targets, std::span<const ForeignKey> keys) : keys(keys) {
   Vector<Oid> tables;

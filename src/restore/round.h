@@ -6,9 +6,6 @@
 
 namespace zipper {
 
-// Whether the table, or a partition of it, has a trigger that fires and is not PostgreSQL's or zipper's.
-bool has_users_triggers(Oid table);
-
 // What stays the same from one round of writes to the next.
 struct WriteOrder {
   WriteOrder(std::span<const Target> targets, std::span<const ForeignKey> keys);
