@@ -97,6 +97,8 @@ BEGIN
       UPDATE customers SET mail = id WHERE id IN (one, other);
       UPDATE customers SET mail = mails[CASE id WHEN least(one, other) THEN 1 ELSE 2 END] WHERE id IN (one, other);
   END CASE;
+-- A total's trigger may meet a row whose reference the same statement has yet to set to NULL.
+EXCEPTION WHEN foreign_key_violation THEN NULL;
 END $$;
 
 CREATE PROCEDURE migrate() LANGUAGE plpgsql AS $$

@@ -218,5 +218,19 @@ SELECT * FROM zipper_restore('goods', :'good', '{"id": 1}');
 SELECT * FROM zipper_restore_all(:'good', '{goods}', force => true);
 SELECT rows_of('goods');
 
+-- Rows that spill to disk, from a parallel plan
+CREATE TABLE many (id int PRIMARY KEY, code int NOT NULL UNIQUE, filler text);
+INSERT INTO many SELECT n, n, repeat('x', 200) FROM generate_series(1, 1000) n;
+SELECT zipper_follow('many');
+SELECT now() AS good, md5(rows_of('many')) AS saved \gset
+WITH gone AS (DELETE FROM many RETURNING *) INSERT INTO many SELECT id + 400, 1001 - code FROM (TABLE gone ORDER BY id) sorted;
+SET work_mem = '64kB';
+SELECT count(*) FROM zipper_revert(last_transaction(), dry_run => true);
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SELECT * FROM zipper_restore('many', :'good');
+SELECT md5(rows_of('many')) = :'saved';
+
 DROP SCHEMA reading CASCADE;
 DROP ROLE regress_support;

@@ -102,9 +102,9 @@ class CascadeSearch {
   void follow(const Loss& loss) {
     const ForeignKey& key = *loss.key;
     const char* referrers = referrers_sql(loss);
-    int64 found = 0;
-    as_owner_of(key.child_relation, [&] { found = workspace_.run(psprintf("SELECT %s LIMIT 1", referrers)); });
-    if (found == 0) return;
+    Names found;
+    as_owner_of(key.child_relation, [&] { found = workspace_.first_row(psprintf("SELECT true %s", referrers)); });
+    if (found.empty()) return;
     const Table* history = find_table(history_or_self(key.child), AccessShareLock);
     if (history != nullptr && is_revert_) refuse_later_referrer(loss, *history, referrers);
     if (!cascades(loss.action())) return;

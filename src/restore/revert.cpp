@@ -29,11 +29,11 @@ std::array<Parameter, 2> bounds_of(const Table& history, TimestampTz at) {
 
 // The caller need not be able to read the history. A revert that left such a table out would be wrong.
 bool has_changes(const Workspace& workspace, const Table& history, TimestampTz at) {
-  int64 found = 0;
+  Names found;
   as_owner_of(history.oid, [&] {
-    found = workspace.run(psprintf("SELECT %s LIMIT 1", changes_between_sql(history)), bounds_of(history, at));
+    found = workspace.first_row(psprintf("SELECT true %s", changes_between_sql(history)), bounds_of(history, at));
   });
-  return found > 0;
+  return !found.empty();
 }
 
 bool is_pruned(const Table& history, TimestampTz at) { return history.calendar.time_of(at) <= pruned_before(history); }

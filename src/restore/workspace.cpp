@@ -83,16 +83,18 @@ int64 Workspace::run(const char* statement, std::span<const Parameter> parameter
 
 Names Workspace::first_row(const char* statement, std::span<const Parameter> parameters) const {
   Names texts;
-  run(psprintf("%s LIMIT 1", statement), parameters, [&](TupleTableSlot* slot) {
-    for (int column = 0; column < slot->tts_nvalid; ++column) {
-      Oid output = InvalidOid;
-      bool is_varlena = false;
-      getTypeOutputInfo(TupleDescAttr(slot->tts_tupleDescriptor, column)->atttypid, &output, &is_varlena);
-      texts.push_back(slot->tts_isnull[column]
-                          ? nullptr
-                          : MemoryContextStrdup(context_, OidOutputFunctionCall(output, slot->tts_values[column])));
-    }
-  });
+  // Planned for all its rows, as there are mostly none.
+  run(psprintf("WITH found AS MATERIALIZED (%s) TABLE found LIMIT 1", statement), parameters,
+      [&](TupleTableSlot* slot) {
+        for (int column = 0; column < slot->tts_nvalid; ++column) {
+          Oid output = InvalidOid;
+          bool is_varlena = false;
+          getTypeOutputInfo(TupleDescAttr(slot->tts_tupleDescriptor, column)->atttypid, &output, &is_varlena);
+          texts.push_back(slot->tts_isnull[column]
+                              ? nullptr
+                              : MemoryContextStrdup(context_, OidOutputFunctionCall(output, slot->tts_values[column])));
+        }
+      });
   return texts;
 }
 

@@ -87,6 +87,7 @@ refused 'TRUNCATE t' 0A000
 
 alike t "SELECT * FROM zipper_restore('@', '2020-01-02', dry_run => true)"
 alike t "SELECT * FROM zipper_restore('@', '2020-01-01', '{\"k\": 3}')"
+alike t "SELECT * FROM zipper_restore('@', '2020-01-01', columns => 'v')"
 alike t "SELECT * FROM zipper_restore('@', '2020-01-02')"
 alike t "SELECT * FROM zipper_prune('@', '2020-01-03')"
 refused "SELECT zipper_rollback_preview('t', '2020-01-01')" '55000: .* was pruned'
