@@ -17,6 +17,8 @@ CREATE FUNCTION pg_temp.history_of(regclass) RETURNS regclass LANGUAGE sql AS 'S
 CREATE TABLE prices (k int PRIMARY KEY);
 SELECT zipper_track('prices');
 CREATE TABLE shop_history (remark text);
+CREATE TABLE ancestor (k int PRIMARY KEY);
+CREATE TABLE heir (PRIMARY KEY (k)) INHERITS (ancestor);
 
 SELECT * FROM zipper_follow_schema('follow_schema', skip => '{login}');
 SELECT pg_temp.followed();

@@ -59,6 +59,9 @@ const char* reason_to_skip(Oid relation, const SchemaSettings& settings) {
   if (has_name(settings.unfollowed, get_rel_name(relation))) return "it was unfollowed";
   if (peek_table(relation) != nullptr) return "it is tracked, and so keeps its own history";
   if (key_of(relation).empty()) return "it has no primary key, and no unique index on columns that are NOT NULL";
+  const bool has_children =
+      get_rel_relkind(relation) == RELKIND_RELATION && find_inheritance_children(relation, NoLock) != NIL;
+  if (has_children || has_superclass(relation)) return "it is a parent or a child by inheritance";
   if (OidIsValid(getExtensionOfObject(RelationRelationId, relation))) return "it belongs to an extension";
   return nullptr;
 }
@@ -78,6 +81,8 @@ void with_rights_in(Oid schema, Oid role, Oid grantor, Callback<> work) {
   };
   const char* name = quote_identifier(get_namespace_name(schema));
   const char* grantee = quote_identifier(GetUserNameFromId(role, false));
+  // Of two transactions that grant on one schema at once, the second would fail.
+  if (lacks("USAGE") || lacks("CREATE")) LockDatabaseObject(NamespaceRelationId, schema, 0, ShareUpdateExclusiveLock);
   if (lacks("USAGE")) run_sql(psprintf("GRANT USAGE ON SCHEMA %s TO %s", name, grantee), grantor);
   const bool borrows = lacks("CREATE");
   if (borrows) run_sql(psprintf("GRANT CREATE ON SCHEMA %s TO %s", name, grantee), grantor);
