@@ -110,13 +110,8 @@ class Resolver {
                                           load_.snapshots.empty() ? kNever : load_.snapshots.front()}));
     if (std::optional<Refill> refill = meets_extract ? std::nullopt : Refill::for_load(load_, state_, result_))
       refill_.emplace(*refill);
-    bool owes_key_list = load_.key_list != kNever;
     for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
       const Rivals rivals = take_rivals(rest);
-      if (owes_key_list && rivals.front().at > load_.key_list) {
-        owes_key_list = false;
-        answer_key_list();
-      }
       if (listed.contains(rivals.front().at)) {
         list_highest(rivals);
         continue;
@@ -124,7 +119,7 @@ class Resolver {
       pass_values_on(rivals.front().at);
       if (!observe_highest(rivals) && is_snapshot(rivals.front().at)) silent_.push_back(rivals.front().at);
     }
-    if (owes_key_list) answer_key_list();
+    if (load_.key_list != kNever && load_.inputs.empty()) close_unlisted();
     pass_values_on(kNever);
     choose_snapshots();
     if (load_.extract.exists() || (meets_extract && !result_.is_empty())) rewrite_history();
@@ -146,8 +141,7 @@ class Resolver {
 
   void observe(const Input& input, ValueId value) {
     if (is_ranked(input)) rank(input);
-    last_own_ = {input.at, value, input.dated};
-    result_.observations.push_back(*last_own_);
+    result_.observations.push_back({input.at, value, input.dated});
   }
 
   // The rank of an extract's row is stored under its date, but that row is no rival of a dated change.
@@ -198,22 +192,10 @@ class Resolver {
     if (refill_) refill_->advance_to(until);
   }
 
-  // A key that the list lacks is closed at its time. One that it has is present then, even if it was seen to be gone
-  // since its row's date.
-  void answer_key_list() {
+  void close_unlisted() {
     const Time at = load_.key_list;
     pass_values_on(at);
-    if (load_.inputs.empty()) {
-      if (state_.stretch_at(at).value != kAbsent) result_.observations.push_back({at, kAbsent, true});
-      return;
-    }
-    if (!last_own_) return;
-    const Observation last = *last_own_;
-    if (last.value == kAbsent || last.at == at || state_.stretch_at(at).value != kAbsent) return;
-    const Input listed{at, last.value};
-    if ((was_observed(last.at, at) || state_.key_list_after(last.at) <= at) && !loses(listed, state_)) {
-      observe(listed, last.value);
-    }
+    if (state_.stretch_at(at).value != kAbsent) result_.observations.push_back({at, kAbsent, true});
   }
 
   void choose_snapshots() {
@@ -423,8 +405,6 @@ class Resolver {
   Ranking* ranking_;
   Resolution& result_;
   std::optional<Refill> refill_;
-  // The last observation that an input has brought.
-  std::optional<Observation> last_own_;
   // The snapshots at whose time no input of the key counts.
   Vector<Time> silent_;
   // What an extract lists, and the inputs that say so.

@@ -28,6 +28,7 @@ for source in s beside; do
   alike t "SELECT * FROM zipper_rollback('@', '2020-01-01')"
   alike t "$counts('@', '$source', date_column => 'dt')"
   alike t "$counts('@', '$source', date_column => 'dt', missing_at => '2020-01-06')"
+  alike t "$counts('@', '$source', date_column => 'dt', extracted_at => '2020-01-04')"
   alike t "$(snapshot NULL)"
 done
 alike t "SELECT action, at, source, source_rows, inserted, updated, deleted, unchanged, undone FROM zipper_loads('@')"

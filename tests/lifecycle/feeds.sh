@@ -29,6 +29,8 @@ for table in by_text by_number; do
     sql -c "INSERT INTO $table VALUES ('7700770077007700', 5, '2020-01-15', '2020-01-01'), ('2', 5, '2020-01-15', NULL) RETURNING k"
   expect 'a late key ends at the extract that lacked it' 2020-01-04 \
     sql -c "INSERT INTO $table VALUES ('3', 5, '2020-01-15', '2020-01-02') RETURNING end_date"
+  expect 'the row of an extract is still told from a dated change' $'2020-01-01|1\n2020-01-03|7\n2020-01-05|1' \
+    sql -q -c "INSERT INTO $table VALUES ('2', 7, '2020-03-01', '2020-01-03')" -c "SELECT start_date, v FROM $table WHERE k = '2' ORDER BY 1"
   expect 'the rejects belong to their load' 'bad|merge' \
     sql -c "SELECT data->>'v', action FROM zipper_rejects('$table') JOIN zipper_loads('$table') USING (load_id)"
   quietly sql -c "SELECT zipper_erase('$table', '{\"k\": \"7700770077007700\"}')"

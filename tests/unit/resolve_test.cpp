@@ -142,10 +142,9 @@ TEST(Resolve, ARankCountsOnlyAgainstAnObservationOfItsOwnTime) {
   EXPECT_EQ(Key("aa5 1-", {3}).with_sequence().observes("bb4 2, cc4 3"), "bb4 2");
 }
 
-TEST(Resolve, AKeyListClosesAKeyThatItLacksAndReopensOneThatItHas) {
+TEST(Resolve, AKeyListClosesAKeyThatItLacks) {
   EXPECT_EQ(Key("aa 1-").observes("", {}, Time{5}), "gone 5");
   EXPECT_EQ(Key("aa 1-2").observes("", {}, Time{5}), "");
-  EXPECT_EQ(Key("aa 1-2").observes("aa 1", {}, Time{5}), "aa 1, aa 5");
   EXPECT_EQ(Key("aa 1-").observes("skip 2", {}, Time{5}), "");
 }
 

@@ -28,9 +28,9 @@ BEGIN
   WHEN 6 THEN PERFORM zipper_rollback(t, at + 2, force => true);
   WHEN 7 THEN PERFORM zipper_retract(t, at, key => (ARRAY[NULL, key])[dice(2) + 1]);
   WHEN 8 THEN PERFORM zipper_correct(t, key, (ARRAY[NULL, '{"v": "fixed"}'::jsonb])[dice(2) + 1], at, at + 2);
-  -- Seldom, as the release undoes nothing that came before one.
+  -- Seldom, as the release undoes nothing that came before one. It alone plays them, as their rules have changed.
   WHEN 9 THEN PERFORM zipper_merge(t, 'feed', date_column => 'day', missing_at => at + 1, extra_columns => 'skip', force => true)
-              WHERE dice(3) = 0;
+              WHERE dice(3) = 0 AND play_turn.turn < 15;
   -- The releases differ in which undos they refuse, so only the old one plays them.
   ELSE PERFORM zipper_undo(t, load_id) FROM loads WHERE relation = t AND loads.turn = play_turn.turn - way + 9 AND play_turn.turn < 15;
   END CASE;
