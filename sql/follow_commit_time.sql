@@ -168,6 +168,36 @@ CALL mark();
 COMMIT;
 SELECT news();
 
+-- A prune leaves a version that ends only at the commit.
+BEGIN;
+UPDATE b SET v = 'pruning' WHERE k = 27;
+SELECT count(*) > 0 FROM zipper_prune('b_history', now());
+SELECT now() AS pruned \gset
+COMMIT;
+SELECT v FROM b_history h WHERE k = 27 AND zipper_asof(h, :'pruned');
+
+-- The history's triggers run as each change's own role and on its search path, not as whoever commits.
+CREATE ROLE regress_committer;
+GRANT USAGE ON SCHEMA follow_commit_time TO regress_committer;
+GRANT INSERT ON a TO regress_committer;
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE WARNING '%: % on %', NEW.v, current_user = 'regress_committer', current_setting('search_path');
+  RETURN NULL;
+END $$;
+CREATE TRIGGER tell AFTER INSERT ON a_history FOR EACH ROW EXECUTE FUNCTION tell();
+CREATE PROCEDURE put() LANGUAGE sql SECURITY DEFINER SET search_path = follow_commit_time
+  AS $$ INSERT INTO a VALUES (8, 'definer') $$;
+\set VERBOSITY terse
+BEGIN;
+SET LOCAL ROLE regress_committer;
+CALL put();
+INSERT INTO a VALUES (9, 'caller');
+COMMIT;
+\set VERBOSITY sqlstate
+
+DROP TRIGGER tell ON a_history;
+
 -- More changes than work_mem holds, partly taken back.
 SET work_mem = '64kB';
 BEGIN;
@@ -182,15 +212,15 @@ SELECT v, count(*) FROM b_history WHERE k >= 100 GROUP BY v ORDER BY v;
 SELECT count(DISTINCT start_date) FROM b_history WHERE k >= 100;
 RESET work_mem;
 
--- A history that is ahead of the clock takes the whole transaction ahead. The next one waits for the clock.
+-- A history that is ahead of the clock takes the whole transaction ahead.
 CREATE TABLE c (k int PRIMARY KEY, v text);
 CREATE TABLE c_history (k int, v text);
 SELECT zipper_track('c_history', 'k', grain => 'timestamptz', journal => false);
 INSERT INTO c VALUES (1, 'x');
 SELECT zipper_follow('c');
 SELECT zipper_unfollow('c');
-BEGIN;
 INSERT INTO c_history (k, v, start_date) VALUES (1, 'ahead', clock_timestamp() + '1 s');
+BEGIN;
 UPDATE b SET v = 'ahead' WHERE k = 27;
 SELECT zipper_follow('c');
 COMMIT;
@@ -214,3 +244,4 @@ TABLE pages;
 
 SELECT count(*) FROM zipper_check('a_history') UNION ALL SELECT count(*) FROM zipper_check('b_history');
 DROP SCHEMA follow_commit_time CASCADE;
+DROP ROLE regress_committer;

@@ -3,6 +3,7 @@
 #include "amend/ranks_and_rejects.h"
 #include "amend/rejected.h"
 #include "apply/bulk.h"
+#include "apply/stamping.h"
 #include "catalog/key_json.h"
 #include "evidence/gaps.h"
 #include "journal/forgetting.h"
@@ -38,7 +39,8 @@ int64 prune(const Table& table, Time before, bool dry_run) {
   Bulk bulk(table, load, dry_run);
   if (!dry_run) mark_pruned(table, {before, before});
   scan_versions(bulk.store, bulk.snapshot, [&](const StoredVersion& version) {
-    if (version.period.end > before) return;
+    // A version that this transaction has closed lasts until its commit.
+    if (version.period.end > before || ends_provisionally(table, version)) return;
     ++load.counts.deleted;
     if (!dry_run) bulk.applier.remove(fetch_version(table, version));
     if (dry_run && is_referenced(version)) preview_references(table, fetch_version(table, version), {}, {});

@@ -15,6 +15,8 @@ std::span<const StoredVersion> begun_versions(const Table& table, std::span<cons
   return versions;
 }
 
+bool is_odd(Time time) { return (ticks(time) & 1) != 0; }
+
 Time last_change(const Table& table, Period last) { return table.is_current(last) ? last.start : last.end; }
 
 // A row of ours may also hold an older change, as after a rewrite of the table or an edit of an ignored column.
@@ -22,7 +24,7 @@ bool is_own_change(const Table& table, const StoredVersion& last) {
   const Time change = last_change(table, last.period);
   return last.is_own() &&
          (change == table.calendar.clock() || change == table.calendar.time_of(table.stamp->abandoned) ||
-          ((ticks(change) & 1) != 0 && change >= first_provisional_time(table)));
+          (is_odd(change) && change >= first_provisional_time(table)));
 }
 
 // A local time that repeats when summer time ends must not take all other histories an hour ahead.
@@ -51,6 +53,12 @@ Time stamp_of_key(const Table& table, std::span<const StoredVersion> versions) {
   if (is_own_change(table, versions.back())) return latest;
   note_overtaken(table, latest);
   return Time{(ticks(latest) + 1) | 1};
+}
+
+bool ends_provisionally(const Table& table, const StoredVersion& version) {
+  const Time end = version.period.end;
+  return OidIsValid(table.follows) && has_exact_stamps(table) && version.is_own() && is_odd(end) &&
+         end >= table.calendar.time_of(provisional_time());
 }
 
 void restamp_key(Store& store, Applier& applier, Row key) {

@@ -24,11 +24,15 @@ int32 Changes::place_of(const Author& author) {
   const auto count = static_cast<int32>(authors_.size());
   for (int32 place = count - 1; place >= std::max(0, count - kRecentAuthors); --place) {
     const Author& known = authors_[place];
-    if (known.role == author.role && same_text(known.actor, author.actor) && same_text(known.note, author.note))
+    if (known.role == author.role && known.is_restricted == author.is_restricted &&
+        same_text(known.search_path, author.search_path) && same_text(known.actor, author.actor) &&
+        same_text(known.note, author.note)) {
       return place;
+    }
   }
   const auto keep = [&](const char* text) { return text != nullptr ? MemoryContextStrdup(context_, text) : nullptr; };
-  authors_.push_back({author.role, keep(author.actor), keep(author.note)});
+  authors_.push_back(
+      {author.role, author.is_restricted, keep(author.search_path), keep(author.actor), keep(author.note)});
   return count;
 }
 

@@ -7,8 +7,9 @@ namespace zipper {
 
 struct Change {
   enum class Kind : std::uint8_t {
-    // The row at `tid` was inserted, or is what an UPDATE left. Only the second kept its key.
+    // The row at `tid` was inserted, or is what an UPDATE left.
     kNewRow,
+    // Likewise, where it has the key of a row that was there before the transaction.
     kUpdatedRow,
     // The row at `tid` was deleted, or its successor may have another key.
     kLostRow,
@@ -36,6 +37,8 @@ struct ChangedHeap {
 
 struct Author {
   Oid role;
+  bool is_restricted;
+  const char* search_path;
   // nullptr unless the history records them.
   const char* actor;
   const char* note;

@@ -104,6 +104,10 @@ void take_over_history(Link link, const Names& key, const FollowOptions& options
   if (options.exclude != nullptr) exclude_columns(link, excluded_columns(link, key, options));
   follow_columns(link, {});
   track(history, {.key = join_names(key), .ignore = options.ignore});
+  // A tracked table that has never been a history is a new one.
+  if (!OidIsValid(table->follows) && !table->settings.unfollowed && !table->settings.follows_security) {
+    edit_settings(history, [](Settings& settings) { settings.alters_in_place = true; });
+  }
   change_settings(link, options);
   unforced.close();
   const Table& revised = require_table(history, NoLock);

@@ -95,7 +95,8 @@ void save(Queue& queue) {
 
 void add(Queue& queue, Change::Kind kind, int32 heap, ItemPointerData tid, bool is_signed) {
   save(queue);
-  const Author author{GetUserId(), is_signed ? current_actor() : nullptr, is_signed ? current_note() : nullptr};
+  const Author author{GetUserId(), InSecurityRestrictedOperation(), namespace_search_path,
+                      is_signed ? current_actor() : nullptr, is_signed ? current_note() : nullptr};
   queue.changes.push_back({tid, kind, heap, queue.changes.place_of(author), GetCurrentCommandId(true)});
 }
 

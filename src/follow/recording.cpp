@@ -56,17 +56,17 @@ class ChangedRows {
   // False once the heap has been rewritten, emptied, dropped or cut off from the history.
   bool can_find(Change change) { return change.names_row() && heap_of(change).follower != nullptr; }
 
-  // Visits the changed row, unless the snapshot does not show it.
-  void visit(Change change, Snapshot snapshot, Callback<const Heap&, Row> visit) {
+  // Visits the changed row. False if the snapshot does not show it.
+  bool visit(Change change, Snapshot snapshot, Callback<const Heap&, Row> visit) {
     const Heap& heap = heap_of(change);
+    bool is_found = false;
     in_scratch(scratch_, [&] {
-      if (ItemPointerGetBlockNumber(&change.tid) >= heap.pages ||
-          !table_tuple_fetch_row_version(heap.relation, &change.tid, snapshot, heap.slot)) {
-        return;
-      }
-      visit(heap, heap.follower->read(heap.slot));
+      is_found = ItemPointerGetBlockNumber(&change.tid) < heap.pages &&
+                 table_tuple_fetch_row_version(heap.relation, &change.tid, snapshot, heap.slot);
+      if (is_found) visit(heap, heap.follower->read(heap.slot));
       ExecClearTuple(heap.slot);
     });
+    return is_found;
   }
 
  private:
@@ -109,20 +109,36 @@ struct OpenHistory {
   Applier applier;
 };
 
-// The history's triggers run as the role that made the change, and not as one that happens to read or to commit.
+// The history's triggers run as the role that made the change, and on its search path. Another role may happen to read
+// the history, or to commit.
 class Impersonation {
  public:
   Impersonation(const Changes& changes, Stamp& stamp) : changes_(changes), stamp_(stamp) {
     GetUserIdAndSecContext(&role_, &security_);
   }
-  void end() const { SetUserIdAndSecContext(role_, security_); }
+
+  void end() {
+    if (settings_level_ != 0) restore_settings(std::exchange(settings_level_, 0));
+    SetUserIdAndSecContext(role_, security_);
+  }
+
+  bool is_author_of(Change change) const { return author_ == change.author; }
 
   void become_author_of(Change change) {
     if (std::exchange(author_, change.author) == change.author) return;
+    end();
     const Author author = changes_.author(change.author);
-    SetUserIdAndSecContext(author.role, security_ | (author.role != role_ ? SECURITY_LOCAL_USERID_CHANGE : 0));
     stamp_.actor = author.actor;
     stamp_.note = author.note;
+    if (author.is_restricted || strcmp(author.search_path, namespace_search_path) != 0) {
+      settings_level_ = NewGUCNestLevel();
+      set_until_restored("search_path", author.search_path);
+    }
+    // The transaction may have dropped the role since.
+    const bool switches = author.role != role_ && SearchSysCacheExists1(AUTHOID, ObjectIdGetDatum(author.role));
+    SetUserIdAndSecContext(switches ? author.role : role_,
+                           security_ | (switches ? SECURITY_LOCAL_USERID_CHANGE : 0) |
+                               (author.is_restricted ? SECURITY_RESTRICTED_OPERATION : 0));
   }
 
  private:
@@ -130,62 +146,67 @@ class Impersonation {
   Stamp& stamp_;
   Oid role_ = InvalidOid;
   int security_ = 0;
+  int settings_level_ = 0;
   int32 author_ = -1;
 };
 
-// Tells whether the key had a current version.
-bool observe(OpenHistory& open, const ChangedRows::Heap& heap, Row key, bool is_live, Snapshot snapshot) {
-  const Table& table = open.store.table();
-  if (is_live) table.require_key(key);
-  if (table.key.null_column(key) != nullptr) return false;
-  // The source's row lock or unique index keeps other writers from the key, unless its check is put off.
-  const bool locks = heap.follower->has_deferrable_key();
-  KeyLock lock = locks ? KeyLock::acquire(open.store, key) : KeyLock();
-  const Row live = is_live ? key : heap.follower->find_live(heap.relation, key, locks ? SnapshotSelf : snapshot);
-  KeyHistory history(open.store, open.evidence, key, SnapshotSelf);
-  const bool was_known = history.current() != nullptr;
-  history.observe({history.stamp(), live ? history.add_row(live) : kAbsent, false});
-  open.applier.apply(history);
-  lock.release();
-  return was_known;
-}
-
-// Finds the updated rows that had no version, and that the same changes did not insert. Their past was erased.
-class ErasedRows {
+// Writes changed rows to the history one by one.
+class RowRecorder {
  public:
-  ErasedRows(const Table& history, const Changes& changes, int64 begin, int64 end)
-      : history_(history), changes_(changes), begin_(begin), end_(end) {}
+  // `snapshot` shows which rows are live.
+  RowRecorder(const Table& table, ChangedRows& rows, Snapshot snapshot, bool awaits_all_rows)
+      : table_(table), rows_(rows), snapshot_(snapshot), open_(make<OpenHistory>(table)) {
+    if (awaits_all_rows) knows_all_keys_ = false;
+  }
+  void close() { open_->close(); }
 
-  void mark_unless_inserted(Row key) {
-    if (!std::exchange(has_looked_, true)) in_context(context_, [&] { find_inserts(); });
-    if (!may_be_uncopied_ && !std::ranges::binary_search(inserted_, history_.key.hash(key)))
-      mark_unknown_past(history_, key);
+  // The history's AFTER triggers fire when it is closed.
+  void fire_triggers() {
+    if (!open_->applier.writer().is_watched()) return;
+    open_->close();
+    new (open_) OpenHistory(table_);
+  }
+
+  void record(Change change) {
+    const auto visit = [&](Snapshot snapshot, bool is_live) {
+      return rows_.visit(change, snapshot,
+                         [&](const ChangedRows::Heap& heap, Row row) { observe(heap, row, change.kind, is_live); });
+    };
+    // A new row that has gone since has a later change of its own.
+    if (change.kind != Kind::kLostRow && (visit(snapshot_, true) || change.kind == Kind::kNewRow)) return;
+    visit(SnapshotAny, false);
   }
 
  private:
-  void find_inserts() {
-    may_be_uncopied_ = find_open_gap(history_.oid).has_value();
-    ChangedRows rows(history_, changes_);
-    for (int64 index = begin_; index < end_; ++index) {
-      const Change change = changes_[index];
-      if (change.kind != Kind::kNewRow || !rows.can_find(change)) continue;
-      rows.visit(change, SnapshotAny, [&](const ChangedRows::Heap& /*heap*/, Row row) {
-        if (history_.key.null_column(row) == nullptr) inserted_.push_back(history_.key.hash(row));
-      });
+  void observe(const ChangedRows::Heap& heap, Row key, Kind kind, bool is_live) {
+    if (is_live) table_.require_key(key);
+    if (table_.key.null_column(key) != nullptr) return;
+    // The source's row lock or unique index keeps other writers from the key, unless its check is put off.
+    const bool locks = heap.follower->has_deferrable_key();
+    KeyLock lock = locks ? KeyLock::acquire(open_->store, key) : KeyLock();
+    KeyHistory history(open_->store, open_->evidence, key, SnapshotSelf);
+    const bool lacks_past = kind == Kind::kUpdatedRow && history.current() == nullptr;
+    // Only the first of a row's updates can tell that it lacks a past.
+    if (is_live || kind == Kind::kLostRow || lacks_past) {
+      const Row live = is_live ? key : heap.follower->find_live(heap.relation, key, locks ? SnapshotSelf : snapshot_);
+      history.observe({history.stamp(), live ? history.add_row(live) : kAbsent, false});
+      open_->applier.apply(history);
+      if (live && lacks_past && knows_all_keys()) mark_unknown_past(table_, key);
     }
-    rows.close();
-    std::ranges::sort(inserted_);
+    lock.release();
   }
 
-  const Table& history_;
-  const Changes& changes_;
-  int64 begin_;
-  int64 end_;
-  MemoryContext context_ = CurrentMemoryContext;
-  bool has_looked_ = false;
-  bool may_be_uncopied_ = false;
-  // The hashes of the keys.
-  Vector<uint64> inserted_;
+  // If so, an older row without a version is one that was erased.
+  bool knows_all_keys() {
+    if (!knows_all_keys_) knows_all_keys_ = !find_open_gap(table_.oid);
+    return *knows_all_keys_;
+  }
+
+  const Table& table_;
+  ChangedRows& rows_;
+  Snapshot snapshot_;
+  OpenHistory* open_;
+  std::optional<bool> knows_all_keys_;
 };
 
 // Shows the source as the command left it. Give it to UnregisterSnapshot.
@@ -221,22 +242,18 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
   if (has_rows && (!of_all_rows || table.settings.audit)) {
     impersonation.become_author_of(changes[begin]);
     Snapshot snapshot = end < changes.size() ? snapshot_after(stamp.command) : SnapshotSelf;
-    OpenHistory open(table);
-    ErasedRows erased(*found, changes, begin, end);
+    RowRecorder recorder(table, rows, snapshot, of_all_rows.has_value());
     // The first change that finds a key different gets the credit, so those that made the live rows come first.
     for (const bool takes_lost : {false, true}) {
       for (int64 index = begin; index < end && (!takes_lost || has_lost_rows); ++index) {
         const Change change = changes[index];
         if ((change.kind == Kind::kLostRow) != takes_lost || !rows.can_find(change)) continue;
+        if (!impersonation.is_author_of(change)) recorder.fire_triggers();
         impersonation.become_author_of(change);
-        // A row that has gone since has a later change of its own.
-        rows.visit(change, takes_lost ? SnapshotAny : snapshot, [&](const ChangedRows::Heap& heap, Row row) {
-          const bool was_known = observe(open, heap, row, !takes_lost, snapshot);
-          if (!was_known && change.kind == Kind::kUpdatedRow && !of_all_rows) erased.mark_unless_inserted(row);
-        });
+        recorder.record(change);
       }
     }
-    open.close();
+    recorder.close();
     if (snapshot != SnapshotSelf) UnregisterSnapshot(snapshot);
   }
   rows.close();

@@ -13,6 +13,12 @@ extern "C" {
 namespace zipper {
 namespace {
 
+bool is_own(TupleTableSlot* row) {
+  bool is_null = false;
+  return TransactionIdIsCurrentTransactionId(
+      DatumGetTransactionId(slot_getsysattr(row, MinTransactionIdAttributeNumber, &is_null)));
+}
+
 // What a statement keeps for one heap.
 struct FollowedHeap {
   // Empty if the rows are to be passed over.
@@ -25,7 +31,8 @@ struct FollowedHeap {
     if (!queue) return;
     const bool keeps_key = old_row != nullptr && new_row != nullptr && follower->have_identical_keys(old_row, new_row);
     if (old_row != nullptr && !keeps_key) queue->add(Change::Kind::kLostRow, old_row->tts_tid);
-    if (new_row != nullptr) queue->add(keeps_key ? Change::Kind::kUpdatedRow : Change::Kind::kNewRow, new_row->tts_tid);
+    if (new_row != nullptr)
+      queue->add(keeps_key && !is_own(old_row) ? Change::Kind::kUpdatedRow : Change::Kind::kNewRow, new_row->tts_tid);
   }
 };
 

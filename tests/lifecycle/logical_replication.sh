@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib/checks.sh"
 
 new_server subscriber
 sql -c 'CREATE ROLE loader'
-new_server publisher -c wal_level=logical
+new_server publisher -c wal_level=logical -c track_commit_timestamp=on
 load_fixture
 
 await_subscriber() {
@@ -47,7 +47,7 @@ on_subscriber() { sql -p "$(server_port subscriber)" "$@"; }
 visits='CREATE TABLE visits (k int PRIMARY KEY, v text)'
 sql -c "$visits" -c "INSERT INTO visits VALUES (1, 'copied'), (2, 'copied')"
 quietly on_subscriber -c "$visits" -c "SELECT zipper_follow('visits', audit => true)" \
-  -c 'ALTER TABLE visits ENABLE ALWAYS TRIGGER zipper_follow' -c 'ALTER SUBSCRIPTION everything REFRESH PUBLICATION'
+  -c 'ALTER SUBSCRIPTION everything REFRESH PUBLICATION'
 PGPORT=$(server_port subscriber) wait_until "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
 sql <<'SQL'
 BEGIN;
@@ -63,6 +63,11 @@ expect "a subscriber follows the first copy and every write" \
   $'1|copied|f|t\n1|updated|f|t\n2|copied|f|t\n3|inserted|t|t' on_subscriber -c \
   "SELECT k, v, end_date = '9999-12-31', opened_by = current_user FROM visits_history ORDER BY k, start_date"
 
-quietly on_subscriber -c "SELECT zipper_unfollow('visits')"
-expect "following a subscribed table warns that the trigger must be enabled" 1 \
-  grep -c 'ENABLE ALWAYS TRIGGER zipper_follow' <(on_subscriber -c "SELECT zipper_follow('visits')" 2>&1)
+quietly on_subscriber -c "SELECT zipper_unfollow('visits')" -c "SELECT zipper_follow('visits')" \
+  -c 'ALTER SUBSCRIPTION everything DISABLE'
+sql -c "INSERT INTO visits VALUES (4, 'late')" -c "UPDATE visits SET v = 'later' WHERE k = 3"
+on_subscriber -c "INSERT INTO visits VALUES (5, 'local')" -c 'ALTER SUBSCRIPTION everything ENABLE'
+await_subscriber
+expect "a subscriber that is behind records the publisher's commit times" \
+  "$(sql -c 'SELECT k, pg_xact_commit_timestamp(xmin) FROM visits ORDER BY k')" on_subscriber -c \
+  "SELECT k, start_date FROM visits_history WHERE end_date = '9999-12-31' AND k < 5 ORDER BY k"
