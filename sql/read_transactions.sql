@@ -83,5 +83,36 @@ SELECT clock_timestamp() AS later \gset
 BEGIN; INSERT INTO local VALUES (1); INSERT INTO daily VALUES (1); INSERT INTO customers VALUES (3); COMMIT;
 SELECT relations, inserted, (SELECT count(*) FROM zipper_transaction(at)) FROM zipper_transactions(:'later');
 
+DROP TABLE daily, daily_history;
+
+-- A gap is told of, and what changed in it is listed at its end.
+SELECT clock_timestamp() AS later \gset
+ALTER TABLE local DISABLE TRIGGER USER;
+INSERT INTO local VALUES (2);
+INSERT INTO local VALUES (3);
+ALTER TABLE local ENABLE TRIGGER USER;
+SELECT relations, inserted FROM zipper_transactions(:'later');
+
+-- A recent transaction is found without reading the history, with statistics or without.
+CREATE TABLE large (id int PRIMARY KEY, v int);
+INSERT INTO large SELECT id, 0 FROM generate_series(1, 100000) id;
+SELECT zipper_follow('large');
+CREATE FUNCTION pages_read() RETURNS bigint LANGUAGE sql AS $$
+  SELECT sum(pg_stat_get_xact_blocks_fetched(oid))
+  FROM pg_class WHERE relname LIKE 'large\_history%' $$;
+CREATE FUNCTION list_recent(since timestamptz, OUT changes bigint, OUT reads_little boolean) LANGUAGE plpgsql AS $$
+DECLARE
+  before bigint := pages_read();
+BEGIN
+  changes := count(*) FROM zipper_transactions(since), zipper_transaction(at);
+  reads_little := pages_read() - before BETWEEN 10 AND 80;
+END $$;
+UPDATE large SET v = 1 WHERE id % 50 = 0;
+SELECT clock_timestamp() AS later \gset
+UPDATE large SET v = 2 WHERE id % 10000 = 0;
+SELECT * FROM list_recent(:'later');
+ANALYZE large_history;
+SELECT * FROM list_recent(:'later');
+
 DROP SCHEMA reading CASCADE;
 DROP ROLE regress_auditor;

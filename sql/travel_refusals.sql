@@ -83,6 +83,21 @@ SET zipper.travel = 'teatime';
 TABLE parents;
 SELECT zipper_travel(NULL);
 
+-- A gap is refused, and so is a time that is pruned after it has been read.
+ALTER TABLE parents DISABLE TRIGGER USER;
+INSERT INTO parents VALUES (2, 'Bo');
+SELECT clock_timestamp() AS unseen \gset
+ALTER TABLE parents ENABLE TRIGGER USER;
+SELECT zipper_travel(:'unseen');
+SELECT state('TABLE parents');
+SELECT zipper_travel(:'past');
+TABLE parents;
+SELECT zipper_travel(NULL);
+SELECT FROM zipper_prune('parents', now());
+SELECT zipper_travel(:'past');
+SELECT state('TABLE parents');
+SELECT zipper_travel(NULL);
+
 -- A day's version is not final until the day is over.
 CREATE TABLE daily (id int PRIMARY KEY);
 SELECT zipper_follow('daily', grain => 'date');

@@ -44,12 +44,28 @@ SQL
 common=(read_only=true check=same_answer since=0.3.0 travels=false prepared=false)
 lookups=$((keys / 20))
 for prepared in false true; do
-  work "Travel: one key among $((keys * 2)), $lookups times, $($prepared && echo prepared || echo 'planned each time')" \
+  work "Travel: one key among $((keys * 2)), $lookups times in PL/pgSQL, $($prepared && echo prepared || echo 'planned each time')" \
     "${common[@]}" times=$lookups prepared=$prepared "query=SELECT amount FROM orders WHERE id = \$1 * 40"
   method 'zipper, travelling' - shop read travels=true
   method 'the present' cost:2 shop read
   measure
 done
+
+script client <<'SQL'
+SELECT CASE WHEN :travels THEN to_json(past) #>> '{}' ELSE '' END AS at FROM marks \gset
+\set ran `PGOPTIONS="-c session_preload_libraries=zipper -c zipper.travel=":'at' pgbench -n -t :times -D keys=:keys -f :scratch/key.sql :DBNAME >/dev/null && echo true`
+SELECT :'ran'::boolean::int AS answer \gset
+SQL
+
+script key <<'SQL'
+\set id random(1, :keys * 2)
+SELECT amount FROM orders WHERE id = :id;
+SQL
+
+work "Travel: one key among $((keys * 2)), $lookups times from a client" "${common[@]}" times=$lookups elsewhere=true
+method 'zipper, travelling' - shop client travels=true
+method 'the present' cost:2 shop client
+measure
 
 work "Travel: a scan of $((keys * 2)) rows" "${common[@]}" times=3
 method 'zipper, travelling' - shop read travels=true "query=SELECT sum(amount) FROM orders WHERE status = 'new'"

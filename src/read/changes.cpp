@@ -82,6 +82,17 @@ const char* and_bound(const char* condition, const char* column, const char* bou
   return psprintf("%s AND %s %s", condition, column_sql("t", column), bound);
 }
 
+// Implied for a version that is in force after $1. An index on the end and the start can skip to a start only within
+// one end, so the open end gets an arm of its own. The other arms are ranges, which the planner takes to be small.
+const char* and_end_in_arms(const Table& table, const char* condition) {
+  const char* end = column_sql("t", table.settings.end_column);
+  if (table.calendar.open_end().isnull) {
+    return psprintf("%1$s AND (%2$s IS NULL OR %2$s BETWEEN $1 AND 'infinity')", condition, end);
+  }
+  return psprintf("%1$s AND (%2$s = %3$s OR %2$s >= $1 AND %2$s < %3$s OR %2$s > %3$s AND %2$s <= 'infinity')",
+                  condition, end, quote_literal_cstr(table.settings.open_end));
+}
+
 const char* closed_at(const Table& table) {
   return closed_at_sql(table.calendar, column_sql("o", table.settings.end_column));
 }
@@ -94,7 +105,10 @@ const char* changes_between_sql(const Table& table) {
   const Settings& settings = table.settings;
   const char* in_range = in_force_sql("t", "$1", "$2");
   const char* went = and_bound(but_not_at(in_range, "$2"), settings.end_column, "BETWEEN $1 AND $2");
-  const char* came = and_bound(but_not_at(in_range, "$1"), settings.start_column, "> $1");
+  if (!table.calendar.open_end().isnull) {
+    went = and_bound(went, settings.end_column, psprintf("< %s", quote_literal_cstr(settings.open_end)));
+  }
+  const char* came = and_end_in_arms(table, and_bound(but_not_at(in_range, "$1"), settings.start_column, "> $1"));
   return pairs_sql(table, went, came,
                    psprintf("%s AND %s = %s", same_key_sql(table, "o", "n"), closed_at(table),
                             column_sql("n", settings.start_column)),
