@@ -72,4 +72,11 @@ SELECT load($$SELECT * FROM (VALUES (2, 'bad', 'lent', d(2), d(6), 1), (2, 'b', 
 SELECT load(format($$SELECT %s k, unnest('{bad,b,c,bad}'::text[]) v, 'given' w$$, k), 2, format('duplicates => %L, max_rejected => 9', which))
 FROM (VALUES (3, 'first'), (4, 'last')) loads (k, which);
 SELECT story(), (SELECT count(*) FROM zipper_rejects('t'));
+
+-- A snapshot that rejected a key's row does not end a late change, deletion or new key.
+CALL fresh('k int, v int');
+INSERT INTO t VALUES (1, 1, d(1)), (2, 1, d(1));
+SELECT load($$SELECT k, 'bad' v FROM generate_series(1, 3) k$$, 5, $$'snapshot', max_rejected => 3$$);
+INSERT INTO t VALUES (1, 2, d(3)), (3, 2, d(3));
+SELECT load('SELECT 2 k, 0 v, true gone', 3, $$deleted_column => 'gone'$$), story();
 \i sql/include/loading_end.sql

@@ -72,8 +72,8 @@ SELECT substring(reason FROM 'invalid input|t_twice_check|t1_v_check'), count(*)
 SELECT count(*) FROM (SELECT k, note FROM t UNION ALL SELECT (data->>'k')::int, data->>'note' FROM rejects) r JOIN s USING (k, note);
 
 
--- A late change that ends at a snapshot which rejected its key's row is not passed over in silence.
-CALL fresh('k int, v int');
+-- Without a journal, a late change that ends at a snapshot which rejected its key's row is not passed over in silence.
+CALL fresh('k int, v int', 'journal => false');
 SELECT load($$SELECT * FROM (VALUES (1, '1'), (2, '1')) s(k, v)$$, 1, $$'snapshot'$$);
 SELECT load($$SELECT * FROM (VALUES (1, 'x'), (2, '1')) s(k, v)$$, 5, $$'snapshot', max_rejected => 1$$);
 SELECT load($$SELECT 2 AS k, 7 AS v$$, 3);

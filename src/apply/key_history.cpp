@@ -147,7 +147,11 @@ core::Ranking* KeyHistory::ranking() { return ranks_ != nullptr ? &ranks_->ranki
 core::RankId KeyHistory::rank_of(ValueId value) { return ranks_->add(row(value)); }
 
 core::Recaller* KeyHistory::recaller() {
-  if (journal_ == nullptr || snapshot_ == nullptr) return nullptr;
+  if (journal_ == nullptr) return nullptr;
+  // A key without versions has nothing to recall, unless a later snapshot has rejected its row.
+  if (snapshot_ == nullptr &&
+      (inputs_.empty() || !inputs_.front().dated || evidence_after(inputs_.front().at) == kNever))
+    return nullptr;
   if (recall_ == nullptr) recall_ = make<KeyRecall>(*journal_, *this, values_);
   return recall_;
 }
@@ -240,9 +244,9 @@ void KeyHistory::plan_observations() {
   core::keep_recalled_values(plan_, resolution_.recalled, true, clock, values_);
   // A value that is now kept from nothing is NULL, which has not met its column's domain yet.
   for (const Time at : resolution_.passed_on) {
-    const Row passed = row(std::ranges::lower_bound(observations, at, {}, &Observation::at)->value);
-    for (const Column& column : table_.columns) {
-      if (column.is_data() && passed.nulls[column.index]) check_null(table_, column.index);
+    const ValueId passed = std::ranges::lower_bound(observations, at, {}, &Observation::at)->value;
+    for (const Column& column : passed != kAbsent ? table_.columns : std::span<const Column>()) {
+      if (column.is_data() && row(passed).nulls[column.index]) check_null(table_, column.index);
     }
   }
 }

@@ -84,7 +84,10 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
   }
   const std::span<const Input> inputs = said.inputs;
   for (const Input& input : inputs) {
-    if (input.kind == Kind::kSkipped) continue;
+    if (input.kind == Kind::kSkipped) {
+      if (input.at != kNever && !said.snapshots.empty()) pass_over(input.at);
+      continue;
+    }
     if (input.has_period()) {
       replace({input.at, input.until});
       continue;
@@ -96,12 +99,24 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
   }
   if (inputs.empty() && said.key_list != kNever)
     add_arrival(inputs_, unranked(said.key_list, Kind::kDeletion), values_);
-  if (!dated_snapshots || (!inputs.empty() && inputs.back().at == kNever)) return;
+  if (!dated_snapshots) return;
+  const bool is_skipped_throughout = !inputs.empty() && inputs.back().at == kNever;
   for (const Time at : said.snapshots) {
     const auto next = std::ranges::upper_bound(inputs, at, {}, &Input::at);
     const bool is_listed = next != inputs.begin() && ((next - 1)->at == at || (next - 1)->until > at);
-    if (!is_listed) add_arrival(inputs_, unranked(at, Kind::kDeletion), values_);
+    if (is_listed) continue;
+    if (is_skipped_throughout) {
+      pass_over(at);
+    } else {
+      add_arrival(inputs_, unranked(at, Kind::kDeletion), values_);
+    }
   }
+}
+
+void Recall::pass_over(Time at) {
+  const Input* place = std::ranges::lower_bound(inputs_, at, {}, &Input::at);
+  if (place == inputs_.end() || place->at != at)
+    inputs_.insert(place - inputs_.begin(), {at, kRetracted, Kind::kSkipped, true, false});
 }
 
 void Recall::forget(Period times) {

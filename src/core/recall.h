@@ -8,7 +8,8 @@
 //   4     a rollback to day 2                       1: Rome/4, Oslo/5
 //
 // A version from before the journal stands for one input at its start. An explicit period replaces the inputs within
-// it, and leaves one of the kind kSkipped at each of its ends: there, what is stored must be taken as it is.
+// it, and leaves one of the kind kSkipped at each of its ends: there, what is stored must be taken as it is. A
+// snapshot that rejected the key's row leaves one of that kind with the value kRetracted, and says nothing of the key.
 #pragma once
 
 #include "core/key_write.h"
@@ -35,6 +36,7 @@ class Recall {
  private:
   void take(const Write& write);
   void take_inputs(const WriteInputs& said, bool dated_snapshots);
+  void pass_over(Time at);
   void forget(Period times);
   void replace(Period period);
 
@@ -44,6 +46,10 @@ class Recall {
   std::size_t taken_ = 0;
   Vector<Input> inputs_;
 };
+
+inline bool says_nothing(const Input& input) {
+  return input.kind == Input::Kind::kSkipped && input.value == kRetracted;
+}
 
 // Adds a later arrival to inputs that are in the order of a Recall. One without a rank always takes effect.
 void add_arrival(Vector<Input>& inputs, const Input& input, InputValues& values);

@@ -24,10 +24,20 @@ bool splits(KeyState& state, Time at, ValueId value) {
          state.evidence_after(at + -1) < period.end;
 }
 
+// Whether the input leaves all that comes after it as it is, like a row that is delivered again.
+bool is_repeat(const Input& input, KeyState& state) {
+  if (input.kind == Kind::kSkipped) return true;
+  const ValueId stored = state.stretch_at(input.at).value;
+  if (!input.is_row() || stored == kAbsent) return false;
+  Recaller& recaller = *state.recaller();
+  return recaller.equal(recaller.refill(input.value, stored, stored, stored), stored) && !loses(input, state);
+}
+
 bool has_gaps_from(Time first, Recaller& recaller) {
   if (!recaller.may_have_gaps(first)) return false;
-  return std::ranges::any_of(from_time(recaller.recall(first).inputs(), first),
-                             [&](const Input& input) { return input.is_row() && recaller.has_gaps(input.value); });
+  return std::ranges::any_of(from_time(recaller.recall(first).inputs(), first), [&](const Input& input) {
+    return input.is_row() ? recaller.has_gaps(input.value) : says_nothing(input);
+  });
 }
 
 // The start of the version whose ignored values are from `first` or later, or else `first`.
@@ -61,28 +71,26 @@ std::optional<Refill> Refill::for_load(const KeyLoad& load, KeyState& state, Res
   Recaller* recaller = first != kNever ? state.recaller() : nullptr;
   if (recaller == nullptr) return std::nullopt;
 
-  const auto is_repeat = [&](const Input& input) {
-    if (input.kind == Kind::kSkipped) return true;
-    const ValueId stored = state.stretch_at(input.at).value;
-    if (!input.is_row() || stored == kAbsent || recaller->has_gaps(input.value)) return false;
-    return recaller->equal(input.value, stored) && !loses(input, state);
-  };
+  // The cheapest question comes first. A single row may be all that its statement has, and so looks into no index yet.
+  const auto may_matter = [&] { return recaller->has_ignored() || recaller->may_have_gaps(first); };
+  const bool is_one_row = load.inputs.size() == 1 && load.snapshots.empty() && load.key_list == kNever;
+  if (is_one_row ? is_repeat(load.inputs.front(), state) : !may_matter()) return std::nullopt;
+  const bool is_late = state.stretch_at(first).period.end != kNever || state.evidence_after(first) != kNever ||
+                       (lowest != nullptr && lowest->kind != Kind::kSkipped && loses(*lowest, state));
+  const bool may_cut = recaller->has_ignored() && (is_late || state.evidence_after(first + -1) == first);
+  if ((!is_late && !may_cut) || !may_matter()) return std::nullopt;
+
+  const Vector<Time> closings = closings_of(load);
+  if (!is_one_row && load.key_list == kNever &&
+      std::ranges::all_of(load.inputs, [&](const Input& input) { return is_repeat(input, state); }) &&
+      std::ranges::all_of(closings, [&](Time at) { return state.stretch_at(at).value == kAbsent; })) {
+    return std::nullopt;
+  }
   const auto cuts = [&](const Input& input) {
     return input.dated && input.kind != Kind::kSkipped &&
            splits(state, input.at, input.is_row() ? input.value : kAbsent);
   };
   const auto closing_cuts = [&](Time at) { return splits(state, at, kAbsent); };
-  if (load.snapshots.size() <= 1 && load.key_list == kNever && !load.inputs.empty() &&
-      (load.snapshots.empty() || load.snapshots.front() == load.inputs.front().at) &&
-      std::ranges::all_of(load.inputs, is_repeat)) {
-    return std::nullopt;
-  }
-  const bool is_late = state.stretch_at(first).period.end != kNever || state.evidence_after(first) != kNever ||
-                       (lowest != nullptr && lowest->kind != Kind::kSkipped && loses(*lowest, state));
-  const bool may_cut = recaller->has_ignored() && (is_late || state.evidence_after(first + -1) == first);
-  if (!is_late && !may_cut) return std::nullopt;
-
-  const Vector<Time> closings = closings_of(load);
   const bool is_cut =
       may_cut && (std::ranges::any_of(load.inputs, cuts) || std::ranges::any_of(closings, closing_cuts) ||
                   (load.inputs.empty() && load.key_list != kNever && closing_cuts(load.key_list)));
@@ -127,7 +135,8 @@ Vector<Input> Refill::take_rivals(Time at) {
 
 // Whether the highest of the rivals is the observation that is stored for their time.
 bool Refill::explains(std::span<const Input> rivals, ValueId stored) {
-  if (rivals.empty() || rivals.back().kind == Kind::kSkipped) return false;
+  if (rivals.empty()) return false;
+  if (rivals.back().kind == Kind::kSkipped) return says_nothing(rivals.back());
   Input highest = rivals.back();
   if (!highest.is_row() || stored == kAbsent) return !highest.is_row() && stored == kAbsent;
   highest.dated = true;
@@ -143,7 +152,7 @@ ValueId Refill::complete(std::span<const Input> rivals, Time at, ValueId stored)
   for (const Input& input : rivals.subspan(first > 0 ? first - 1 : 0)) {
     if (input.is_row()) {
       last = value = recaller_.refill(input.value, value, last != kAbsent ? last : stored, stored);
-    } else {
+    } else if (!says_nothing(input)) {
       value = input.kind == Kind::kSkipped ? stored : kAbsent;
     }
   }
@@ -167,7 +176,7 @@ void Refill::complete_anew(Time at) {
   if (has_lent && !explains(rivals, stored)) return note(at, kUnknown);
   ValueId value = complete(rivals, at, stored);
   if (at < first_ || !passes_on_) return note(at, same(state_, value, stored) ? value : kUnknown);
-  if (!same(state_, value, stored)) {
+  if (rivals.back().is_row() && !same(state_, value, stored)) {
     const ValueId before = complete(std::span(rivals).first(rivals.size() - 1), at, stored);
     value = recaller_.after_triggers(rivals.back().value, {{at, kNever}, value}, before);
   }

@@ -1,5 +1,5 @@
-// The times of the journaled rows that left values out. Only a write at or before such a time has to read its key's
-// inputs (core/refill.h).
+// The times of the journaled rows that left values out, or that a snapshot rejected. Only a write at or before such a
+// time has to read its key's inputs (core/refill.h).
 //
 // A merge with such rows leaves one record apart from its steps, so a table without any pays one look into an index,
 // and only for a late row.

@@ -188,8 +188,9 @@ void KeyMerge::note_cut_by_reject(const KeyHistory& history) {
 
 void KeyMerge::finish() {
   superseded_.close();
-  // Unchanged rows may not have come this way.
-  if (lacks_columns_ && bulk_.applier.journal() != nullptr && !coverage_.times().empty())
+  // Unchanged rows may not have come this way. A row that a snapshot rejects leaves all its values out.
+  if ((lacks_columns_ || (options_.snapshot && options_.max_rejected > 0)) && bulk_.applier.journal() != nullptr &&
+      !coverage_.times().empty())
     last_kept_ = std::max(last_kept_, coverage_.times().back());
   if (last_kept_ != kDawn) note_kept_values(table_, bulk_.load.id, last_kept_);
   rejected_.close();

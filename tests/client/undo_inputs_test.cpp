@@ -36,7 +36,7 @@ struct Variant {
   unsigned first_seed;
 };
 
-// Gives the model's loads ranks, kept and uncompared values, bad rows, key lists and periods.
+// Gives the model's loads ranks, kept and uncompared values, bad rows, extracts and periods.
 class LoadWriter {
  public:
   LoadWriter(unsigned seed, const Variant& variant) : dice_(seed), variant_(variant) {}
@@ -102,7 +102,9 @@ class LoadWriter {
             ? ""
             : pick({"mode => 'snapshot', ", "mode => 'snapshot', ", "mode => 'snapshot', scope => 'k', "});
     const bool lists_keys = load.kind == Kind::kChanges && dice_.one_in(2);
-    if (lists_keys) options = cat("missing_at => day(", dice_.below(UndoModel::kToday), "), ");
+    if (lists_keys)
+      options = cat(has_periods || dice_.one_in(2) ? "missing_at" : "extracted_at", " => day(",
+                    dice_.below(UndoModel::kToday), "), ");
     const bool has_one_day = load.rows.front().day == load.rows.back().day && !lists_keys && !has_periods;
     if (load.is_dated())
       options += has_one_day ? cat("at => day(", load.rows.front().day, "), ") : "date_column => 'dt', ";
