@@ -22,17 +22,10 @@ Row signature(const Table& table, const char* actor_name, const char* note_text)
 
 Row signature(const Table& table) { return signature(table, actor_for(table), note_for(table)); }
 
-bool changes_at(const core::Plan& plan, Time time) {
-  const auto* outcome = std::ranges::lower_bound(plan.outcomes, time, {}, &core::Outcome::at);
-  return outcome != plan.outcomes.end() && outcome->at == time && core::is_change(outcome->change);
-}
-
 // The row of the stored version whose start or end is at `time`, unless the plan changes the key then.
 Row keeper_of(const KeyHistory& history, Time Period::*side, Time time) {
-  const std::span<StoredVersion> stored = history.stored();
-  const auto found = std::ranges::lower_bound(stored, time, {}, [&](const StoredVersion& v) { return v.period.*side; });
-  const bool keeps = found != stored.end() && found->period.*side == time && !changes_at(history.plan(), time);
-  return keeps ? found->row : Row{};
+  const StoredVersion* signer = core::signer_of<StoredVersion>(history.stored(), history.plan(), side, time);
+  return signer != nullptr ? signer->row : Row{};
 }
 
 }  // namespace

@@ -44,18 +44,10 @@ class InputJournal {
     std::size_t count = 0;
     while (count < completed_.size() && completed_[count].input->at == rivals.front().at) ++count;
     const std::span<const Completed> completed = std::exchange(completed_, completed_.subspan(count)).first(count);
-    const auto is_rejected = [&](const Input& input) {
-      return std::ranges::any_of(completed,
-                                 [&](const Completed& each) { return each.input == &input && each.value == kAbsent; });
-    };
-    const auto gives_way = [&](const Input* input) {
-      while (input->is_reserve && is_rejected(input[1])) ++input;
-      return input->is_reserve;
-    };
     bool has_survivor = false;
     for (const Input& input : rivals) {
       const auto is_own = [&](const Completed& each) { return each.input == &input; };
-      if (input.kind == Input::Kind::kSkipped || is_rejected(input) || gives_way(&input)) continue;
+      if (!core::survives(input, history_.resolution())) continue;
       has_survivor = true;
       const auto first = std::ranges::find_if(completed, is_own);
       const Vector<Entry> details = details_of(input, first != completed.end() ? first->value : input.value);

@@ -241,7 +241,7 @@ void KeyHistory::plan_observations() {
   // Without a horizon these rules do not read the clock.
   const core::Clock clock = table_.has_horizon() ? clock_of(table_) : core::Clock{};
   plan_ = core::plan_observations(versions_, observations, snapshots, clock, *this, values_);
-  core::keep_recalled_values(plan_, resolution_.recalled, true, clock, values_);
+  core::finish_refill(plan_, resolution_, clock, values_);
   // A value that is now kept from nothing is NULL, which has not met its column's domain yet.
   for (const Time at : resolution_.passed_on) {
     const ValueId passed = std::ranges::lower_bound(observations, at, {}, &Observation::at)->value;

@@ -42,7 +42,7 @@ ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
   for (const Input& input : std::ranges::equal_range(recalled_, at, {}, &Input::at)) rivals.push_back(input);
   for (const Input& input : std::ranges::equal_range(load_.inputs, at, {}, &Input::at)) {
     const bool is_listed = std::ranges::any_of(listed_, [&](const Input* row) { return row->at == at; });
-    if (!is_listed && input.kind != Input::Kind::kSkipped) add_arrival(rivals, input, recaller_);
+    if (!is_listed && survives(input, resolution_)) add_arrival(rivals, input, recaller_);
   }
   return complete(rivals, stored, before);
 }
@@ -52,7 +52,7 @@ ValueId ExtractRefill::listed(const Listing& listing, std::int32_t new_row, Valu
   if (new_row >= 0) {
     const Input* row = listed_[new_row];
     for (const Input& input : std::ranges::equal_range(load_.inputs, row->at, {}, &Input::at)) {
-      if (&input <= row) rivals.push_back(input);
+      if (&input <= row && survives(input, resolution_)) rivals.push_back(input);
     }
     return complete(rivals, listing.value, before);
   }

@@ -10,8 +10,9 @@ namespace zipper::core {
 class ExtractRefill final : public Refiller {
  public:
   // `listed` are the inputs behind NewEvents::rows.
-  ExtractRefill(const KeyLoad& load, std::span<const Input* const> listed, KeyFacts& facts, Recaller& recaller)
-      : load_(load), listed_(listed), facts_(facts), recaller_(recaller) {}
+  ExtractRefill(const KeyLoad& load, const Resolution& resolution, std::span<const Input* const> listed,
+                KeyFacts& facts, Recaller& recaller)
+      : load_(load), resolution_(resolution), listed_(listed), facts_(facts), recaller_(recaller) {}
 
   bool begin(Time from, bool moves_versions) override;
   ValueId dated(Time at, ValueId stored, ValueId before) override;
@@ -29,6 +30,7 @@ class ExtractRefill final : public Refiller {
   ValueId complete(std::span<const Input> rivals, ValueId stored, ValueId before);
 
   const KeyLoad& load_;
+  const Resolution& resolution_;
   std::span<const Input* const> listed_;
   KeyFacts& facts_;
   Recaller& recaller_;

@@ -228,10 +228,11 @@ void Refill::lend(const Input& input) {
 }
 
 void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result) {
-  if (state.has_extract_from(at)) {
+  if (meets_extract(at, state)) {
     const KeyLoad none;
     std::optional<ExtractRefill> refill;
-    if (Recaller* recaller = state.recaller()) refill.emplace(none, std::span<const Input*>(), state, *recaller);
+    if (Recaller* recaller = state.recaller())
+      refill.emplace(none, result, std::span<const Input*>(), state, *recaller);
     result.rewrite =
         rewrite({.refiller = refill ? &*refill : nullptr, .retracted = at, .retracts_extracts = of_all_keys},
                 *state.extracts());
@@ -244,6 +245,14 @@ void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& 
   refill.noted_ = 1;
   refill.note(at, state.stretch_at(at + -1).value);
   refill.advance_to(kNever);
+}
+
+// A version that only gets the values which it would have kept is still its own author's, and counts as no change.
+void finish_refill(Plan& plan, const Resolution& resolution, Clock clock, Values& values) {
+  keep_recalled_values(plan, resolution.recalled, true, clock, values);
+  if (resolution.passed_on.empty()) return;
+  plan.outcomes.erase_if(
+      [&](const Outcome& outcome) { return std::ranges::binary_search(resolution.passed_on, outcome.at); });
 }
 
 Vector<Observation> recall_around(std::span<const Period> periods, KeyState& state) {

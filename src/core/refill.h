@@ -62,6 +62,9 @@ class Refill {
 // As resolve(), for the retraction of what was observed at that time.
 void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result);
 
+// Completes what plan_observations() has made of the resolution.
+void finish_refill(Plan& plan, const Resolution& resolution, Clock clock, Values& values);
+
 // As Resolution::recalled, for a write that replaces these periods.
 Vector<Observation> recall_around(std::span<const Period> periods, KeyState& state);
 

@@ -104,11 +104,10 @@ class Resolver {
 
   void resolve_times() {
     const Period listed = listed_dates();
-    const bool meets_extract =
-        load_.extract.exists() ||
-        state_.has_extract_from(std::min({load_.inputs.empty() ? kNever : load_.inputs.front().at, load_.key_list,
-                                          load_.snapshots.empty() ? kNever : load_.snapshots.front()}));
-    if (std::optional<Refill> refill = meets_extract ? std::nullopt : Refill::for_load(load_, state_, result_))
+    const Time first = std::min({load_.inputs.empty() ? kNever : load_.inputs.front().at, load_.key_list,
+                                 load_.snapshots.empty() ? kNever : load_.snapshots.front()});
+    const bool rewrites = load_.extract.exists() || meets_extract(first, state_);
+    if (std::optional<Refill> refill = rewrites ? std::nullopt : Refill::for_load(load_, state_, result_))
       refill_.emplace(*refill);
     for (std::span<const Input> rest = load_.inputs; !rest.empty();) {
       const Rivals rivals = take_rivals(rest);
@@ -122,7 +121,7 @@ class Resolver {
     if (load_.key_list != kNever && load_.inputs.empty()) close_unlisted();
     pass_values_on(kNever);
     choose_snapshots();
-    if (load_.extract.exists() || (meets_extract && !result_.is_empty())) rewrite_history();
+    if (load_.extract.exists() || (rewrites && !result_.is_empty())) rewrite_history();
   }
 
   bool is_snapshot(Time at) const { return std::ranges::binary_search(load_.snapshots, at); }
@@ -147,7 +146,7 @@ class Resolver {
   // The rank of an extract's row is stored under its date, but that row is no rival of a dated change.
   bool is_outranked(const Input& input) {
     if (!loses(input, state_)) return false;
-    return !input.dated || !state_.has_extract_from(input.at) || is_sighted(input.at, *state_.extracts());
+    return !input.dated || !meets_extract(input.at, state_) || is_sighted(input.at, *state_.extracts());
   }
 
   // A lower row stands in for a rejected one. False if none of the rivals counts.
@@ -264,7 +263,7 @@ class Resolver {
     ExtractFacts& facts = *state_.extracts();
     if (load_.extract.exists()) drop_known_changes(facts);
     std::optional<ExtractRefill> refill;
-    if (Recaller* recaller = state_.recaller()) refill.emplace(load_, listed_, facts, *recaller);
+    if (Recaller* recaller = state_.recaller()) refill.emplace(load_, result_, listed_, facts, *recaller);
     result_.rewrite = rewrite({result_.observations, result_.snapshots, load_.extract, rows_, !load_.inputs.empty(),
                                refill ? &*refill : nullptr},
                               facts);
@@ -419,6 +418,27 @@ bool loses(const Input& input, KeyState& state) {
   return ranking != nullptr && with_version_at(input.at, state, [&](const RankedVersion* in_force) {
            return ranking->loses({input.at, state.rank_of(input.value)}, input.dated, in_force);
          });
+}
+
+// The state may know of other keys' extracts too, but the replay of an undo must come to the same answer.
+bool meets_extract(Time from, KeyState& state) {
+  if (!state.has_extract_from(from)) return false;
+  ExtractFacts& facts = *state.extracts();
+  return first_after(facts.full_extracts(), from == kDawn ? kDawn : from + -1) != kNever ||
+         !facts.listings_from(from).empty();
+}
+
+bool survives(const Input& input, const Resolution& resolution) {
+  const auto own_time = std::ranges::equal_range(resolution.completed, input.at, {},
+                                                 [](const Resolution::Completed& each) { return each.input->at; });
+  const auto is_rejected = [&](const Input* rival) {
+    return std::ranges::any_of(
+        own_time, [&](const Resolution::Completed& each) { return each.input == rival && each.value == kAbsent; });
+  };
+  if (input.kind == Kind::kSkipped || is_rejected(&input)) return false;
+  const Input* highest = &input;
+  while (highest->is_reserve && is_rejected(highest + 1)) ++highest;
+  return !highest->is_reserve;
 }
 
 void resolve(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result) {

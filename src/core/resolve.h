@@ -134,6 +134,11 @@ struct Resolution {
 // Whether a stored rank outranks the input.
 bool loses(const Input& input, KeyState& state);
 
+// Whether an extract of that time or later says anything of the key.
+bool meets_extract(Time from, KeyState& state);
+// Whether the input is neither rejected nor a reserve that gave way. It is one of a load that has been resolved.
+bool survives(const Input& input, const Resolution& resolution);
+
 // It stores nothing, but hands the ranks of the inputs that count to the state's Ranking. Without a `filler`, all rows
 // are whole. `result` must be empty; it is not returned, as copying it for each key would slow a first load.
 void resolve(const KeyLoad& load, KeyState& state, Filler* filler, Resolution& result);

@@ -121,10 +121,14 @@ class Replayer final : KeyState, RankFacts, Filler {
     return added;
   }
 
+  // A version whose values were replaced in place may only have got those that it keeps, and has its old signature
+  // then.
   void find_signatures(std::span<const Version> added, Recalled& recalled) {
     for (const auto [period, value] : added) {
       const Version at_start = stretch_at(period.start);
-      if (at_start.value == kAbsent || at_start.period.start != period.start || !same(at_start.value, value))
+      const bool is_own_time = std::ranges::binary_search(recalled.inputs, period.start, {}, &Input::at);
+      if (at_start.value == kAbsent || at_start.period.start != period.start ||
+          (is_own_time && !recalled.extract.exists() && !values_.has_sequence() && !same(at_start.value, value)))
         recalled.opened = value;
       const Version at_end = stretch_at(period.end + -1);
       if (!period.is_open() && (at_end.value == kAbsent || at_end.period.end != period.end)) recalled.closed = value;
@@ -270,7 +274,7 @@ class Replayer final : KeyState, RankFacts, Filler {
         tail_from(std::min(resolved.observations.empty() ? kNever : resolved.observations.front().at,
                            resolved.snapshots.empty() ? kNever : resolved.snapshots.front()));
     Plan plan = plan_observations(tail, resolved.observations, resolved.snapshots, clock, *this, values_);
-    keep_recalled_values(plan, resolved.recalled, true, clock, values_);
+    finish_refill(plan, resolved, clock, values_);
     store(tail, plan);
   }
 
@@ -327,7 +331,7 @@ class Replayer final : KeyState, RankFacts, Filler {
     if (rolls_back) {
       replace(tail, {.runs = roll_back(tail, at), .sightings = {}, .outcomes = {}});
       if (has_extract_from(at + 1)) extracts_.store(roll_back_listings(at, extracts_));
-    } else if (has_extract_from(at) || std::ranges::any_of(tail, is_bounded)) {
+    } else if (meets_extract(at, *this) || std::ranges::any_of(tail, is_bounded)) {
       Resolution resolved;
       resolve_retraction(at, write.kind == KeyWrite::Kind::kRetract, *this, resolved);
       observe_again(resolved, write.clock);

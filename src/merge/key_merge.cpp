@@ -151,7 +151,6 @@ SnapshotCounts& KeyMerge::counts_at(Time at) const {
 void KeyMerge::count_observations(const KeyHistory& history, bool is_listed) {
   bool is_lacked = false;
   for (const auto [at, change] : history.plan().outcomes) {
-    if (std::ranges::binary_search(history.resolution().passed_on, at)) continue;
     const Input* input = has_deletion_times_ || change == Change::kDeleted ? input_at(inputs_, at) : nullptr;
     if (change == Change::kStillAbsent && input != nullptr && input->kind == Kind::kRepeatedDeletion) continue;
     ++counter_of(counts_, change);

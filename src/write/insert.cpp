@@ -129,7 +129,8 @@ ExecutorRow observe_row(Statement& statement, Leaf& leaf, KeyHistory& history, R
   // A row that has lost may still lend its values to the one that won.
   if (const Policies* policies = history.resolution().outranked.empty() ? nullptr : statement.policies())
     policies->require_allowed(statement.writer().with_generated(row), true);
-  const bool changes = history.plan().outcomes.front().change != core::Change::kUnchanged;
+  const bool changes =
+      history.resolution().outranked.empty() && history.plan().outcomes.front().change != core::Change::kUnchanged;
   for (const StoredVersion& version : changes ? std::span<StoredVersion>() : history.stored()) {
     if (version.period.contains(at) && table.is_current(version.period)) statement.note_unchanged(version);
   }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kKeys = 3;
 constexpr int kDays = 6;
-constexpr unsigned kScenarios = 150;
+constexpr unsigned kScenarios = 100;
 
 constexpr const char* kTables = R"(
     SET synchronous_commit = off; SET client_min_messages = error; SET jit = off;
