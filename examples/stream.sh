@@ -1,6 +1,6 @@
+#!/usr/bin/env bash
 # The past of a database that does not have zipper. "scripts/demo --stream" runs this: $SHOP is the connection string of
 # that database, and the PG* variables lead to another server, which has the extension.
-# shellcheck shell=bash
 
 psql "$SHOP" -c "CREATE TABLE users (id int PRIMARY KEY, name text, city text)"
 psql "$SHOP" -c "INSERT INTO users VALUES (1, 'Ann', 'Oslo'), (2, 'Bob', 'Bern')"

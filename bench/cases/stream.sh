@@ -28,7 +28,7 @@ new_shop() {
   make_tables "$source"
 }
 init() { zipper stream init shop --source "$source" --schema public >/dev/null 2>&1; }
-pay() { pgbench "$source" --no-vacuum --client=8 --protocol=prepared --random-seed=1 "$@" >/dev/null; }
+pay() { pgbench "$source" --no-vacuum --client=8 --protocol=prepared "$@" >/dev/null; }
 start_reader() {
   zipper stream run shop >/dev/null &
   reader=$!

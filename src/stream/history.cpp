@@ -125,6 +125,7 @@ void take_over_history(Oid history, const StreamOptions& options) {
         errhint("Give that history and its view other names, so that the stream starts a new one."));
   }
   track(history, {.journal = false, .sequence = ""});
+  if (find_open_gap(history)) return;
   Sql sql;
   sql.run(psprintf("SELECT coalesce(max(%s) + '1 microsecond', now()) FROM %s",
                    quote_identifier(table->settings.start_column), qualified_name(history)));
@@ -143,6 +144,7 @@ Oid start_streaming(Oid stand_in, const StreamOptions& options) {
   edit_settings(history, [&](Settings& settings) {
     settings.stream = options.stream;
     settings.alters_in_place = true;
+    settings.unfollowed = false;
     if (options.audit && !settings.audit) switch_audit({stand_in, history}, settings, true);
   });
   if (is_new) return history;
@@ -181,7 +183,10 @@ void follow_stand_in(Oid history, Oid stand_in, const Names& origins) {
 }
 
 void stop_streaming(Oid history) {
-  edit_settings(history, [](Settings& settings) { settings.stream = nullptr; });
+  edit_settings(history, [](Settings& settings) {
+    settings.stream = nullptr;
+    settings.unfollowed = true;
+  });
 }
 
 }  // namespace zipper

@@ -64,6 +64,7 @@ expect 'and the restored database can go on with it' "$n" sql -d restored -c 'SE
 
 expect_refusal 'a slot that has moved on stops the stream' 'has moved beyond' zipper stream run s --once
 expect 'from then on the history is unknown' '1 closed, 1 open' gaps t
+expect 'zipper_health says why' t sql -c "SELECT problem ~ 'slot has moved' FROM zipper_health"
 catch_up s --on-gap resync
 expect '--on-gap resync copies it again' "$n" sql -c 'SELECT n FROM s.t'
 expect 'and ends the gap' '2 closed, 0 open' gaps t

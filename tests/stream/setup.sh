@@ -65,7 +65,9 @@ on_source -c 'UPDATE keyless SET n = 1' -c 'UPDATE deferred SET id = 1' -c "UPDA
 echo 'ok: the application writes and alters as before'
 refused 'a second stream of one name' 'already exists' --table users
 catch_up
+known=$(sql -c 'SELECT complete_until FROM zipper_streams')
 quietly zipper stream drop s
+expect 'a stream that was dropped is no problem' 0 sql -c 'SELECT count(problem) FROM zipper_health'
 expect 'drop removes the slot and the publication' $'0\n0' traces
 expect 'the history stays' '(1,Oslo) (1,Bern)*' versions users 'id, city'
 expect 'and is unknown from then on' '0 closed, 1 open' gaps users
@@ -73,6 +75,7 @@ on_source -c 'INSERT INTO users VALUES (2)'
 init s --table users
 expect 'a new stream goes on with it' '(1,Oslo) (1,Bern)* (2,)*' versions users 'id, city'
 expect 'after a gap' '1 closed, 0 open' gaps users
+expect 'which leaves what was known' 1 at "$known" 'SELECT count(*) FROM s.users'
 
 as_admin -c "CREATE ROLE reader LOGIN REPLICATION PASSWORD 'hunter2'"
 reader="postgresql://reader:hunter2@127.0.0.1:$(server_port source)/shop"
