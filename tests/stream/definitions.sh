@@ -7,7 +7,7 @@ start_pair
 
 plain=(added renamed swapped dropped stepwise widened moved vacuumed labelled hidden defaulted volatile rewritten retyped
   readded passing relabelled replaced unpublished gone keyless viewed)
-partitioned=(grown cut detached attached lost refilled visited)
+partitioned=(grown cut detached attached lost refilled visited fleeting)
 {
   echo "CREATE TYPE mood AS ENUM ('glad', 'sad'); CREATE TYPE size AS ENUM ('s');"
   for table in "${plain[@]}"; do
@@ -93,6 +93,9 @@ TRUNCATE refilled_1;
 INSERT INTO refilled VALUES (1, 1);
 ALTER TABLE visited DETACH PARTITION visited_1;
 ALTER TABLE visited ATTACH PARTITION visited_1 FOR VALUES IN (1);
+CREATE TABLE fleeting_3 PARTITION OF fleeting FOR VALUES IN (3);
+INSERT INTO fleeting VALUES (3, 3);
+DROP TABLE fleeting_3;
 SQL
 during=$(source_now)
 catch_up
@@ -124,7 +127,7 @@ expect 'a history goes on with the table that takes its name' '(1,1,x)* (2,2,y) 
 expect 'and the old one leaves the publication' 0 on_source -c "SELECT count(*) FROM pg_publication_tables WHERE tablename = 'predecessor'"
 expect 'a dropped table has no current rows' '(1,1) (1,3) (2,2)' versions gone 'id, a'
 for table in defaulted volatile rewritten retyped readded passing relabelled replaced unpublished gone cut detached attached \
-  lost refilled visited; do
+  lost refilled visited fleeting; do
   expect "table $table has a gap, with the change in it" 't' \
     sql -c "SELECT since > '$before' AND since < '$during' AND until > '$during' FROM zipper_gaps('s.$table')"
 done

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Two servers for a stream's tests. The source has no zipper, and its database "shop" belongs to the role "app", which
-# is no superuser. On the target, the stream runs as "keeper", which is none either.
+# is no superuser. On the target, the stream runs as "keeper", which is none either. ZIPPER_SOURCE_PG_CONFIG gives
+# the source another version than the target.
 
 # shellcheck source=tests/lifecycle/lib/checks.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lifecycle/lib/checks.sh"
@@ -8,7 +9,7 @@ build_command
 
 # start_pair [-c N=V]...: the settings are the source's.
 start_pair() {
-  server_init source "$("$(find_pg_config)" --bindir)"
+  server_init source "$("$(find_pg_config "${ZIPPER_SOURCE_PG_CONFIG:-}")" --bindir)"
   server_start source -c wal_level=logical "$@"
   server_psql source -c 'CREATE ROLE app LOGIN REPLICATION' -c 'CREATE DATABASE shop OWNER app'
   SOURCE="host=127.0.0.1 port=$(server_port source) dbname=shop user=app"

@@ -77,7 +77,8 @@ expect 'a new stream goes on with it' '(1,Oslo) (1,Bern)* (2,)*' versions users 
 expect 'after a gap' '1 closed, 0 open' gaps users
 expect 'which leaves what was known' 1 at "$known" 'SELECT count(*) FROM s.users'
 
-as_admin -c "CREATE ROLE reader LOGIN REPLICATION PASSWORD 'hunter2'"
+as_admin -c "CREATE ROLE reader LOGIN REPLICATION PASSWORD 'hunter2'" -c 'CREATE ROLE clerk LOGIN IN ROLE app'
+expect_refusal 'a role must be allowed to replicate' 'sender' zipper stream init r --source "$SOURCE user=clerk" --table users
 reader="postgresql://reader:hunter2@127.0.0.1:$(server_port source)/shop"
 expect_refusal 'a role must be able to read the tables' 'may not read' zipper stream init r --source "$reader" --table users
 zipper stream init r --source "$reader" --table users --print-sql >"$SERVER_TMP/owner.sql"
@@ -130,7 +131,7 @@ hold_up
 echo "BEGIN; INSERT INTO stock VALUES (2, 2); SET LOCAL application_name = 'open';" >&3
 wait_on_source "SELECT count(*) = 1 FROM pg_stat_activity WHERE application_name = 'open'"
 start_init w
-wait_for grep -q 'open transactions to end, first that of process' "$READER_LOG"
+wait_for grep -qs 'open transactions to end, first that of process' "$READER_LOG"
 on_source -c 'UPDATE stock SET n = 3'
 echo 'ok: init says which transaction it waits for, and blocks no writer meanwhile'
 echo 'COMMIT;' >&3

@@ -60,7 +60,7 @@ SELECT jsonb_build_object(
             UNION ALL SELECT f.atttypid FROM pg_attribute f WHERE f.attrelid = typrelid) inner_types(part)
           WHERE part >= 10000)
         SELECT jsonb_agg(spelling ORDER BY spelling) FROM within JOIN pg_type t ON t.oid = type, LATERAL (
-          SELECT e.oid || ' ' || enumlabel FROM pg_enum e WHERE enumtypid = type
+          SELECT e.oid || ' ' || e.xmin FROM pg_enum e WHERE enumtypid = type
           UNION ALL
           SELECT type || ':' || string_agg(f.attnum::text, ' ' ORDER BY f.attnum) FROM pg_attribute f
           WHERE f.attrelid = typrelid AND f.attnum > 0 AND NOT f.attisdropped HAVING count(*) > 0) spellings(spelling))
@@ -91,6 +91,11 @@ SELECT jsonb_build_object(
 FROM pg_class c LEFT JOIN pg_publication p ON pubname = $2
   LEFT JOIN pg_publication_rel r ON (prpubid, prrelid) = (p.oid, c.oid)
 WHERE c.oid = ANY ($1::oid[]) AND relkind IN ('r', 'p'))";
+
+const Heap* Definition::heap(Oid heap_oid) const {
+  const auto found = std::ranges::lower_bound(heaps, heap_oid, {}, &Heap::oid);
+  return found != heaps.end() && found->oid == heap_oid ? &*found : nullptr;
+}
 
 const SourceColumn* Definition::column(int number) const {
   const auto found = std::ranges::find(columns, number, &SourceColumn::number);

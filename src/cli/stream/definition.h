@@ -20,7 +20,7 @@ struct SourceColumn {
   // Whether some rows take its value from a default that was never written to them.
   bool has_unwritten_default = false;
   bool is_readable = false;
-  // The labels of the enums and the attributes of the composites within its type, on which its values' text depends.
+  // Marks of the enums' labels and the composites' attributes within its type, on which its values' text depends.
   Names spellings;
 };
 
@@ -68,7 +68,8 @@ struct Definition {
   bool may_publish = false;
 
   [[nodiscard]] bool exists() const { return oid != 0; }
-  // nullptr if there is none.
+  // These give nullptr if there is none.
+  [[nodiscard]] const Heap* heap(Oid heap_oid) const;
   [[nodiscard]] const SourceColumn* column(int number) const;
   [[nodiscard]] const SourceColumn* column(const std::string& column_name) const;
 };

@@ -88,6 +88,8 @@ int run_stream_init(const Session& session) {
     return kExitDone;
   }
 
+  // A role that may not replicate is told so before anything is made.
+  static_cast<void>(Replication(given.source));
   take_turn(target, planned.name);
   if (const std::optional<Stream> earlier = find_stream(target, planned.name)) {
     if (earlier->complete_until) throw Refusal("stream " + shown(planned.name) + " already exists", sqlstate::kExists);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "cli/output/json_line.h"
 #include "cli/stream/watch.h"
@@ -121,6 +122,7 @@ void Replay::take(const pgoutput::Commit& commit) {
 }
 
 void Replay::take(const pgoutput::Relation& relation) {
+  described_ = relation.oid;
   Feed& feed = feeds_[relation.oid];
   if (feed.attributes == relation.attributes) return;
   flush(feed);
@@ -133,7 +135,9 @@ void Replay::take(const pgoutput::Change* change) {
   if (found == feeds_.end()) pgoutput::refuse_malformed("It changes a table that no message has described.");
   Feed& feed = found->second;
   if (!feed.is_matched) match(feed, change->relation);
+  const Oid described = std::exchange(described_, 0);
   if (feed.table == nullptr) return;
+  if (described != 0 && described != change->relation) note_partition(*feed.table, described);
   const std::size_t before = feed.batch.size();
   if (!feed.batch.add(*change, feed.layout, signature_))
     histories_.open_gap(*feed.table, "the log had a change without its key", signature_.at);
@@ -142,6 +146,7 @@ void Replay::take(const pgoutput::Change* change) {
 }
 
 void Replay::take(const pgoutput::Truncate& truncate) {
+  described_ = 0;
   for (const Oid relation : truncate.relations) {
     const StreamedTable* table = table_of(relation);
     if (table == nullptr) continue;
@@ -186,14 +191,28 @@ void Replay::match(Feed& feed, Oid relation) {
   if (!fits(table.shape, feed.attributes)) {
     std::optional<Shape> shape = shape_when_sent(table.shape, table.live, feed.attributes);
     if (!shape) {
-      source_.await_commit(xid_);
-      look(source_, histories_);
+      look_after_commit();
       shape = shape_when_sent(table.shape, table.live, feed.attributes);
     }
     if (shape) histories_.reshape(table, *shape);
     if (!shape) histories_.open_gap(table, "its columns changed more than once", signature_.at);
   }
   feed.layout = layout_of(table.shape, feed.attributes);
+}
+
+// A partition is described just before its first change, which is sent as one of its table. That is the only trace of
+// one that is gone again when the catalog is read.
+void Replay::note_partition(StreamedTable& table, Oid partition) {
+  if (table.settled.heap(partition) != nullptr || std::ranges::count(table.new_partitions, partition) > 0) return;
+  if (table.live.heap(partition) == nullptr) look_after_commit();
+  if (table.live.heap(partition) == nullptr) histories_.open_gap(table, "a partition came and went", signature_.at);
+  table.new_partitions.push_back(partition);
+  stream_.is_edited = true;
+}
+
+void Replay::look_after_commit() {
+  source_.await_commit(xid_);
+  look(source_, histories_);
 }
 
 void Replay::flush(Feed& feed) {

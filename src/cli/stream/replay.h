@@ -57,6 +57,8 @@ class Replay {
   void begin(const pgoutput::Begin& begin);
   StreamedTable* table_of(Oid relation);
   void match(Feed& feed, Oid relation);
+  void note_partition(StreamedTable& table, Oid partition);
+  void look_after_commit();
   void flush(Feed& feed);
   void flush();
   [[nodiscard]] bool is_commit_due() const;
@@ -69,6 +71,8 @@ class Replay {
   JsonParser json_;
   std::unordered_map<Oid, Feed> feeds_;
   std::size_t batched_bytes_ = 0;
+  // The table that was described last, until the next change.
+  Oid described_ = 0;
 
   // A transaction that has been announced, and the one that is being read or was read last.
   std::optional<pgoutput::Begin> next_;

@@ -27,6 +27,8 @@ std::string written(const StreamedTable& table) {
                           .flag("is_excluded", column.is_excluded)
                           .written());
   }
+  Names partitions;
+  for (const Oid partition : table.new_partitions) partitions.push_back(std::to_string(partition));
   return JsonLine()
       .text("name", table.name)
       .json("oid", std::to_string(table.shape.table))
@@ -36,6 +38,7 @@ std::string written(const StreamedTable& table) {
       .text("gap_since", table.gap_since ? std::to_string(*table.gap_since) : "")
       .text("problem", table.problem)
       .flag("has_misfits", table.has_misfits)
+      .list("new_partitions", partitions)
       .flag("is_withdrawn", table.is_withdrawn)
       .written();
 }
@@ -55,6 +58,7 @@ StreamedTable parse_table(const std::string& text) {
   table.gap_since = to_integer(json["gap_since"].text);
   table.problem = json["problem"].text;
   table.has_misfits = is_true(json["has_misfits"]);
+  for (const Json& partition : json["new_partitions"].items) table.new_partitions.push_back(number_of(partition));
   table.is_withdrawn = is_true(json["is_withdrawn"]);
   return table;
 }

@@ -22,6 +22,8 @@ struct StreamedTable {
   std::string problem;
   // Since it was checked, the log has spoken of a key as if the history were wrong about it.
   bool has_misfits = false;
+  // The partitions that the log has shown and the settled definition lacks.
+  std::vector<Oid> new_partitions;
   // The stream took it out of the publication, and so may put it back.
   bool is_withdrawn = false;
 

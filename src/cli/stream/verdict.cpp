@@ -22,11 +22,6 @@ bool has_all(const Names& names, const Names& wanted) {
   return std::ranges::all_of(wanted, [&](const std::string& name) { return contains(names, name); });
 }
 
-const Heap* find_heap(const Definition& table, Oid oid) {
-  const auto found = std::ranges::lower_bound(table.heaps, oid, {}, &Heap::oid);
-  return found != table.heaps.end() && found->oid == oid ? &*found : nullptr;
-}
-
 std::string subject(const Definition& table, const Heap& heap) {
   return heap.oid == table.oid ? "it" : "its partition " + heap.name;
 }
@@ -35,10 +30,10 @@ Verdict compare_partitions(const Definition& before, const Definition& now) {
   Verdict verdict;
   if (!now.is_partitioned) return verdict;
   for (const Heap& heap : before.heaps) {
-    if (find_heap(now, heap.oid) == nullptr) return {Kind::kGap, "it lost its partition " + heap.name};
+    if (now.heap(heap.oid) == nullptr) return {Kind::kGap, "it lost its partition " + heap.name};
   }
   for (const Heap& heap : now.heaps) {
-    const Heap* old = find_heap(before, heap.oid);
+    const Heap* old = before.heap(heap.oid);
     if (old != nullptr && old->attached_by != heap.attached_by)
       return {Kind::kGap, "its partition " + heap.name + " was detached for a time"};
     if (old == nullptr || old->file != heap.file) verdict = {Kind::kDoubt, "its partitions changed"};
@@ -48,7 +43,7 @@ Verdict compare_partitions(const Definition& before, const Definition& now) {
 
 bool was_rewritten(const Definition& before, const Definition& now) {
   return std::ranges::any_of(now.heaps, [&](const Heap& heap) {
-    const Heap* old = find_heap(before, heap.oid);
+    const Heap* old = before.heap(heap.oid);
     return old != nullptr && old->file != heap.file;
   });
 }

@@ -1,6 +1,7 @@
 #include "cli/stream/watch.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace zipper::cli {
 namespace {
@@ -32,7 +33,9 @@ Finding examine(const StreamedTable& table) {
     return table.settled.exists() || table.gap_since ? Finding{Need::kClosing, {Verdict::Kind::kGap, "it was dropped"}}
                                                      : Finding();
   }
-  const Verdict verdict = compare(table.settled, live, table.shape);
+  Verdict verdict = compare(table.settled, live, table.shape);
+  if (std::ranges::any_of(table.new_partitions, [&](Oid partition) { return live.heap(partition) == nullptr; }))
+    verdict = {Verdict::Kind::kGap, "a partition came and went"};
   const bool needs_copy = table.gap_since || table.wants_copy || verdict.kind != Verdict::Kind::kLogged;
   std::optional<Fault> fault = fault_of(table, needs_copy);
   if (!fault && live.published.empty() && !may_be_published(table))
@@ -61,6 +64,7 @@ bool has_needs(const Stream& stream) {
 
 void settle(Stream& stream, StreamedTable& table, const Definition& definition, Instant at) {
   table.checked_at = at;
+  if (!std::exchange(table.new_partitions, {}).empty()) stream.is_edited = true;
   if (table.settled.json == definition.json && !table.has_misfits && !table.is_withdrawn && table.problem.empty())
     return;
   table.settled = definition;
