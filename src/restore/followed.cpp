@@ -1,6 +1,8 @@
 // zipper_restore of a followed table, and zipper_restore_all.
 #include "catalog/key_json.h"
 #include "catalog/stamp.h"
+#include "evidence/gaps.h"
+#include "pg/attempt.h"
 #include "read/tables.h"
 #include "restore/goals.h"
 #include "restore/planner.h"
@@ -46,7 +48,8 @@ void add_bystanders(Workspace& workspace, Vector<Target>& targets) {
     if (std::ranges::count(targets, followed.source, &Target::oid) > 0) continue;
     const Table* history = peek_table(followed.history);
     const std::optional<TimestampTz> since = history != nullptr ? restored_since(*history, at) : std::nullopt;
-    if (!since || !may_restore(*history)) continue;
+    if (!since || !may_restore(*history) || find_open_gap(history->oid)) continue;
+    if (history->calendar.from_argument(at) < pruned_before(*history)) continue;
     targets.push_back({lock_followed(followed.source, RowExclusiveLock), at});
     workspace.refresh();
     keep_restored_rows(workspace, targets.back(), *since);
@@ -59,7 +62,14 @@ Vector<Counts> write(Workspace& workspace, Vector<Target> targets, const Restore
   add_bystanders(workspace, targets);
   lock_goals(workspace, targets);
   if (options.related) aim_against_new_rows(workspace, targets);
-  return meet_goals(workspace, targets, {.dry_run = options.dry_run, .force = options.force});
+  Vector<Counts> counts;
+  ErrorData* error =
+      attempt([&] { counts = meet_goals(workspace, targets, {.dry_run = options.dry_run, .force = options.force}); });
+  if (error == nullptr) return counts;
+  if (error->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION && error->hint == nullptr) {
+    error->hint = pstrdup("zipper_restore_all restores the tables of a foreign key together, if both are followed.");
+  }
+  ReThrowError(error);
 }
 
 void aim_at_key(Workspace& workspace, Vector<Target>& targets, Datum key, const Names* columns, bool related) {

@@ -23,15 +23,13 @@ namespace {
 // Totals of totals take a round for each level, in which as many rows may be spoilt as are mended.
 constexpr int kMostRoundsWithoutProgress = 16;
 
-using Plan = Vector<Pending>;
-
-Plan find_plan(Workspace& workspace, std::span<const Target> targets, const RowSet& overruled) {
-  Plan plan;
+Vector<Pending> find_plan(Workspace& workspace, std::span<const Target> targets, const RowSet& overruled) {
+  Vector<Pending> plan;
   for (const Target& target : targets) plan.push_back(find_pending(workspace, target, overruled));
   return plan;
 }
 
-int64 size_of(const Plan& plan) {
+int64 size_of(const Vector<Pending>& plan) {
   int64 size = 0;
   for (const Pending& pending : plan) size += pending.size();
   return size;
@@ -70,15 +68,15 @@ void warn_of_overruled(const Workspace& workspace, const Target& target) {
                           found.front()));
 }
 
-void write_until_met(Workspace& workspace, std::span<const Target> targets, const WriteOrder& order, const Plan& first,
-                     bool force) {
+void write_until_met(Workspace& workspace, std::span<const Target> targets, const WriteOrder& order,
+                     const Vector<Pending>& first, bool force) {
   RowSet overruled;
   write_round(workspace, order, first, overruled);
   if (!order.has_side_effects) return;
   int64 fewest = PG_INT64_MAX;
   for (int idle_rounds = 0;; ++idle_rounds) {
     fire_deferred_triggers(targets);
-    const Plan plan = find_plan(workspace, targets, overruled);
+    const Vector<Pending> plan = find_plan(workspace, targets, overruled);
     const int64 size = size_of(plan);
     if (size == 0) break;
     if (size < fewest) idle_rounds = 0;
@@ -109,7 +107,7 @@ void lock_goals(Workspace& workspace, std::span<const Target> targets) {
 
 Vector<Counts> meet_goals(Workspace& workspace, std::span<const Target> targets, const WriteOptions& options) {
   const Vector<ForeignKey> keys = all_foreign_keys();
-  const Plan plan = find_plan(workspace, targets, RowSet());
+  const Vector<Pending> plan = find_plan(workspace, targets, RowSet());
   if (!options.force) check_cascades(plan, keys, workspace, options.is_revert);
 
   Vector<Load*> loads;
