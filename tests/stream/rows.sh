@@ -107,6 +107,8 @@ expect 'a transaction without a message has no actor' 0 \
   sql -c "SELECT count(opened_by) FROM s.docs_history WHERE start_date > '$copied'"
 expect 'zipper_history takes the view' 2 sql -c "SELECT count(*) FROM zipper_history('s.users', '{\"id\": 1}')"
 expect 'the views travel' 'Oslo Bern|1' at "$copied" "SELECT string_agg(city, ' ' ORDER BY id), (SELECT id FROM s.parts) FROM s.users"
+beyond() { at "$(sql -c 'SELECT now()')" 'TABLE s.users' 2>&1 | grep -c 'is complete only until'; }
+expect 'travel beyond the stream gives a warning' 1 beyond
 
 expect 'a large value that is left out follows its row through changes of key' \
   '(1,0,aa) (1,1,aa) (2,1,aa) (3,1,aa) (4,1,aa)* (8,1,bb) (9,1,bb)*' versions docs 'id, n, substr(body, 2499)'
