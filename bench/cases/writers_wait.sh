@@ -1,4 +1,5 @@
-# No writer may wait more than 200 ms for zipper_follow_concurrently or zipper_maintain, on 2 million rows.
+# No writer may wait more than 200 ms for zipper_follow_concurrently, zipper_maintain, or a column that is added or
+# dropped, on 2 million rows.
 
 script unfollowed <<'SQL'
 -- Parent: empty
@@ -39,3 +40,5 @@ SQL
 
 note unfollowed beside_writers "call=CALL zipper_follow_concurrently('busy')"
 note with_old_versions beside_writers 'call=CALL zipper_maintain()'
+note with_old_versions beside_writers 'call=ALTER TABLE busy ADD is_new boolean NOT NULL DEFAULT false'
+note with_old_versions beside_writers 'call=ALTER TABLE busy DROP name'
