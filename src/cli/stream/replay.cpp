@@ -16,7 +16,7 @@ constexpr Lsn kNoEnd = std::numeric_limits<Lsn>::max();
 // A larger batch saves little more, and the server holds it in memory.
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
 constexpr std::size_t kLongestSignature = std::size_t{64} << 10;
-constexpr auto kPatience = 50ms;
+constexpr auto kPatience = 20ms;
 constexpr auto kBetweenCommits = 200ms;
 constexpr auto kBetweenIdleCommits = 1s;
 

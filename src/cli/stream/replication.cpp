@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <climits>
+#include <cstring>
 
 #include "cli/names.h"
 #include "cli/stream/connections.h"
@@ -14,8 +15,10 @@ using namespace std::chrono_literals;
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
 constexpr auto kPulse = 500ms;
-constexpr auto kGlance = 100ms;
+constexpr auto kGlance = 20ms;
 constexpr auto kSlow = 2s;
+constexpr std::size_t kReadAheadBytes = std::size_t{16} << 20;
+constexpr std::size_t kHandOverBytes = std::size_t{64} << 10;
 
 }  // namespace
 
@@ -23,7 +26,7 @@ Replication::Replication(const std::string& conninfo) : connection_(connect(sour
   run(kPinSettings);
 }
 
-Replication::~Replication() { stop_pulse(); }
+Replication::~Replication() { stop_relay(); }
 
 void Replication::fail(const PGresult* result) const {
   const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
@@ -35,15 +38,10 @@ void Replication::fail(const PGresult* result) const {
   throw hint != nullptr ? refusal.with_hint(printable(hint)) : refusal;
 }
 
-bool Replication::await_input(std::chrono::milliseconds patience) {
-  std::unique_lock lock(mutex_);
+void Replication::await_input(std::chrono::milliseconds patience) {
   pollfd socket{PQsocket(connection_.get()), POLLIN, 0};
   if (socket.fd < 0) fail(nullptr);
-  lock.unlock();
-  if (poll(&socket, 1, static_cast<int>(patience.count())) <= 0) return false;
-  lock.lock();
-  if (PQconsumeInput(connection_.get()) != 1) fail(nullptr);
-  return true;
+  if (poll(&socket, 1, static_cast<int>(patience.count())) > 0 && PQconsumeInput(connection_.get()) != 1) fail(nullptr);
 }
 
 Names Replication::run(const std::string& command, const std::function<void()>& when_slow) {
@@ -76,52 +74,79 @@ void Replication::start(const std::string& slot, const std::string& publication,
   run("START_REPLICATION SLOT " + quote_name(slot) + " LOGICAL " + lsn_text(from) +
       " (proto_version '1', messages 'true', publication_names " + quote_text(quote_name(publication)) + ")");
   acknowledged_ = from;
-  pulse_ = std::thread([this] {
-    std::unique_lock lock(mutex_);
-    while (!ending_.wait_for(lock, kPulse, [this] { return is_ending_; })) send_status();
-  });
+  relay_ = std::thread([this] { relay(); });
 }
 
-std::optional<std::string_view> Replication::receive(std::chrono::milliseconds patience) {
-  do {
+void Replication::relay() {
+  try {
+    Lsn reported = acknowledged_;
+    for (Clock::time_point reported_at = Clock::now(); !is_ending_;) {
+      read_ahead();
+      if (reported == acknowledged_ && Clock::now() - reported_at < kPulse) continue;
+      reported = acknowledged_;
+      reported_at = Clock::now();
+      send_status(reported);
+    }
+  } catch (const std::exception&) {
     const std::lock_guard lock(mutex_);
-    char* bytes = nullptr;
-    const int size = PQgetCopyData(connection_.get(), &bytes, 1);
-    message_.reset(bytes);
-    if (size > 0) return std::string_view(bytes, size);
-    if (size < 0) fail(Result(PQgetResult(connection_.get()), PQclear).get());
-  } while (await_input(patience));
-  return std::nullopt;
+    failure_ = std::current_exception();
+    changed_.notify_all();
+  }
 }
 
-void Replication::acknowledge(Lsn stored) {
-  const std::lock_guard lock(mutex_);
-  acknowledged_ = stored;
-  send_status();
+void Replication::read_ahead() {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_for(lock, kGlance, [this] { return arrived_.size() < kReadAheadBytes; })) return;
+  char* bytes = nullptr;
+  int size = 0;
+  while ((size = PQgetCopyData(connection_.get(), &bytes, 1)) > 0) {
+    const std::unique_ptr<char, void (*)(void*)> message(bytes, PQfreemem);
+    arrived_.append(reinterpret_cast<const char*>(&size), sizeof size).append(bytes, size);
+  }
+  const bool has_much = arrived_.size() >= kHandOverBytes;
+  lock.unlock();
+  if (has_much) changed_.notify_all();
+  if (size < 0) fail(Result(PQgetResult(connection_.get()), PQclear).get());
+  await_input(kGlance);
+}
+
+// Waking for each message would cost more than reading it, so a trickle is taken when the patience ends.
+std::optional<std::string_view> Replication::receive(std::chrono::milliseconds patience) {
+  if (given_ == taken_.size()) {
+    taken_.clear();
+    given_ = 0;
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, patience, [this] { return arrived_.size() >= kHandOverBytes || failure_; });
+    if (arrived_.empty() && failure_) std::rethrow_exception(failure_);
+    if (arrived_.empty()) return std::nullopt;
+    taken_.swap(arrived_);
+    changed_.notify_all();
+  }
+  int size = 0;
+  std::memcpy(&size, &taken_[given_], sizeof size);
+  const std::string_view message = std::string_view(taken_).substr(given_ + sizeof size, size);
+  given_ += sizeof size + size;
+  return message;
 }
 
 // It gives one place as written, flushed and applied, no time, and asks for no reply. A failure shows at the next read.
-void Replication::send_status() {
+void Replication::send_status(Lsn stored) {
   std::string status = "r";
-  for (const Lsn number : {acknowledged_, acknowledged_, acknowledged_, Lsn{0}}) {
+  for (const Lsn number : {stored, stored, stored, Lsn{0}}) {
     for (std::size_t byte = sizeof number; byte-- > 0;) status += static_cast<char>(number >> (byte * CHAR_BIT));
   }
   status += '\0';
   if (PQputCopyData(connection_.get(), status.data(), static_cast<int>(status.size())) == 1) PQflush(connection_.get());
 }
 
-void Replication::stop_pulse() {
-  if (!pulse_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_ending_ = true;
-  }
-  ending_.notify_one();
-  pulse_.join();
+void Replication::stop_relay() {
+  is_ending_ = true;
+  if (relay_.joinable()) relay_.join();
 }
 
 void Replication::finish() {
-  stop_pulse();
+  stop_relay();
+  send_status(acknowledged_);
   PGconn* connection = connection_.get();
   if (PQputCopyEnd(connection, nullptr) != 1) return;
   bool is_copying = true;

@@ -1,6 +1,7 @@
 // A replication connection to the source.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -30,26 +31,33 @@ class Replication {
   // The next message, which lasts until the next call. It is empty if none comes within `patience`.
   std::optional<std::string_view> receive(std::chrono::milliseconds patience);
   // Lets the source remove its log before that place.
-  void acknowledge(Lsn stored);
+  void acknowledge(Lsn stored) { acknowledged_ = stored; }
   // Waits a moment for the source to take in the last acknowledgement, and to release the slot.
   void finish();
 
  private:
   [[noreturn]] void fail(const PGresult* result) const;
-  bool await_input(std::chrono::milliseconds patience);
-  void send_status();
-  void stop_pulse();
+  void await_input(std::chrono::milliseconds patience);
+  void relay();
+  void read_ahead();
+  void send_status(Lsn stored);
+  void stop_relay();
 
   RawConnection connection_;
-  std::unique_ptr<char, void (*)(void*)> message_{nullptr, PQfreemem};
+  // The messages that receive() gives next, each after its size.
+  std::string taken_;
+  std::size_t given_ = 0;
 
-  // A walsender hangs up on a silent reader. So a second thread repeats the acknowledgement, also while the first waits
-  // for the target. The mutex guards the connection and these members.
+  // From start() on, a second thread has the connection. While the first waits for the target, it reads ahead, so that
+  // both servers work at once. It also repeats the acknowledgement, as a walsender hangs up on a silent reader.
+  std::thread relay_;
+  std::atomic<Lsn> acknowledged_ = 0;
+  std::atomic<bool> is_ending_ = false;
+  // The mutex guards the next two.
   std::mutex mutex_;
-  std::condition_variable ending_;
-  bool is_ending_ = false;
-  Lsn acknowledged_ = 0;
-  std::thread pulse_;
+  std::condition_variable changed_;
+  std::string arrived_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace zipper::cli
