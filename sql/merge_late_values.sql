@@ -79,4 +79,26 @@ INSERT INTO t VALUES (1, 1, d(1)), (2, 1, d(1));
 SELECT load($$SELECT k, 'bad' v FROM generate_series(1, 3) k$$, 5, $$'snapshot', max_rejected => 3$$);
 INSERT INTO t VALUES (1, 2, d(3)), (3, 2, d(3));
 SELECT load('SELECT 2 k, 0 v, true gone', 3, $$deleted_column => 'gone'$$), story();
+
+-- What a row left out is still known after a prune, an erase and changes of the columns, and within one transaction.
+CALL fresh('k int, v text, w int, x text');
+SELECT load($$SELECT k, 'a' v, 1 w, 'x' x FROM generate_series(1, 2) k$$, 1), load($$SELECT k, 'b' v FROM generate_series(1, 2) k$$, 2, 'partial => true');
+SELECT load($$SELECT k, 'c' v FROM generate_series(1, 2) k$$, 9, 'partial => true');
+SELECT removed FROM zipper_prune('t', d(3));
+SELECT removed FROM zipper_erase('t', '{"k": 2}');
+ALTER TABLE t DROP x, ALTER w TYPE text USING w || '!', ALTER k TYPE bigint USING k + 10;
+ALTER TABLE t RENAME w TO renamed;
+BEGIN;
+INSERT INTO t VALUES (11, 'b', 'early', d(4)), (12, 'b', 'new', d(4));
+SELECT story();
+SELECT load($$SELECT 11 k, 'd' v$$, 7, 'partial => true');
+INSERT INTO t VALUES (11, 'b', 'late', d(6)), (11, 'b', 'earlier', d(5));
+COMMIT;
+SELECT story();
+
+-- A late extract has a row and its deletion dated ahead, and only the deletion lies beyond the next extract.
+CALL fresh();
+SELECT load($$SELECT 1 k, 'b' v, d(3) dt$$, NULL, $$date_column => 'dt', missing_at => d(3)$$);
+SELECT load($$SELECT * FROM (VALUES (1, 'a', d(2), false), (1, 'a', d(5), true)) r (k, v, dt, gone)$$, NULL,
+            $$date_column => 'dt', deleted_column => 'gone', missing_at => d(1)$$), story();
 \i sql/include/loading_end.sql

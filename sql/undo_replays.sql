@@ -50,6 +50,18 @@ SELECT zipper_track('t', complete_until => '-infinity');
 INSERT INTO t VALUES (1, 9, 2, d(15)), (3, 9, 4, d(25));
 SELECT story();
 
+-- A load from before a partition was detached is undone for the keys that stayed, and for all once it is back.
+DROP TABLE t;
+CREATE TABLE t (k int, v text) PARTITION BY LIST (k);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
+SELECT zipper_track('t', 'k');
+SELECT play('full 1 1=a 2=a'), play('full 2 1=bad 2=a'), play('changes 3 1=c 2=bad');
+ALTER TABLE t DETACH PARTITION t2;
+SELECT undo(2);
+ALTER TABLE t ATTACH PARTITION t2 FOR VALUES IN (2);
+SELECT undo(3);
+
 -- The later loads that said the same are named, and not one that said something else.
 SELECT FROM setval('zipper_internal.loads_load_id_seq', 900000);
 CALL journaled('full 1 1=a 2=a; full 2 1=x 2=x; full 2 1=x 2=x; full 3 1=y 2=y; insert 2 2=x; rollback 2; rollback 2');

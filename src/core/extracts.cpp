@@ -287,6 +287,9 @@ class Rewriter {
     for (bool has_moved = true; std::exchange(has_moved, false);) {
       for (Listing& ahead : all) {
         const auto overtakes = [&](const Listing& later) {
+          // A row must not come after its own deletion, if that has been taken back.
+          if (order_of(later) == order_of(ahead))
+            return later.kind == Kind::kDeletion && later.date > ahead.date && later.at < ahead.at;
           return later.is_last && later.kind != Kind::kSilent && later.kind != Kind::kOpening &&
                  order_of(later) > order_of(ahead) &&
                  (later.at < ahead.at || (later.at == ahead.at && !same_value(later.value, ahead.value, facts_)));

@@ -1,6 +1,7 @@
 #include "core/undo.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <optional>
 #include <utility>
@@ -52,6 +53,10 @@ class Replayer final : KeyState, RankFacts, Filler {
     for (std::size_t index = 0; index < writes.size(); ++index) {
       const Recalled& own = recalled[writes.size() - 1 - index];
       if (!writes[index].counts) continue;
+      if (const std::size_t count = count_cancelling(writes, index); count > 0) {
+        index += count - 1;
+        continue;
+      }
       const Vector<ValueId> before = in_force_when_said();
       if (values_.is_audited()) signature_ = values_.signature(index, own.opened, own.closed);
       if (!play(writes[index], own)) return {Verdict::kDepends, index, {}};
@@ -351,6 +356,31 @@ class Replayer final : KeyState, RankFacts, Filler {
     stored_.ranks = steps_after_forgetting(stored_.ranks, first, last, *this);
     for (Version& version : stored_.versions)
       version.value = with_rank(version.value, rank_within(stored_.ranks, version.period));
+  }
+
+  // How many writes from `first` on only take versions out and put them back, as when a partition is detached and
+  // attached again. Those need not be played.
+  std::size_t count_cancelling(std::span<const KeyWrite> writes, std::size_t first) {
+    const auto is_given = [](const KeyWrite& write) { return write.counts && write.kind == KeyWrite::Kind::kAsGiven; };
+    if (!is_given(writes[first]) || (first > 0 && is_given(writes[first - 1]))) return 0;
+    if (std::ranges::any_of(writes[first].traces, &Trace::added)) return 0;
+    std::array<Vector<Version>, 2> removed_and_added;
+    std::size_t count = 0;
+    for (; first + count < writes.size() && (is_given(writes[first + count]) || !writes[first + count].counts);
+         ++count) {
+      for (const Trace& trace :
+           writes[first + count].counts ? writes[first + count].traces : std::span<const Trace>()) {
+        if (trace.kind != Trace::Kind::kVersion) return 0;
+        removed_and_added[trace.added ? 1 : 0].push_back(trace.version);
+      }
+    }
+    for (const Vector<Version>& versions : removed_and_added)
+      std::ranges::sort(versions, {}, [](const Version& each) { return each.period.start; });
+    const auto is_same = [&](const Version& left, const Version& right) {
+      return left.period == right.period && identical(left.value, right.value) &&
+             values_.take(left.value, Uncompared::kSequence, right.value) == left.value;
+    };
+    return std::ranges::equal(removed_and_added[0], removed_and_added[1], is_same) ? count : 0;
   }
 
   // An edit that no input asked for can be repeated only where it finds what it found.
