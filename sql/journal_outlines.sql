@@ -59,6 +59,22 @@ SELECT journal_text() ~ 'kept|next', feed_gives_table(), keys_agree();
 SELECT undo(2);
 RESET zipper.actor;
 
+-- Nor are the rows that get a value of their own in a new column.
+ALTER TABLE t ADD id serial;
+SELECT journal_text() ~ 'kept', feed_gives_table(), keys_agree();
+
+-- A key may have left with its partition.
+DROP TABLE t;
+CREATE TABLE t (k int, v text) PARTITION BY LIST (k);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
+SELECT zipper_track('t', 'k');
+SELECT play('full 1 1=a 2=x');
+SELECT play('insert 3 2=y');
+DROP TABLE t2;
+SELECT change, old ->> 'v', new ->> 'v' FROM zipper_feed('t', (SELECT seq FROM zipper_journal('t') LIMIT 1));
+SELECT keys_agree();
+
 -- A condition on the whole key is passed on, and no other.
 CALL fresh('k bigint, v text');
 SELECT play('full 1 1=a 2=x');

@@ -108,6 +108,7 @@ class KeyHistory final : public core::KeyState {
   KeyExtracts& listed();
 
  private:
+  bool is_sighted_at(Time time) override { return evidence_.is_sighted_at(key_, time); }
   core::Version stretch_at(Time time) override;
   core::Ranking* ranking() override;
   core::RankId rank_of(ValueId value) override;

@@ -89,7 +89,7 @@ class Timeline {
   // In a table of dates, all of a day's undated writes share one.
   bool needs_sighting(const Observation* observation) {
     if (observation == nullptr || observation->dated) return observation != nullptr;
-    return facts_.sights_undated() && facts_.evidence_after(observation->at + -1) != observation->at;
+    return facts_.sights_undated() && !facts_.is_sighted_at(observation->at);
   }
 
   void visit(Time time) {

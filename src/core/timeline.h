@@ -38,6 +38,8 @@ class KeyFacts {
   // Whether an undated observation that changes nothing needs a sighting. It does not where a snapshot stands for it,
   // or where no row can come late.
   virtual bool sights_undated() { return true; }
+  // Whether evidence of that time is there. A wrong "no" only stores it twice.
+  virtual bool is_sighted_at(Time time) { return evidence_after(time + -1) == time; }
 
  protected:
   ~KeyFacts() = default;

@@ -267,6 +267,24 @@ Time Evidence::first_after(Row key, Time after) {
   return first;
 }
 
+// Listing all of today's evidence would double the cost of a single-row write. Such a write leaves its sighting in a
+// batch of its own, so a statement's first row looks only there.
+bool Evidence::is_sighted_at(Row key, Time time) {
+  if (settled_ || outer_ != nullptr || std::exchange(has_asked_for_sighting_, true))
+    return first_after(key, time + -1) == time;
+  const BatchGroup group{table_.key.all(), table_.key.hashing(table_.oid)};
+  bool is_sighted = false;
+  BatchScan::of_bucket(table_.oid, RecordKind::kEvidence, group, slot_of(table_.key.hash(key)))
+      .last_from(ticks(time))
+      .last_to(ticks(time))
+      .for_each([&](const Batch& /*batch*/, RecordSet& records) {
+        const RecordReader reader(table_, records);
+        for (std::size_t record = 0; record < reader.size(); ++record)
+          is_sighted = is_sighted || (reader.time(record) == time && reader.has_key(record, key));
+      });
+  return is_sighted;
+}
+
 void Evidence::require_unpruned(Time time) {
   for (const Evidence* outer = outer_; outer != nullptr; outer = outer->outer_) {
     if (time >= outer->last_expected_snapshot_) continue;

@@ -31,6 +31,8 @@ class Evidence {
   // As in core::KeyState. It costs a timely write nothing.
   bool has_extract_from(Time time);
   ExtractTimes& extracts() { return extracts_; }
+  // As core::KeyFacts::is_sighted_at().
+  bool is_sighted_at(Row key, Time time);
   // For a write at `time`. Refuses (55000) to change what a pruned table held before, and warns if the table's
   // records were lost.
   void require_unpruned(Time time);
@@ -68,6 +70,7 @@ class Evidence {
   BatchWriter new_sightings_;
   UndatedSightings undated_{table_};
   bool has_sighted_ = false;
+  bool has_asked_for_sighting_ = false;
   Time last_expected_snapshot_ = kDawn;
 
   Time listed_after_ = kNever;

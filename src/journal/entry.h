@@ -42,7 +42,7 @@ struct Entry {
     // period. journal/key_past.h finds its values.
     kInsert = 'i',
     kUpdate = 'c',
-    kResize = 'p',  // an update of the period, so `before` is an outline too; its changes are the old audit columns
+    kResize = 'p',  // an update of the period, so `before` is an outline too; its changes are a few old values
     kDelete = 'd',
     // No edit, as it is never taken back. `before` is the outline of a version that was pruned.
     kPrune = 'y',

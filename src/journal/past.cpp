@@ -84,7 +84,9 @@ Vector<Row> Past::rows_of_key(Row first) {
   return rows;
 }
 
-void Past::wind_back(Row key, KeyPast& past, std::span<const Row> rows, VisitEdit visit) const {
+// The table is asked only for a version that must lie in it, as the key's partition may be gone.
+void Past::wind_back(Row key, KeyPast& past, std::span<const Row> rows, Callback<> add_stored, VisitEdit visit) const {
+  bool has_asked = false;
   for (const Row row : rows) {
     const Position position{DatumGetInt64(row.values[table_.width() + kLoad]),
                             -DatumGetInt64(row.values[table_.width() + kPlace])};
@@ -93,7 +95,10 @@ void Past::wind_back(Row key, KeyPast& past, std::span<const Row> rows, VisitEdi
       continue;
     }
     Entry edit = edit_in(row);
-    if (!past.take_back(edit)) refuse_untraced(table_, key);
+    while (!past.take_back(edit)) {
+      if (std::exchange(has_asked, true)) refuse_untraced(table_, key);
+      add_stored();
+    }
     visit(position, edit);
   }
 }
@@ -111,7 +116,8 @@ void Past::for_each_version(Callback<Row> visit, VisitEdit visit_edit) {
   store.close();
   rows_.for_each_key([&](Row key) {
     KeyPast past(table_);
-    wind_back(key, past, rows_of_key(key), visit_edit);
+    wind_back(
+        key, past, rows_of_key(key), [] {}, visit_edit);
     for (const KeyPast::Version& version : past.versions()) {
       if (version.is_lost) refuse_lost_value(table_);
       visit(version.row);
@@ -131,10 +137,11 @@ void Past::for_each_edit(VisitEdit visit) {
         from = std::min(from, Time{DatumGetInt64(row.values[table_.width() + kEnd])});
     }
     KeyPast past(table_);
-    if (table_.key.null_column(key) == nullptr) {
+    const auto add_stored = [&] {
+      table_.require_key(key);
       for (const StoredVersion& version : read_versions(store, key, from, snapshot_)) past.add(version.row);
-    }
-    wind_back(key, past, rows, visit);
+    };
+    wind_back(key, past, rows, add_stored, visit);
   });
   store.close();
   rows_.close();

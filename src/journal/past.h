@@ -34,7 +34,7 @@ class Past {
  private:
   void add(Position position, const Entry& edit);
   Entry edit_in(Row row) const;
-  void wind_back(Row key, KeyPast& past, std::span<const Row> rows, VisitEdit visit) const;
+  void wind_back(Row key, KeyPast& past, std::span<const Row> rows, Callback<> add_stored, VisitEdit visit) const;
   Vector<Row> rows_of_key(Row first);
 
   const Table& table_;

@@ -4,6 +4,7 @@
 #include "journal/first_load.h"
 #include "journal/past.h"
 #include "journal/pending.h"
+#include "pg/attempt.h"
 #include "store/reader.h"
 
 namespace zipper {
@@ -81,6 +82,15 @@ class CommitOrder {
   Vector<JournalLoad> own_;
 };
 
+bool has_partition_for(const Table& table, Row key) {
+  const auto route = [&] {
+    Store store(table, AccessShareLock);
+    store.route_current(key);
+    store.close();
+  };
+  return get_rel_relkind(table.oid) != RELKIND_PARTITIONED_TABLE || refusal_of(route) == nullptr;
+}
+
 Entry clone_edit(const Table& table, Entry edit) {
   for (Row* row : {&edit.before, &edit.after}) {
     if (*row) *row = table.clone(*row);
@@ -148,6 +158,7 @@ void list_known_of_key(const Table& table, const KnownPoint& point, Row key, Cal
     return place && (asked ? place->order > asked->order : place->committed_at > point.at);
   };
   if (table.key.null_column(key) != nullptr) return;
+  if (!has_partition_for(table, key)) return list_known(table, point, visit);
 
   struct Edit {
     int64 order;

@@ -17,7 +17,7 @@ struct KnownPoint {
 
 void list_journal(const Table& table, const ResultRows& result);
 void list_known(const Table& table, const KnownPoint& point, Callback<Row> visit);
-// Only that key's versions, at the cost of what the key has. A key with a NULL has none. Not for a shard.
+// At least that key's versions, at the cost of what the key has. A key with a NULL has none. Not for a shard.
 void list_known_of_key(const Table& table, const KnownPoint& point, Row key, Callback<Row> visit);
 
 }  // namespace zipper

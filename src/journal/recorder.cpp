@@ -9,26 +9,26 @@ namespace {
 
 using Kind = Entry::Kind;
 
-// Whether set_period() and the old audit columns make `before` of `after`.
-bool is_resized(const Table& table, Row before, Row after) {
+// Whether set_period() and the old values of the columns `apart` make `before` of `after`.
+bool is_resized(const Table& table, Row before, Row after, std::span<const Column> apart) {
   const Row resized = table.copy(after);
+  copy_values(apart, before, resized);
   table.set_period(resized, table.period(before));
   const bool same = std::ranges::all_of(table.columns, [&](const Column& column) {
     // The same pointer spares fetching a large value.
     const bool is_shared = !before.nulls[column.index] && !resized.nulls[column.index] &&
                            before.values[column.index] == resized.values[column.index];
-    return is_shared || column.kind == ColumnKind::kDropped || column.kind == ColumnKind::kAudit ||
-           column.identical(resized, before);
+    return is_shared || column.kind == ColumnKind::kDropped || column.identical(resized, before);
   });
   pfree(resized.values);
   return same;
 }
 
 // nullptr if they are the same in both rows.
-const Correction* audit_changes(const Table& table, Row before, Row after) {
-  if (identical_values(table.audit, before, after)) return nullptr;
+const Correction* changes_of(std::span<const Column> columns, Row before, Row after) {
+  if (identical_values(columns, before, after)) return nullptr;
   auto* changes = make<Correction>(Correction{{}, before});
-  for (const Column& column : table.audit) {
+  for (const Column& column : columns) {
     if (!column.identical(before, after)) changes->columns.push_back(column);
   }
   return changes;
@@ -175,15 +175,15 @@ void Recorder::ranked(Time at, Row before) {
   add({.kind = Kind::kRank, .at = at, .changes = before ? &rank : nullptr});
 }
 
-void Recorder::edited(Row before, Row after) {
+void Recorder::edited(Row before, Row after, std::span<const Column> apart) {
   if (load_ != nullptr && pending_->load.is("erase")) return;
   if (before && after) {
-    const bool resizes = is_resized(table_, before, after);
+    const bool resizes = is_resized(table_, before, after, apart);
     add({resizes ? Kind::kResize : Kind::kUpdate,
          {},
          before,
          after,
-         resizes ? audit_changes(table_, before, after) : nullptr});
+         resizes ? changes_of(apart, before, after) : nullptr});
     ++buffer_->edits.changed;
   } else {
     const Kind removal = load_ != nullptr && pending_->load.is("prune") ? Kind::kPrune : Kind::kDelete;

@@ -27,7 +27,9 @@ class Recorder {
   // each change to the ranks of a table with a sequence, with the rank that was there or no row,
   void ranked(Time at, Row before);
   // and each edit, in an order in which versions never overlap. An insert has no `before`, and a removal no `after`.
-  void edited(Row before, Row after);
+  void edited(Row before, Row after) { edited(before, after, table_.audit); }
+  // If the rows differ only in their periods and in the columns `apart`, it stores no more than those.
+  void edited(Row before, Row after, std::span<const Column> apart);
 
   // For a merge that has found the table empty and has it to itself: the steps that begin_plan() and end_plan()
   // enclose may be left to a pattern; see first_load.h.

@@ -77,18 +77,18 @@ void extend_journal(const Table& table) {
   // No load goes on past the change.
   end_named_writes(table);
   const Row constants = make_row(table.width());
-  Vector<int> varying;
+  Vector<Column> varying;
   for (const Column& column : added) {
     const std::optional<NullableDatum> constant = constant_of(table, column.index);
-    if (!constant) varying.push_back(column.index);
+    if (!constant) varying.push_back(column);
     constants.set(column.index, constant.value_or(kNull));
   }
   list_columns(table, constants);
   if (varying.empty()) return;
   journal_rows(table, table.oid, {"alter"}, [&](Row row, Recorder& journal) {
     const Row before = table.copy(row);
-    for (const int column : varying) before.set(column, kNull);
-    journal.edited(before, row);
+    for (const Column& column : varying) before.set(column.index, kNull);
+    journal.edited(before, row, varying);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "records/ledger.h"
 
 #include "pg/counter.h"
+#include "pg/internal_names.h"
 #include "records/store.h"
 
 namespace zipper {
@@ -11,7 +12,18 @@ constexpr const char* kIds = "loads_load_id_seq";
 // The bits of Field::kFlags.
 enum Flag : std::uint8_t { kDated = 1, kUndone = 2 };
 
-int64 advance_ids(int64 least, int64 step) { return advance_counter(internal_relation(kIds), least, step); }
+// Each single-row write asks four times.
+Oid ids() {
+  static Oid sequence = InvalidOid;
+  static uint64 found_in = 0;
+  if (const uint64 now = catalog_generation(); found_in != now) {
+    sequence = internal_relation(kIds);
+    found_in = now;
+  }
+  return sequence;
+}
+
+int64 advance_ids(int64 least, int64 step) { return advance_counter(ids(), least, step); }
 
 std::optional<std::pair<Time, Time>> read_times(const RecordSet& record, Field first, Field last) {
   if (!record.value(first, 0, INT8OID)) return std::nullopt;
@@ -43,9 +55,9 @@ Load read_load(int64 id, const RecordSet& record) {
 
 }  // namespace
 
-void lock_load_ids() { lock_counter(internal_relation(kIds)); }
+void lock_load_ids() { lock_counter(ids()); }
 
-void unlock_load_ids() { unlock_counter(internal_relation(kIds)); }
+void unlock_load_ids() { unlock_counter(ids()); }
 
 int64 draw_load_id() { return advance_ids(1, 1); }
 

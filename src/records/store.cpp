@@ -199,10 +199,7 @@ RecordSet& read_batch(const Batch& batch) {
 }
 
 BatchInserter::BatchInserter(Oid relation)
-    : home_(record_home(relation)),
-      heap_(table_open(home_.heap, RowExclusiveLock)),
-      by_order_(index_open(home_.by_order, RowExclusiveLock)),
-      by_key_(index_open(home_.by_key, RowExclusiveLock)) {}
+    : home_(record_home(relation)), heap_(table_open(home_.heap, RowExclusiveLock)) {}
 
 void BatchInserter::insert(const Batch& batch, Datum packed) {
   // A shard's table has one more column, which stays NULL.
@@ -221,15 +218,20 @@ void BatchInserter::insert(const Batch& batch, Datum packed) {
   row[kRecords] = packed;
   HeapTuple tuple = heap_form_tuple(RelationGetDescr(heap_), row.data(), nulls.data());
   simple_heap_insert(heap_, tuple);
-  if (is_filed_by_order(batch.kind)) insert_into_index(by_order_, kByOrderColumns, heap_, tuple, row.data());
-  if (is_filed_by_key(batch.kind)) insert_into_index(by_key_, kByKeyColumns, heap_, tuple, row.data());
+  const auto file = [&](Relation& index, Oid id, std::span<const StoreColumn> columns) {
+    if (index == nullptr) index = index_open(id, RowExclusiveLock);
+    insert_into_index(index, columns, heap_, tuple, row.data());
+  };
+  if (is_filed_by_order(batch.kind)) file(by_order_, home_.by_order, kByOrderColumns);
+  if (is_filed_by_key(batch.kind)) file(by_key_, home_.by_key, kByKeyColumns);
   heap_freetuple(tuple);
   if (batch.kind == RecordKind::kEvidence) ++written;
 }
 
 void BatchInserter::close() {
-  index_close(by_key_, NoLock);
-  index_close(by_order_, NoLock);
+  for (Relation index : {by_key_, by_order_}) {
+    if (index != nullptr) index_close(index, NoLock);
+  }
   table_close(heap_, NoLock);
 }
 

@@ -137,8 +137,8 @@ class BatchInserter {
  private:
   RecordHome home_;
   Relation heap_;
-  Relation by_order_;
-  Relation by_key_;
+  Relation by_order_ = nullptr;
+  Relation by_key_ = nullptr;
 };
 
 void insert_batch(Oid relation, const Batch& batch, const RecordSet& records);

@@ -137,6 +137,8 @@ void RecordWriter::flush(int64 first, int64 last) {
   if (size() == 0) return;
   in_scratch(context_, [&] {
     const Batch common{kind_, mask_, first, last, has_keys_ ? table_.key.hashing(table_.oid) : kNoHashing};
+    // A single-row write has nothing to sort or cut.
+    if (size() == 1) return insert_batch(table_.oid, describe(common, std::array{0U}), *records_);
     // A plain write replaces its key's rank, and must not touch a row that another key's writer needs.
     const std::size_t most_records = kind_ == RecordKind::kRank ? 1 : kBatchRecords;
     const std::size_t most_bytes = std::max(kBatchBytes, kBatchBytesPerSeries * records_->series().size());
