@@ -27,8 +27,11 @@ void renew_follow_triggers(Link pair) {
 
 void add_follow_condition(CreateTrigStmt& create) {
   if (create.whenClause != nullptr || !create.row || IsBinaryUpgrade) return;
-  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("queue_row")));
-  create.whenClause = reinterpret_cast<Node*>(makeFuncCall(name, NIL, COERCE_EXPLICIT_CALL, -1));
+  // The event trigger's own memory is gone before the command runs.
+  in_context(GetMemoryChunkContext(&create), [&] {
+    List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("queue_row")));
+    create.whenClause = reinterpret_cast<Node*>(makeFuncCall(name, NIL, COERCE_EXPLICIT_CALL, -1));
+  });
 }
 
 }  // namespace zipper
