@@ -10,17 +10,18 @@
 {% endmacro %}
 
 
-{# By name and in order, each with its type and the COLLATE clause that it needs. Empty for a missing relation. #}
+{# By name and in order, each with its type, its COLLATE clause and whether it has a default. Empty for a missing relation. #}
 {% macro columns_of(relation) %}
   {% set statement %}
     SELECT attname, format_type(atttypid, atttypmod),
-           CASE WHEN attcollation <> typcollation THEN ' COLLATE ' || attcollation::regcollation ELSE '' END
+           CASE WHEN attcollation <> typcollation THEN ' COLLATE ' || attcollation::regcollation ELSE '' END,
+           atthasdef OR attidentity <> ''
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
     WHERE attrelid = {{ zipper.regclass(relation) }} AND attnum > 0 AND NOT attisdropped ORDER BY attnum
   {% endset %}
   {% set columns = {} %}
-  {% for name, type, collation in zipper.query(statement) %}
-    {% do columns.update({name: {'type': type, 'collation': collation}}) %}
+  {% for name, type, collation, has_default in zipper.query(statement) %}
+    {% do columns.update({name: {'type': type, 'collation': collation, 'has_default': has_default}}) %}
   {% endfor %}
   {{ return(columns) }}
 {% endmacro %}

@@ -31,7 +31,11 @@
   {% endif %}
   {% do zipper.run('DROP VIEW ' ~ source.name) %}
 
-  {% if not table.exists %}{% do create_indexes(target_relation) %}{% endif %}
+  {% if not table.exists %}
+    {% do create_indexes(target_relation) %}
+  {% elif not plan.is_dry_run %}
+    {% do zipper.add_missing_indexes(target_relation) %}
+  {% endif %}
   {% do apply_grants(target_relation, config.get('grants'), should_revoke(table.exists, full_refresh_mode=False)) %}
   {% do persist_docs(target_relation, model) %}
   {{ run_hooks(post_hooks, inside_transaction=True) }}
@@ -48,14 +52,28 @@
   {% if config.get('sql_header') %}{% do zipper.run(config.get('sql_header')) %}{% endif %}
   {% if config.get('contract').enforced %}{% do get_assert_columns_equivalent(query) %}{% endif %}
   {% do zipper.run('CREATE TEMPORARY VIEW ' ~ name ~ ' AS (\n' ~ query ~ '\n)') %}
-  {{ return({'name': name, 'columns': zipper.columns_of(name)}) }}
+  {% set columns = zipper.columns_of(name) %}
+  {% set key, computed_keys = zipper.key_columns(columns) %}
+  {% set selected = [] %}
+  {% for column, expression in dict(computed_keys, **zipper.computed_date(columns)).items() %}
+    {% do selected.append(expression ~ ' AS ' ~ column) %}
+  {% endfor %}
+  {% if selected %}
+    {% do zipper.run('CREATE OR REPLACE TEMPORARY VIEW ' ~ name ~ ' AS SELECT *, ' ~ selected | join(', ')
+                     ~ ' FROM (\n' ~ query ~ '\n) query') %}
+  {% endif %}
+  {{ return({'name': name, 'columns': zipper.columns_of(name) if selected else columns, 'key': key, 'computed_keys': computed_keys}) }}
 {% endmacro %}
 
 
 {% macro merge(relation, source, plan, extension) %}
   {% set call = zipper.function_call(extension, 'zipper_merge', [relation, source.name], plan.merge) %}
   {% do write('SELECT * FROM ' ~ call) %}
+  {% set earlier_day = zipper.earlier_loaded_day(relation, plan, extension) %}
   {% set load_id, rows, inserted, updated, deleted, unchanged = zipper.query('SELECT * FROM ' ~ call)[0] %}
+  {% if earlier_day and inserted + updated + deleted > 0 %}
+    {% do zipper.refuse_earlier_day(relation, earlier_day, inserted + updated + deleted) %}
+  {% endif %}
   {% set message = '%d inserted, %d updated, %d deleted, %d unchanged' % (inserted, updated, deleted, unchanged) %}
   {% if plan.is_dry_run %}
     {% set message = 'dry run: ' ~ message %}

@@ -1,5 +1,18 @@
 {# From the model's config to the arguments of zipper_track and zipper_merge. Changes nothing. #}
 
+{% macro track_arguments() %}
+  {{ return(['start_column', 'end_column', 'current_column', 'grain', 'bounds', 'open_end', 'ignore', 'overwrite', 'time_zone',
+             'max_deleted', 'audit', 'journal', 'sequence', 'horizon', 'protect', 'retain']) }}
+{% endmacro %}
+
+
+{% macro merge_arguments() %}
+  {{ return(['at', 'mode', 'date_column', 'deleted_column', 'sequence_column', 'scope', 'partial', 'ignore_nulls',
+             'extra_columns', 'dry_run', 'force', 'missing_at', 'deleted_values', 'unchanged_marker', 'missing_columns',
+             'duplicates', 'max_rejected', 'extracted_at']) }}
+{% endmacro %}
+
+
 {# Returns:
      track, merge   the named arguments
      stored         the query's columns that the table keeps
@@ -7,16 +20,15 @@
      is_snapshot    whether a table of dbt's snapshots is being adopted
      is_dry_run #}
 {% macro plan(source, table) %}
-  {% set track = zipper.given(['start_column', 'end_column', 'current_column', 'grain', 'bounds', 'open_end', 'ignore',
-                               'overwrite', 'time_zone', 'max_deleted', 'audit', 'journal', 'sequence', 'horizon',
-                               'protect']) %}
-  {% set merge = zipper.given(['at', 'mode', 'date_column', 'deleted_column', 'sequence_column', 'scope', 'partial',
-                               'ignore_nulls', 'extra_columns', 'dry_run', 'force', 'missing_at', 'deleted_values',
-                               'unchanged_marker', 'missing_columns', 'duplicates', 'max_rejected']) %}
-  {% set key = config.get('unique_key') or config.get('key') %}
-  {% if not key %}{% do zipper.refuse('the config needs unique_key.') %}{% endif %}
-  {% do track.update({'key': key}) %}
+  {% do zipper.refuse_misspelt_config() %}
+  {% do zipper.refuse_foreign_config() %}
+  {% set track, merge = zipper.given(zipper.track_arguments()), zipper.given(zipper.merge_arguments()) %}
+  {% do track.update({'key': source.key}) %}
   {% do track.setdefault('protect', true) %}
+  {% if config.get('on_schema_change') == 'fail' %}
+    {% do merge.setdefault('extra_columns', 'refuse') %}
+    {% do merge.setdefault('missing_columns', 'refuse') %}
+  {% endif %}
   {% if not zipper.is_on(merge, 'partial') %}{% do merge.setdefault('missing_columns', 'null') %}{% endif %}
   {% if 'deleted_values' in merge %}{% do merge.update({'deleted_values': zipper.as_list(merge.deleted_values)}) %}{% endif %}
 
@@ -28,6 +40,12 @@
   {% set plan = {'track': track, 'merge': merge, 'obsolete': [], 'is_snapshot': false,
                  'is_dry_run': zipper.is_on(merge, 'dry_run')} %}
   {% set kept = zipper.take_snapshot_config(plan, source, table) %}
+  {# These others say that the rows' dates are the times of snapshots, or the starts of periods. #}
+  {% if 'date_column' in merge and not ['at', 'missing_at', 'end_column'] | select('in', merge) | list
+        and merge.get('mode', '') | lower != 'snapshot' %}
+    {% do merge.setdefault('extracted_at', 'now') %}
+  {% endif %}
+  {% if merge.get('missing_columns', '') | lower == 'null' %}{% do zipper.compare_removed_columns(track, source, table) %}{% endif %}
   {% if not table.is_tracked %}{% do zipper.plan_adoption(plan, source, table) %}{% endif %}
 
   {% for name in ['key', 'ignore', 'overwrite', 'sequence'] if name in track %}
@@ -41,7 +59,21 @@
     {% do steering.append(zipper.column_named(merge[name], known)) %}
   {% endfor %}
   {% do plan.update({'stored': source.columns | reject('in', steering | reject('in', kept) | list) | list}) %}
+  {% do zipper.refuse_period_conflicts(plan, table) %}
   {{ return(plan) }}
+{% endmacro %}
+
+
+{# A column that opens no version would be set to NULL in place once the query lacks it. Compared, it keeps its past. #}
+{% macro compare_removed_columns(track, source, table) %}
+  {% set removed = [] %}
+  {% for name, column in table.columns.items() if name not in source.columns and not column.has_default %}
+    {% do removed.append(name) %}
+  {% endfor %}
+  {% for setting in ['ignore', 'overwrite'] %}
+    {% set names = zipper.columns_named(track.get(setting, table.settings.get(setting, [])), table.columns) %}
+    {% if names | select('in', removed) | list %}{% do track.update({setting: names | reject('in', removed) | list}) %}{% endif %}
+  {% endfor %}
 {% endmacro %}
 
 
@@ -49,6 +81,10 @@
 {% macro plan_adoption(plan, source, table) %}
   {% set track, merge = plan.track, plan.merge %}
   {% do track.update(zipper.given(['since', 'repair', 'complete_until'])) %}
+  {# zipper_track would take the query's own column of that name for the flag. #}
+  {% if 'is_current' in source.columns and merge.get('extra_columns', '') | lower != 'skip' %}
+    {% do track.setdefault('current_column', '') %}
+  {% endif %}
   {# Else the rows of an ordinary table would start today, and hide a first load for an earlier day. #}
   {% if 'at' in merge %}{% do track.setdefault('since', merge.at) %}{% endif %}
   {% if 'date_column' in merge and 'since' not in track and table.exists

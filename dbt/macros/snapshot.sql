@@ -12,7 +12,7 @@
   {% endif %}
   {% set kept = [] %}
   {% if config.get('updated_at') %}
-    {% do merge.setdefault('date_column', config.get('updated_at')) %}
+    {% do merge.setdefault('date_column', 'dbt_dated_at' if 'dbt_dated_at' in source.columns else config.get('updated_at')) %}
     {% do kept.append(zipper.column_named(config.get('updated_at'), source.columns)) %}
   {% endif %}
 
@@ -20,7 +20,7 @@
   {% if hard_deletes not in ['ignore', 'invalidate', 'new_record'] %}
     {% do zipper.refuse("hard_deletes must be 'ignore', 'invalidate' or 'new_record'.") %}
   {% elif hard_deletes != 'ignore' and 'date_column' in merge %}
-    {% do merge.setdefault('missing_at', 'now') %}
+    {% do merge.setdefault('missing_at', merge.pop('extracted_at', 'now')) %}
   {% elif hard_deletes != 'ignore' %}
     {% do merge.setdefault('mode', 'snapshot') %}
   {% endif %}
@@ -28,6 +28,36 @@
   {% if config.get('check_cols') %}{% do track.setdefault('ignore', zipper.unchecked_columns(plan, source, kept)) %}{% endif %}
   {% do zipper.take_snapshot_columns(plan, source, table, strategy) %}
   {{ return(kept) }}
+{% endmacro %}
+
+
+{# Returns the key, and the SQL of each of its columns that the query lacks. In a snapshot's config, and only there,
+   unique_key may hold expressions. Each becomes a column. #}
+{% macro key_columns(columns) %}
+  {% set given = config.get('unique_key') or config.get('key') %}
+  {% if not given %}{% do zipper.refuse('the config needs unique_key.') %}{% endif %}
+  {% set key, computed = [], {} %}
+  {% for part in zipper.as_list(given) %}
+    {% if config.get('strategy') and part not in columns and not modules.re.fullmatch('(\\s*(\\w+|("[^"]*")+)\\s*(,|$))+', part) %}
+      {% do key.append('dbt_unique_key' ~ ('_' ~ loop.index if loop.length > 1 else '')) %}
+      {% do computed.update({key[-1]: '(' ~ part ~ ')'}) %}
+    {% else %}
+      {% do key.append(part) %}
+    {% endif %}
+  {% endfor %}
+  {{ return((key if computed else given, computed)) }}
+{% endmacro %}
+
+
+{# A snapshot takes any updated_at, and zipper none that is more than a day ahead. Such a row is dated by its run. #}
+{% macro computed_date(columns) %}
+  {% set name = zipper.column_named(config.get('updated_at') or '', columns) %}
+  {% set type = columns.get(name, {}).get('type', '') %}
+  {% if not type.startswith(('date', 'timestamp')) or zipper.given(['date_column', 'at', 'horizon', 'missing_at', 'extracted_at']) %}
+    {{ return({}) }}
+  {% endif %}
+  {% set date = zipper.identifier(name) %}
+  {{ return({'dbt_dated_at': 'CASE WHEN ' ~ date ~ " > now() + '1 day' THEN now()::" ~ modules.re.sub('\\(\\d\\)', '', type) ~ ' ELSE ' ~ date ~ ' END'}) }}
 {% endmacro %}
 
 
@@ -59,11 +89,17 @@
   {% if plan.merge.get('deleted_column') == names.dbt_is_deleted and names.dbt_is_deleted not in source.columns %}
     {% do plan.merge.pop('deleted_column') %}
   {% endif %}
+  {% if config.get('dbt_valid_to_current') and 'open_end' not in track %}
+    {% do track.update({'open_end': zipper.date_within(config.get('dbt_valid_to_current'))}) %}
+  {% endif %}
+  {% for name, argument in [('dbt_valid_from', 'start_column'), ('dbt_valid_to', 'end_column')] if renamed.get(name) %}
+    {% do track.setdefault(argument, names[name]) %}
+  {% endfor %}
   {% if table.is_tracked %}{{ return(none) }}{% endif %}
 
   {% set has_period = names.dbt_valid_from in own and names.dbt_valid_to in own %}
   {% if 'dbt_scd_id' in own or names.dbt_scd_id in own %}
-    {% if not has_period and 'start_column' not in track %}
+    {% if not has_period and not config.get('start_column') %}
       {% do zipper.refuse(this ~ ' is a snapshot whose period columns have other names. Give snapshot_meta_column_names.') %}
     {% endif %}
   {% elif not has_period and not strategy %}
@@ -71,11 +107,8 @@
   {% endif %}
   {% do track.setdefault('start_column', names.dbt_valid_from) %}
   {% do track.setdefault('end_column', names.dbt_valid_to) %}
-  {% if config.get('dbt_valid_to_current') and 'open_end' not in track %}
-    {% do track.update({'open_end': zipper.date_within(config.get('dbt_valid_to_current'))}) %}
-  {% endif %}
   {% if zipper.column_named(track.start_column, own) not in own %}
-    {% do track.setdefault('grain', 'timestamp') %}
+    {% do track.setdefault('grain', zipper.type_of_updated_at(source)) %}
     {% do track.setdefault('open_end', 'null') %}
   {% endif %}
   {# dbt ends a version where the next starts, even if its times are dates. #}
@@ -83,6 +116,13 @@
   {% if names.dbt_is_deleted in own %}{% do track.update({'deleted_column': names.dbt_is_deleted}) %}{% endif %}
   {% do plan.obsolete.extend([names.dbt_scd_id, names.dbt_updated_at, names.dbt_is_deleted] | select('in', own)) %}
   {% do plan.update({'is_snapshot': track.end_column in own}) %}
+{% endmacro %}
+
+
+{# dbt gives its period columns that type. #}
+{% macro type_of_updated_at(source) %}
+  {% set type = source.columns.get(zipper.column_named(config.get('updated_at') or '', source.columns), {}).get('type', '') %}
+  {{ return('date' if type == 'date' else 'timestamptz' if type.endswith(' with time zone') else 'timestamp') }}
 {% endmacro %}
 
 

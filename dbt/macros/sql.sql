@@ -1,4 +1,5 @@
-{# Spelling and running SQL. A value of the config reaches a statement only through literal() or identifier(). #}
+{# Spelling and running SQL. A value of the config reaches a statement only through literal() or identifier(), except
+   for an expression in a snapshot's unique_key. #}
 
 {# Reads the same whatever standard_conforming_strings is. A list becomes an array. #}
 {% macro literal(value) %}

@@ -31,6 +31,9 @@
     {# Not left to the merge, as the settings may already name a new column. #}
     {% do zipper.run('ALTER TABLE ' ~ relation ~ ' ADD ' ~ definitions | join(', ADD ')) %}
   {% endif %}
+  {% for name, expression in source.computed_keys.items() if table.exists and not table.is_tracked %}
+    {% do zipper.run('UPDATE ' ~ relation ~ ' SET ' ~ name ~ ' = ' ~ expression) %}
+  {% endfor %}
   {% do zipper.warn_of_types(relation, table, source) %}
 
   {% if plan.is_snapshot %}{% do zipper.unify_open_ends(relation, plan.track) %}{% endif %}
@@ -51,8 +54,8 @@
       {% set is_same = zipper.identifiers(stored) == value %}
     {% elif name in ['audit', 'journal', 'protect'] %}
       {% set is_same = (text == 'true') == zipper.is_on(arguments, name) %}
-    {% elif name in ['max_deleted', 'horizon'] and stored %}
-      {% set type = 'interval' if name == 'horizon' else 'float8' %}
+    {% elif name in ['max_deleted', 'horizon', 'retain'] and stored %}
+      {% set type = 'float8' if name == 'max_deleted' else 'interval' %}
       {% set is_same = zipper.query('SELECT ' ~ zipper.literal(text) ~ '::' ~ type ~ ' = ' ~ zipper.literal(value))[0][0] %}
     {% else %}
       {% set is_same = text == value | string or (name == 'open_end' and text.startswith(value ~ ' 00:00:00')) %}
@@ -83,6 +86,21 @@
   {% endfor %}
   {% for name in columns %}
     {% do zipper.run('ALTER TABLE ' ~ relation ~ ' DROP ' ~ zipper.identifier(name)) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# dbt gives an index another name each time. So each is made on an empty copy of the table, to learn its definition. #}
+{% macro add_missing_indexes(relation) %}
+  {% for index in config.get('indexes') or [] %}
+    {% set copy = make_temp_relation(relation) %}
+    {% do zipper.run('CREATE TEMPORARY TABLE ' ~ copy ~ ' (LIKE ' ~ relation ~ '); ' ~ get_create_index_sql(copy, index)) %}
+    {% set statement %}
+      SELECT FROM pg_index WHERE indrelid IN ({{ zipper.regclass(relation) }}, {{ zipper.regclass(copy) }})
+      GROUP BY indisunique, substring(pg_get_indexdef(indexrelid) FROM ' USING .*') HAVING count(DISTINCT indrelid) = 2
+    {% endset %}
+    {% if not zipper.query(statement) %}{% do zipper.run(get_create_index_sql(relation, index)) %}{% endif %}
+    {% do zipper.run('DROP TABLE ' ~ copy) %}
   {% endfor %}
 {% endmacro %}
 

@@ -10,6 +10,7 @@ declare -A configs=(
   [check_ignore]=$check
   [check_invalidate]="$check, hard_deletes='invalidate'"
   [check_new_record]="$check, hard_deletes='new_record'"
+  [computed]="unique_key=\"shop || '-' || id\", strategy='timestamp', updated_at='updated_at', hard_deletes='invalidate'"
   [dated_ignore]=$dated
   [dated_invalidate]="$dated, invalidate_hard_deletes=true"
   [dated_new_record]="$dated, hard_deletes='new_record'"
@@ -74,7 +75,7 @@ done
 gives "those answers differ from night to night" $'1free 2free 3free 4free 5free\n1paid 4free 5free\n1gold 2back 5free 6free\n2back 5free 6' \
   "SELECT string_agg(concat(id, plan), ' ' ORDER BY id) FROM check_new_record v, nights WHERE zipper_asof(v, at) GROUP BY at ORDER BY at"
 gives "a column outside check_cols opens no version" '1|1' 'SELECT count(*), max(visits) FROM check_invalidate WHERE id = 5'
-gives "each is sound and protected, and keeps its open end" $'9999-12-31 00:00:00|t|0|3\nnull|t|0|8' \
+gives "each is sound and protected, and keeps its open end" $'9999-12-31 00:00:00|t|0|3\nnull|t|0|9' \
   'SELECT open_end, bool_and(protect), count(problem), count(*) FROM zipper_tables LEFT JOIN zipper_check(relation) ON true GROUP BY 1 ORDER BY 1'
 gives "an adopted table, a new one and the view have the same columns" 'id plan visits shop updated_at dbt_valid_from dbt_valid_to' \
   "SELECT DISTINCT string_agg(attname, ' ' ORDER BY attnum) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped

@@ -34,7 +34,7 @@ DROP TABLE IF EXISTS results;
 CREATE TABLE results AS
 SELECT split_part(unique_id, '.', 3) AS name, status, message, adapter_response
 FROM jsonb_to_recordset(:'json'::jsonb -> 'results') r(unique_id text, status text, message text, adapter_response jsonb);
-SELECT string_agg(name, ' ' ORDER BY name) FROM results WHERE status <> 'success';
+SELECT string_agg(name, ' ' ORDER BY name) FROM results WHERE status NOT IN ('success', 'pass');
 SQL
   )
   [[ $failures == "$1" ]] || die "dbt ${*:2} should fail for \"$1\", not for \"$failures\": $(<dbt.out)"
