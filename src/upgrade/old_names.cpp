@@ -6,9 +6,10 @@ namespace zipper {
 namespace {
 
 // How many arguments a release gave the functions that have since gained more.
-constexpr std::array kOldArguments{std::pair{"zipper_track", 14}, std::pair{"zipper_follow", 5},
-                                   std::pair{"zipper_merge", 13}, std::pair{"zipper_retract", 3},
-                                   std::pair{"zipper_erase", 3}};
+constexpr std::array kOldArguments{
+    std::pair{"zipper_track", 14},  std::pair{"zipper_follow", 5}, std::pair{"zipper_merge", 13},
+    std::pair{"zipper_retract", 3}, std::pair{"zipper_erase", 3},  std::pair{"zipper_track", 21},
+    std::pair{"zipper_merge", 20},  std::pair{"zipper_follow", 8}, std::pair{"zipper_restore", 4}};
 
 bool is_internal(const List* name) {
   return list_length(name) == 2 && strcmp(strVal(linitial(name)), kInternalSchema) == 0;

@@ -56,7 +56,7 @@ pg_dump --format=custom --load-via-partition-root --file="$SERVER_TMP/via_root"
 createdb bare
 pg_restore --exit-on-error --section=pre-data --dbname=bare "$SERVER_TMP/direct"
 for dump in "$SERVER_TMP"/{direct,via_root}; do
-  for first in ' TRIGGER ' '~zipper_version|zipper_follow ' 'zipper_settings|zipper_follow_begin' 'zipper_internal'; do
+  for first in ' TRIGGER ' '~zipper_version|zipper_follow ' 'zipper_settings|zipper_follow_truncate' 'zipper_internal'; do
     expect_whole "$dump" "$first" ' TABLE DATA ' 1
   done
   # Each partition is finished before the next gets its rows.
