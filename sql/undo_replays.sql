@@ -19,6 +19,14 @@ SELECT undo(2);
 SELECT undo(4);
 RESET zipper.actor;
 
+-- An extract's row signs the version that it starts, and not one that starts at its date.
+CALL fresh(arguments => 'audit => true');
+SELECT set_config('zipper.actor', actor, false),
+       load(format('SELECT 1 k, %L v, d(1) dt', actor), NULL, format($$date_column => 'dt', extracted_at => d(%s)$$, day))
+FROM (VALUES ('ann', 2), ('bob', 4), ('cy', 6)) loads (actor, day);
+RESET zipper.actor;
+SELECT undo(2);
+
 -- A correction meets the triggers again where it finds other values.
 CALL fresh('k int, amount int, price int, total int');
 CREATE TABLE calls (k int);

@@ -349,7 +349,9 @@ class Rewriter {
       const Time at = std::min(listed.start, listed.at);
       Change change = listed.value == kAbsent ? Change::kStillAbsent : Change::kUnchanged;
       if (listed.start != kNever || added_.rows.size() <= 1) change = change_at(at, previous, stretches);
-      if (listed.new_row >= 0 || is_change(change)) result_.outcomes.push_back({listed.date, change});
+      // A change is signed where it takes effect, and not where another version may start at its date.
+      if (listed.new_row >= 0 || is_change(change))
+        result_.outcomes.push_back({is_change(change) ? at : listed.date, change});
       if (listed.new_row < 0) continue;
       assert(listed.new_row == std::ssize(result_.in_force_from));
       const Stretch held = stretch_in(stretches, at, facts_);

@@ -106,8 +106,11 @@ void KeyMerge::note_kept(const KeyHistory& history) {
 
 void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   // An undated snapshot cannot speak for a key, which has its own time. It deletes the keys that it lacks instead.
-  const std::span<const Time> snapshots =
+  std::span<const Time> snapshots =
       options_.is_dated() ? coverage_.snapshots_of(history.key()) : std::span<const Time>();
+  // A snapshot of one key is stored as a dated change, and so the rules of extracts must take it for one at once.
+  if (!snapshots.empty() && coverage_.is_scoped_by_whole_key() && bulk_.evidence.has_extract_from(snapshots.front()))
+    snapshots = {};
   const bool is_listed = !given.empty();
   KeyInput lacked{kNever, {}, Kind::kDeletion};
   if (!is_listed && !options_.is_dated()) {

@@ -10,14 +10,16 @@ using Kind = ModelLoad::Kind;
 constexpr int kKeys = 3;
 constexpr unsigned kScenarios = 120;
 
-// A load's SQL names its table "@". A `v` of 'x' fails a constraint, and one of 'xx' its cast.
+// A load's SQL names its table "@". The source is never vacuumed, which would change the order of duplicates.
+// A `v` of 'x' fails a constraint, and one of 'xx' its cast.
 constexpr const char* kHelpers = R"(
     SELECT set_config('TimeZone', 'Etc/GMT' || to_char(extract(hour FROM now() AT TIME ZONE 'UTC') - 12, 'FMS99'), false);
     SET synchronous_commit = off; SET client_min_messages = error; SET jit = off;
     CREATE FUNCTION day(n int) RETURNS date LANGUAGE sql STABLE RETURN current_date + n - 7;
     CREATE TABLE t (k int, v varchar(1) CHECK (v <> 'x'), w text DEFAULT 'd', seen text DEFAULT 'e', name text, n int, id serial);
     CREATE TABLE twin (LIKE t INCLUDING ALL);
-    CREATE TABLE s (k int, v text, w text, seen text, name text, n int, gone boolean, dt date, until date);
+    CREATE TABLE s (k int, v text, w text, seen text, name text, n int, gone boolean, dt date, until date)
+      WITH (autovacuum_enabled = false);
     CREATE VIEW whole AS TABLE s;
     CREATE VIEW no_w AS SELECT k, v, seen, name, n, gone, dt, until FROM s;
     CREATE VIEW no_seen AS SELECT k, v, w, n, gone, dt, until FROM s;
