@@ -46,10 +46,11 @@ fi
 #
 # Some differences are meant. An update changes nobody's rights: a history of 0.1.0 does not take on its source's row
 # security, and a view of current rows that 0.1.0 made is granted only for reading. A view of a log keeps its comparison.
-# A restore keeps the replica identities of
-# its dump, and assumes scheduled versions in a partitioned table of 0.1.0 whose rows come after its settings.
+# An older history keeps its on_alter, and has no index by time and no times of its columns. A restore keeps the replica
+# identities of its dump, and assumes scheduled versions in a partitioned table of 0.1.0 whose rows come after its settings.
 describe() {
   pg_dump --schema-only --no-comments "$1" | grep -v -e '^[\]' -e '^--' -e '^$' -e ' zipper_internal.* TO loader' |
+    sed -E "/^CREATE INDEX [a-z_]*_history_time /d; /_history FOR/s/, '(in_place|column_time|retired|journal_chosen)=[^']*'//g" |
     sed "s/zipper_internal.same_values/record_image_eq/; s/, 'follows_security=true'//; /_current\"\\? TO PUBLIC/s/,INSERT,DELETE,UPDATE//; ${2:-}"
 }
 fill fresh
