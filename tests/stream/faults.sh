@@ -84,9 +84,9 @@ as_admin -c 'ALTER SYSTEM SET max_slot_wal_keep_size = 0' -c 'SELECT FROM pg_rel
   -c 'CREATE TABLE filler ()' -c 'SELECT FROM pg_switch_wal()' -c CHECKPOINT \
   -c 'ALTER SYSTEM RESET max_slot_wal_keep_size' -c 'SELECT FROM pg_reload_conf()'
 mended_after 'a slot whose log was removed' 'slot is lost'
-pg_dump -d "$SOURCE" -t t -f "$SERVER_TMP/shop.sql"
+"$(server_bindir source)/pg_dump" -d "$SOURCE" -t t -f "$SERVER_TMP/shop.sql"
 server_psql source -c 'DROP DATABASE shop' -c 'CREATE DATABASE shop OWNER app'
-quietly on_source -f "$SERVER_TMP/shop.sql"
+quietly "$(server_bindir source)/psql" -X -d "$SOURCE" -v ON_ERROR_STOP=1 -f "$SERVER_TMP/shop.sql"
 mended_after 'a source that was restored' 'another database'
 expect 'each of these is a gap' '6 closed, 0 open' gaps t
 
