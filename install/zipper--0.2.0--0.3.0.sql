@@ -237,6 +237,9 @@ CREATE OR REPLACE FUNCTION zipper_internal.follow_end() RETURNS trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 
 -- Other new objects.
+CREATE FUNCTION zipper_internal.order_events(target regclass, staged anyelement, marker text) RETURNS SETOF anyelement
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_order_events';
+GRANT EXECUTE ON FUNCTION zipper_internal.order_events TO PUBLIC;
 CREATE FUNCTION zipper_restore_all(at timestamptz, relations regclass[] DEFAULT NULL, dry_run boolean DEFAULT false,
     force boolean DEFAULT false) RETURNS TABLE (relation regclass, inserted bigint, updated bigint, deleted bigint)
   LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME';

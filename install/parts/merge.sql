@@ -12,3 +12,8 @@ COMMENT ON FUNCTION zipper_merge IS 'load changes or snapshots, of any dates, in
 CREATE FUNCTION zipper_rejects(relation regclass) RETURNS TABLE (load_id bigint, reason text, data jsonb)
   LANGUAGE c STABLE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_rejects IS 'the bad rows that merges into a tracked table have set aside';
+
+-- For the command's loads of change events. `staged` is a row of their staging table.
+CREATE FUNCTION zipper_internal.order_events(target regclass, staged anyelement, marker text) RETURNS SETOF anyelement
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_order_events';
+GRANT EXECUTE ON FUNCTION zipper_internal.order_events TO PUBLIC;

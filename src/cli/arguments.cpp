@@ -47,6 +47,20 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, std::string& val
       ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
 }
 
+// It may be repeated, for all columns or for one.
+void add_column_choice(CLI::App& app, const std::string& name, Names& values, const Names& choices,
+                       const std::string& help) {
+  const auto check = [=](std::string& text) {
+    const std::size_t start = text.rfind('=') + 1;
+    text = text.substr(0, start) + lower_case(text.substr(start));
+    return std::ranges::count(choices, text.substr(start)) > 0 ? "" : "choose one of " + join(choices);
+  };
+  app.add_option(name, values, help)
+      ->type_name("[COLUMN=]" + join(choices, "|"))
+      ->allow_extra_args(false)
+      ->transform(CLI::Validator(check, ""));
+}
+
 // CLI11 would take -1 for a huge count, and 010 for 8.
 void add_count(CLI::App& app, const std::string& name, std::int64_t limit,
                const std::function<void(std::int64_t)>& store, const std::string& help) {
@@ -209,8 +223,9 @@ void add_load(CLI::App& app, Options& options) {
       app, "--max-rejected", kMaxCount, [&merge](std::int64_t count) { merge.max_rejected = count; },
       "Set this many bad rows aside, for zipper rejects");
   add_file_values(app, options);
-  add_choice(app, "--time-unit", options.input.time_unit, {"ms", "us", "ns"},
-             "Of the times in change events without a schema");
+  add_column_choice(app, "--time-unit", options.input.time_units, {"s", "ms", "us", "ns"},
+                    "Of times that are numbers, in --date-column or in change events without a schema");
+  add_column_choice(app, "--bytes", options.input.bytes, {"base64", "hex"}, "How Debezium's events spell bytes");
 }
 
 void add_import(CLI::App& app, Options& options) {

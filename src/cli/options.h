@@ -34,7 +34,9 @@ struct InputOptions {
   bool keep_spaces = false;
   std::vector<std::string> nulls;
   std::string decimal_mark;
-  std::string time_unit;
+  // Each is CHOICE or COLUMN=CHOICE.
+  std::vector<std::string> time_units;
+  std::vector<std::string> bytes;
 };
 
 struct MergeOptions {

@@ -37,7 +37,7 @@ void gather_sources(const Table& table, std::span<const Oid> stages, Oid parent)
   gather_loads(table, sources, OidIsValid(parent) ? make<Table>(staged_as(table, parent)) : nullptr);
   for (const Table& source : sources) {
     const auto copy = [&](const Batch& batch, RecordSet& records) { insert_batch(table.oid, batch, records); };
-    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kListing})
+    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kEvent, RecordKind::kListing})
       BatchScan::in_order(source.oid, kind).for_each(copy);
     scan_marks(source.oid, kListedMark).for_each(copy);
   }

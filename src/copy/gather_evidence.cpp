@@ -98,7 +98,7 @@ class EvidenceGatherer {
       table_.require_key(key);
       visit(key);
     });
-    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kListing, RecordKind::kStep}) {
+    for (const RecordKind kind : {RecordKind::kRank, RecordKind::kEvent, RecordKind::kListing, RecordKind::kStep}) {
       BatchScan::in_order(stage, kind).for_each([&](const Batch& /*batch*/, RecordSet& records) {
         const RecordReader reader(table_, records);
         for (std::size_t record = 0; record < reader.size(); ++record) {

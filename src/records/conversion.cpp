@@ -240,7 +240,8 @@ void convert_records(const Table& table, std::span<const Conversion> conversions
   const bool changes_times = converter.changes(ColumnKind::kPeriod);
   const bool changes_all = changes_times || converter.changes(ColumnKind::kKey);
   for (const RecordKind kind : kKindsWithValues) {
-    const bool is_of_ranks = kind == RecordKind::kRank && converter.changes(ColumnKind::kSequence);
+    const bool is_of_ranks =
+        (kind == RecordKind::kRank || kind == RecordKind::kEvent) && converter.changes(ColumnKind::kSequence);
     if (changes_all || is_of_ranks || kind == RecordKind::kListing || kind == RecordKind::kStep ||
         kind == RecordKind::kColumns)
       convert(kind);

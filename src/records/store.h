@@ -21,14 +21,17 @@ enum class RecordKind : char {
   kLoad = 'L',      // its id, twice
   kOld = 'O',       // a record of an older release that awaits its conversion; see upgrade/records.h
   kCommit = 'C',    // its id, and its seq
+  kEvent = 'v',     // its range of times
   kGap = 'G',       // its two instants
 };
 
-inline constexpr std::array kKindsWithValues{RecordKind::kEvidence, RecordKind::kRank, RecordKind::kListing,
-                                             RecordKind::kReject,   RecordKind::kStep, RecordKind::kColumns};
+inline constexpr std::array kKindsWithValues{RecordKind::kEvent,   RecordKind::kEvidence, RecordKind::kRank,
+                                             RecordKind::kListing, RecordKind::kReject,   RecordKind::kStep,
+                                             RecordKind::kColumns};
 
 inline bool is_ordered_by_time(RecordKind kind) {
-  return kind == RecordKind::kEvidence || kind == RecordKind::kRank || kind == RecordKind::kListing;
+  return kind == RecordKind::kEvent || kind == RecordKind::kEvidence || kind == RecordKind::kRank ||
+         kind == RecordKind::kListing;
 }
 
 // A key's hash gives its slot. A batch of one slot is filed under that, so a key's own batches are found directly. Any

@@ -12,7 +12,8 @@ namespace zipper {
 namespace {
 
 // The others hold no column but the key's.
-constexpr std::array kKindsWithNames{RecordKind::kRank, RecordKind::kListing, RecordKind::kStep, RecordKind::kColumns};
+constexpr std::array kKindsWithNames{RecordKind::kRank, RecordKind::kEvent, RecordKind::kListing, RecordKind::kStep,
+                                     RecordKind::kColumns};
 
 // The publisher's records arrive changed when its table is, and must not be changed again.
 bool are_subscribed(Oid relation) {

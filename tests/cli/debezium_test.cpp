@@ -90,7 +90,7 @@ TEST_F(Debezium, TheSchemaGivesTheEncodingsAndTheTypes) {
             "k integer, d date, ms timestamp without time zone, us timestamp without time zone, ns timestamp without "
             "time zone, "
             "c time without time zone, i interval, z timestamp with time zone, n numeric, w numeric, b bytea, f bit "
-            "varying, j jsonb, a date[]\n");
+            "varying, j jsonb, a date[], log_position numeric\n");
   EXPECT_EQ(versions("d, ms, us, ns, c, i, z AT TIME ZONE 'UTC', n, w, b, f, j, a"),
             "2020-06-21|1969-12-31 23:59:59.999|2018-06-20 15:13:16.945104|2018-06-20 "
             "15:13:16.945104|15:13:16.945104|-25:00:00|"
@@ -110,7 +110,7 @@ TEST_F(Debezium, WithoutASchemaTheTablesTypesGiveTheEncodings) {
             "2020-06-21|1970-01-01 00:00:00|~|~|12.50|1234|~|~\n");
 }
 
-TEST_F(Debezium, AnEncodingInDoubtIsRefusedOrNoted) {
+TEST_F(Debezium, AnEncodingInDoubtIsRefused) {
   track("k int, s timestamp, n numeric(9, 2), w numeric");
   const std::string rest = R"(, "n": null, "w": null)";
   expect_events_refused({event("c", R"("k": 1, "w": "MDk=")")}, {"line 1", "\"w\"", "numeric(10, 2)"});
@@ -118,8 +118,8 @@ TEST_F(Debezium, AnEncodingInDoubtIsRefusedOrNoted) {
                         {"line 2", "schema"});
   const std::string early = event("c", R"("k": 1, "s": 86400000000)" + rest);
   const std::string late = event("c", R"("k": 2, "s": 1529507596945104)");
-  expect_events_refused({early, late}, {"line 2", "--time-unit"});
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "\"s\" was read as milliseconds", feed({early}, "--dry-run"));
+  expect_events_refused({early, late}, {"line 1", "--time-unit"});
+  expect_events_refused({event("c", R"("k": 1, "s": 1529507596945)"), late}, {"line 2", "--time-unit"});
   feed({early, late}, "--time-unit us");
   EXPECT_EQ(versions("s::date"), "1970-01-02\n2018-06-20\n");
 }
@@ -127,7 +127,6 @@ TEST_F(Debezium, AnEncodingInDoubtIsRefusedOrNoted) {
 TEST_F(Debezium, WhatIsNoChangeOfTheTableIsRefused) {
   track("k int");
   const std::string first = event("c", R"("k": 1)", R"("table": "a", "lsn": 1)");
-  expect_events_refused({first, R"({"op": "t", "source": {}})"}, {"line 2", "truncated"});
   expect_events_refused({first, R"({"k": 2})"}, {"line 2", "--format jsonl"});
   expect_events_refused({first, R"({"op": "d", "before": null})"}, {"line 2", "\"before\""});
   expect_events_refused({first, R"({"op": "c", "after": {"k": 2}})"}, {"line 2", "source.ts_ms"});
@@ -185,7 +184,7 @@ TEST_F(Debezium, ASequenceThatCannotRankIsRefused) {
   write_events({event("c", R"("k": 1, "v": "a")")});
   ok("zipper init t events --key k --sequence lsn " + kFormat);
   EXPECT_EQ(column_types(), "k text, v text, lsn numeric\n");
-  expect_events_refused({event("c", R"("k": 1, "v": "a")", R"("offset": 1)")}, {"no position"});
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "no position", feed({event("c", R"("k": 1, "v": "a")", R"("offset": 1)")}));
   expect_events_refused({event("c", R"("k": 1, "lsn": 1)")}, {"a column of its own"});
   sql("DROP TABLE t");
   track("k int, lsn text", ", sequence => 'lsn'");

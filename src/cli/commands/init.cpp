@@ -7,7 +7,7 @@
 #include "cli/commands/steering.h"
 #include "cli/errors.h"
 #include "cli/formats/dataset_reader.h"
-#include "cli/formats/debezium.h"
+#include "cli/formats/events.h"
 #include "cli/formats/formats.h"
 #include "cli/formats/narrowest_type.h"
 #include "cli/input_limits.h"
@@ -150,8 +150,12 @@ NewTable create_table(const Session& session, const std::vector<Dataset>& datase
   if (key.empty() || contains(key, "")) throw UsageError("--key needs the names of columns");
   const Survey survey =
       survey_all(datasets, options, key, options.types || has_period || !arguments["sequence"].empty());
+  const bool of_events = holds_events(datasets.front().parts.front().path, options.input);
+  if (of_events && arguments["sequence"].empty()) {
+    for (arguments["sequence"] = "log_position"; contains(survey.columns, arguments["sequence"]);)
+      arguments["sequence"] += '_';
+  }
   const Names sequence = respelled(split_names(arguments["sequence"]), survey.columns);
-  const bool of_events = format_of(datasets.front().parts.front().path, options.input) == Format::kDebezium;
 
   NewTable table{quote_table_name(session.database, options.table), survey.columns, {}, respelled(key, survey.columns)};
   Names& columns = table.columns;
@@ -164,7 +168,9 @@ NewTable create_table(const Session& session, const std::vector<Dataset>& datase
     if (contains(survey.columns, name)) continue;
     throw Refusal(file_label(datasets.front().path) + ": the file has no column " + shown(name), sqlstate::kNoColumn);
   }
-  for (const char* name : {kEventTime, kEventDeletes, kEventPosition}) std::erase(columns, name);
+  for (const char* name :
+       {core::kEventTimeColumn, core::kEventDeletesColumn, core::kEventKindColumn, core::kEventPositionColumn})
+    std::erase(columns, name);
   std::ranges::copy_if(sequence, std::back_inserter(columns),
                        [&](const auto& name) { return !contains(survey.columns, name); });
   if (has_period) take_period(survey, columns, arguments);

@@ -3,10 +3,11 @@
 
 #include "cli/commands/advice.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/event_load.h"
 #include "cli/commands/load_plan.h"
 #include "cli/commands/steering.h"
 #include "cli/errors.h"
-#include "cli/formats/debezium.h"
+#include "cli/formats/events.h"
 #include "cli/names.h"
 #include "cli/output/json_line.h"
 #include "cli/spelling.h"
@@ -31,15 +32,18 @@ Expected expected_columns(const Table& table, const Options& options) {
     expected.required.push_back(name);
     if (!contains(expected.positional, name)) expected.positional.push_back(name);
   }
+  if (options.merge.date_column == core::kEventTimeColumn) expected.required.emplace_back(core::kEventKindColumn);
   return expected;
 }
 
 // Change events steer their own load.
 Options options_for(const Load& load, const Table& table, Options options) {
   if (!load.has_events) return options;
-  options.merge.date_column = kEventTime;
-  options.merge.deleted_column = kEventDeletes;
-  if (table.sequence.empty()) options.merge.sequence_column = kEventPosition;
+  options.merge.date_column = core::kEventTimeColumn;
+  options.merge.deleted_column = core::kEventDeletesColumn;
+  if (table.sequence.empty()) options.merge.sequence_column = core::kEventPositionColumn;
+  options.merge.duplicates = "last";
+  options.date = load.date;
   return options;
 }
 
@@ -54,7 +58,7 @@ NamedArguments merge_arguments(const Session& session, const Table& table, const
   const Options& options = session.options;
   const MergeOptions& merge = options.merge;
   return {{"target", table.name},
-          {"at", load.date},
+          {"at", load.has_events ? "" : load.date},
           {"mode", merge.snapshot ? "snapshot" : "changes"},
           {"partial", true_if(merge.partial)},
           {"ignore_nulls", true_if(merge.ignore_nulls)},
@@ -79,11 +83,14 @@ class Loader {
         session_{options_, session.database, session.extension},
         expected_(expected_columns(table_, options_)),
         staging_(load.dataset, expected_),
-        steering_(staging_, table_, options_.merge) {}
+        steering_(staging_, table_, options_.merge) {
+    if (load.has_events) staging_.find(core::kEventKindColumn)->type = "integer";
+  }
 
   // A dry run without rows finds a wrong column, date or grant before a long file is sent.
   void rehearse() {
     staging_.create_for_rehearsal(session_.database);
+    if (load_.has_events) drop_event_kinds(session_.database, staging_);
     NamedArguments changed = {
         {"mode", "changes"}, {"scope", ""}, {"missing_at", ""}, {"dry_run", "true"}, {"force", "true"}};
     if (options_.merge.extra_columns == "add") changed["extra_columns"] = "skip";
@@ -97,9 +104,11 @@ class Loader {
     // One stream must give one history, from wherever it is loaded.
     if (load_.has_events) database.query("SELECT set_config('TimeZone', $1, true)", {table_.time_zone});
     staging_.copy(database, progress);
-    steering_.finish(database);
     progress.merging();
-    counts_ = merge({{"unchanged_marker", staging_.unchanged_marker()}});
+    NamedArguments arguments{{"unchanged_marker", staging_.unchanged_marker()}};
+    if (load_.has_events && !order_events(session_, table_, staging_, load_.date)) arguments["force"] = "true";
+    steering_.finish(database);
+    counts_ = merge(std::move(arguments));
     if (options_.merge.max_rejected > 0 && counts_[kLoadId]) {
       rejected_ = database.value("SELECT count(*) FROM " + session_.extension.qualified("zipper_rejects") +
                                      "($1::regclass) WHERE load_id = $2",
@@ -107,12 +116,17 @@ class Loader {
     }
     // After the merge, which names the row of a date that it cannot read.
     claim_snapshots(session_, table_, loads, load_, steering_.arguments());
-    database.commit();
+    // Ordering events leaves records, also in a dry run.
+    load_.has_events&& options_.dry_run ? database.rollback() : database.commit();
   }
 
   void report() const {
     const std::string label = file_label(load_.dataset.path);
     Names notes = staging_.reader().notes();
+    if (load_.has_events && table_.sequence.empty()) {
+      notes.emplace_back(
+          "the table has no sequence, so an event that comes again in a later load can replace a newer one");
+    }
     std::ranges::copy(steering_.notes(), std::back_inserter(notes));
     if (options_.output.json) {
       JsonLine line;

@@ -43,8 +43,8 @@ std::vector<Dataset> in_order_of_names(std::vector<Dataset> datasets) {
 }
 
 bool has_events(const Dataset& dataset, const Options& options) {
-  const auto events = std::ranges::count_if(
-      dataset.parts, [&](const Part& part) { return format_of(part.path, options.input) == Format::kDebezium; });
+  const auto events =
+      std::ranges::count_if(dataset.parts, [&](const Part& part) { return holds_events(part.path, options.input); });
   if (events == 0) return false;
   if (events != std::ssize(dataset.parts))
     throw Refusal(file_label(dataset.path) + ": only some of its parts hold events");

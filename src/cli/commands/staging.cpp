@@ -58,9 +58,15 @@ std::size_t Staging::add_fields() {
     Column column = expected_.column(name);
     if (column.name.empty() && options_.merge.extra_columns == "skip" && !contains(required, name)) continue;
     column.name = name;
-    fields_.push_back({std::move(column), columns_seen_, "text", contains(expected_.key, name), nullptr});
+    fields_.push_back({std::move(column), columns_seen_, "text", contains(expected_.key, name)});
   }
   return first;
+}
+
+Staging::Field& Staging::repeat(const Field& field, const std::string& name) {
+  Field copy{{}, field.index};
+  copy.column.name = name;
+  return fields_.emplace_back(std::move(copy));
 }
 
 Staging::Field* Staging::find(const std::string& column) {
@@ -138,6 +144,7 @@ void Staging::append_value(const Field& field, Value& value, std::string& out) {
     value.form = kUnchanged;
   }
   if ((value.form == kUntyped || value.form == kString) && value.text == marker_) value.form = kUnchanged;
+  if (value.has_text() && field.convert) field.convert(value, line);
   if (value.has_text()) style_.respell(value, field.column, line);
 
   if (value.has_text()) {
@@ -149,7 +156,7 @@ void Staging::append_value(const Field& field, Value& value, std::string& out) {
   } else if (value.form == kUnchanged && !field.required) {
     marker_used_ = true;
     append_escaped(out, marker_, '\t');
-  } else if (field.required && options_.merge.max_rejected == 0) {
+  } else if (field.required && options_.merge.max_rejected == 0 && !reader_.may_lack_key()) {
     throw Refusal(line,
                   "column " + shown(name) + " is empty, but every row needs it\nHINT:  To set such rows aside, " +
                       "pass --max-rejected. For a last line of totals, pass --skip-footer.",

@@ -24,7 +24,8 @@ class Staging {
     std::size_t index = 0;
     std::string type = "text";
     bool required = false;
-    std::function<void(const Value&, std::size_t line)> observe;
+    std::function<void(const Value&, std::size_t line)> observe{};
+    std::function<void(Value&, std::size_t line)> convert{};
   };
 
   Staging(const Dataset& dataset, const Expected& expected);
@@ -35,6 +36,9 @@ class Staging {
   // Null if the dataset has no such column, as far as it has been read. Valid until it is copied.
   Field* find(const std::string& column);
 
+  // Stages a field's values once more, under another name. It makes `field` invalid.
+  Field& repeat(const Field& field, const std::string& name);
+
   // Makes the table, empty, as it will be if the rows name every column that the target has.
   void create_for_rehearsal(Database& database);
 
@@ -42,6 +46,7 @@ class Staging {
   void copy(Database& database, Progress& progress);
 
   [[nodiscard]] const DatasetReader& reader() const { return reader_; }
+  [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] ValueStyle& style() { return style_; }
 
   // What stands in the table for "keep the stored value". Empty if nothing does.

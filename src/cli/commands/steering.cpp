@@ -4,6 +4,7 @@
 
 #include "cli/errors.h"
 #include "cli/formats/narrowest_type.h"
+#include "cli/formats/time_units.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
@@ -30,16 +31,11 @@ Names steering_columns(const MergeOptions& merge, const Names& columns) {
 Steering::Steering(Staging& staging, const Table& table, const MergeOptions& merge)
     : staging_(staging), table_(table), merge_(merge) {
   if (!merge.date_column.empty()) {
-    Staging::Field& date = field(merge.date_column, "--date-column");
-    date.column.kind = ColumnKind::kTime;
+    Staging::Field& date = time_field(merge.date_column, "--date-column");
     date.required = true;
     date_ = date.column.name;
   }
-  if (!merge.end_column.empty()) {
-    Staging::Field& end = field(merge.end_column, "--end-column");
-    end.column.kind = ColumnKind::kTime;
-    end_ = end.column.name;
-  }
+  if (!merge.end_column.empty()) end_ = time_field(merge.end_column, "--end-column").column.name;
   if (!merge.deleted_column.empty()) watch_deletions(field(merge.deleted_column, "--deleted-column"));
   for (const std::string& name : sequence_columns(merge, staging.reader().names())) {
     watch_sequence(field(name, "--sequence-column"), sequence_.emplace_back());
@@ -57,6 +53,37 @@ Staging::Field& Steering::field(const std::string& name, const std::string& flag
     field->type = type;
   }
   return *field;
+}
+
+// With a unit, its numbers count from 1970. The table may keep them as they are.
+Staging::Field& Steering::time_field(const std::string& name, const std::string& flag) {
+  Staging::Field* time = &field(name, flag);
+  const std::string column = time->column.name;
+  const std::optional<TimeUnit> unit = unit_named(choice_for(staging_.options().input.time_units, column));
+  if (unit && !time->type.starts_with("timestamp") && time->type != "date") {
+    if (table_.find(column) != nullptr && !time->column.is(ColumnKind::kTime))
+      time = &staging_.repeat(*time, column_name("zipper:time:" + column));
+    time->type = "text";
+  }
+  time->column.kind = ColumnKind::kTime;
+  time->convert = [unit, column](Value& value, std::size_t line) {
+    const std::string_view whole = std::string_view(value.text).substr(0, value.text.find('.'));
+    const std::optional<std::int64_t> count = is_plain_number(value.text) ? to_integer(whole) : std::nullopt;
+    if (count && unit) {
+      // A fraction of a second is kept.
+      const bool has_fraction = unit == TimeUnit::kSecond && whole.size() < value.text.size() && *count >= 0;
+      value = {Value::Form::kExact, has_fraction
+                                        ? spell_timestamp(*count, *unit) + value.text.substr(whole.size()) + "+00"
+                                        : spell_timestamp(*count, *unit, true)};
+    } else if (count && whole.size() > std::string_view("20200621").size() &&
+               whole.size() != std::string_view("20200621120000").size()) {
+      throw Refusal(line,
+                    "column " + shown(column) + " holds " + shown(value.text) +
+                        ", which is no date\nHINT:  If it counts from 1970, pass --time-unit s, ms, us or ns.",
+                    sqlstate::kBadDate);
+    }
+  };
+  return *time;
 }
 
 void Steering::watch_deletions(Staging::Field& field) {

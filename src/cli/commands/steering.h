@@ -33,6 +33,7 @@ class Steering {
   };
 
   Staging::Field& field(const std::string& name, const std::string& flag);
+  Staging::Field& time_field(const std::string& name, const std::string& flag);
   void watch_deletions(Staging::Field& field);
   void watch_sequence(Staging::Field& field, Typed& typed);
   void retype(Database& database, Typed& column, const std::string& problem) const;

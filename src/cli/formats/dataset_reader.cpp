@@ -65,6 +65,7 @@ bool DatasetReader::advance() {
   }
   line_ = part_->line();
   bare_deletion_ = part_->is_bare_deletion();
+  may_lack_key_ = part_->may_lack_key();
   return true;
 }
 

@@ -6,7 +6,7 @@
 #include "cli/errors.h"
 #include "cli/formats/debezium_source.h"
 #include "cli/formats/debezium_values.h"
-#include "cli/formats/json_lines.h"
+#include "cli/formats/events.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
@@ -22,151 +22,126 @@ const Json& field_schema(const Json& schema, std::string_view name, std::size_t 
   return found == fields.end() ? none : *found;
 }
 
-class Debezium : public JsonLines {
- public:
-  Debezium(const std::string& path, const Expected& expected) : JsonLines(path, expected) {
-    time_ = own_column(kEventTime, "timestamptz");
-    deletes_ = own_column(kEventDeletes, "boolean");
-    for (const std::string& name : expected.sequence) positions_.push_back(column_named(name));
-    if (positions_.empty()) positions_.push_back(own_column(kEventPosition, "numeric"));
-    own_columns_ = columns_.size();
-  }
+// What Debezium puts in a NOT NULL column whose old value the log does not have.
+bool is_stand_in(const Json& json, const Json& schema) {
+  if (json.is_nested()) return json.items.empty();
+  static const Names zeros{"",
+                           "0",
+                           "0.0",
+                           "false",
+                           "AA==",
+                           "1970-01-01T00:00:00Z",
+                           "1970-01-01T00:00:00.000000Z",
+                           "00000000-0000-0000-0000-000000000000"};
+  return json.is_null() || contains(zeros, std::string(json.text)) ||
+         (schema.has("default") && schema["default"].text == json.text);
+}
 
-  bool next() override {
-    if (pending_.empty()) return JsonLines::next();
-    row_ = std::exchange(pending_, {});
-    bare_deletion_ = false;
-    return true;
-  }
+class Debezium final : public JsonEvents {
+ public:
+  using JsonEvents::JsonEvents;
 
   [[nodiscard]] Names notes() const override {
-    Names notes;
-    if (expected_.sequence.empty()) {
-      notes.emplace_back(
-          "the table has no sequence, so an event that comes again in a later load can replace a newer one");
-    }
-    for (const FieldDecoder& decoder : decoders_) {
-      if (!decoder.note().empty()) notes.push_back(decoder.note());
-    }
-    return notes;
+    if (!lacks_position_) return {};
+    return {"the events have no position in a log that zipper knows, so their clocks and lines order them"};
   }
 
  private:
-  bool read_row(const Json& object) override;
-  bool read_image(const Json& image, const Json& schema, bool key_only);
-  void read_source(const Json& source, bool is_read);
-  void check_table(const Json& source);
-  void close_former_key(const Json& before, const Json& schema);
+  void read_event(const Json& object) override;
+  void begin_event(const Json& event, unsigned kind);
+  void read_image(const Json& image, const Json& schema,
+                  const std::function<bool(const Json&, const Json&, std::size_t)>& wanted);
+  void read_old_key(const Json& before, const Json& schema, bool is_update);
 
-  std::size_t own_column(const std::string& name, const std::string& type) {
-    const std::size_t column = column_named(name);
-    columns_[column].type = type;
-    return column;
-  }
-
-  std::size_t time_;
-  std::size_t deletes_;
-  std::vector<std::size_t> positions_;
-  std::size_t own_columns_;
+  Connector connector_ = Connector::kUnknown;
+  bool lacks_position_ = false;
   std::vector<FieldDecoder> decoders_;  // One for each column.
-  std::string table_;
-  std::vector<Value> pending_;  // The second row of an event that has two.
 };
 
-bool Debezium::read_row(const Json& object) {
-  const bool wrapped = object.has("payload");
-  const Json& event = wrapped ? object["payload"] : object;
+void Debezium::read_event(const Json& object) {
+  const Json& event = object.has("payload") ? object["payload"] : object;
   const std::string_view op = event["op"].text;
   // A tombstone only lets Kafka forget the deletion before it, and a message belongs to no table.
-  if (event.is_null() || op == "m") return false;
-  if (op == "t") {
-    throw Refusal(
-        "the source table was truncated\nHINT:  Load the events before and after this one apart, and between "
-        "them an empty snapshot with --force.",
-        sqlstate::kNotSupported);
+  if (event.is_null() || op == "m") return;
+  if (op != "r" && op != "c" && op != "u" && op != "d" && op != "t") {
+    throw Refusal(R"(this is not a change event: it has no "op" of r, c, u, d or t)"
+                  "\nHINT:  For Maxwell's or Canal's, name that format. For events that were flattened into rows, pass "
+                  "--format jsonl.");
   }
-  if (op != "r" && op != "c" && op != "u" && op != "d") {
-    throw Refusal(R"(this is not a change event: it has no "op" of r, c, u or d)"
-                  "\nHINT:  For events that were flattened into rows, pass --format jsonl.");
-  }
-  bare_deletion_ = op == "d";
-  const char* side = bare_deletion_ ? "before" : "after";
-  if (event[side].type != Json::Type::kObject) throw Refusal("the event has no row in " + shown(side));
+  const char* side = op == "d" ? "before" : "after";
+  if (op != "t" && event[side].type != Json::Type::kObject) throw Refusal("the event has no row in " + shown(side));
+  connector_ = connector_of(event["source"]);
+  unsigned kind = op == "r" || op == "c" ? snapshot_kind(event["source"]) : 0;
+  if (op == "r") kind |= core::kEventIsRead;
+  if (op == "c" && kind == 0) kind = core::kEventCreates;
+  if (op == "t") kind = core::kEventTruncates;
+  // In PostgreSQL's log, only a change of the primary key gives a deletion and a creation one position.
+  if (op == "d") kind = core::kEventDeletes | (connector_ == Connector::kPostgres ? core::kEventComesFirst : 0U);
+  begin_event(event, kind);
 
-  check_table(event["source"]);
-  read_source(event["source"], op == "r");
-  row_[deletes_] = {Value::Form::kBoolean, bare_deletion_ ? "true" : "false"};
-  read_image(event[side], field_schema(object["schema"], side), bare_deletion_);
-  if (op == "u" && event["before"].type == Json::Type::kObject) {
-    close_former_key(event["before"], field_schema(object["schema"], "before"));
-  }
-  return true;
+  const Json& before = field_schema(object["schema"], "before");
+  if (op == "d") read_old_key(event["before"], before, false);
+  if (op == "d" || op == "t") return end();
+  read_image(event["after"], field_schema(object["schema"], "after"), [](auto&&... /*any*/) { return true; });
+  if (op != "u" || event["before"].type != Json::Type::kObject) return end();
+  // Debezium itself sends a deletion when the source's primary key changes, but the table's key may be another.
+  end_update([&] { read_old_key(event["before"], before, true); });
 }
 
-// Says whether the image has the whole key. In `before`, other columns may hold stand-ins.
-bool Debezium::read_image(const Json& image, const Json& schema, bool key_only) {
-  const std::vector<std::size_t>& columns = columns_of(image);
-  while (decoders_.size() < columns_.size()) {
-    decoders_.emplace_back(columns_[decoders_.size()].name, *targets_[decoders_.size()], expected_.options);
+void Debezium::begin_event(const Json& event, unsigned kind) {
+  const Json& source = event["source"];
+  check_table({source["db"].text, source["schema"].text, source["table"].text});
+  std::optional<std::string> time = event_time(source);
+  if (!time && source.is_null() && !expected_.options.date.empty()) time = expected_.options.date;
+  if (!time) time = event_time(event);
+  // Where there is no table yet, only the columns matter.
+  if (!time && !expected_.columns.empty()) {
+    throw Refusal("the event has no time in source.ts_ms or ts_ms\nHINT:  For events without a source, pass --date.");
   }
-  std::size_t key_values = 0;
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    const std::size_t column = columns[index];
-    FileColumn& file_column = columns_[column];
-    if (column < own_columns_) {
-      throw Refusal("the rows have a column " + shown(file_column.name) + ", but the table's sequence is for the " +
-                    "events' positions\nHINT:  Give the sequence a column of its own.");
+  std::optional<std::string> position = event_position(source);
+  const bool is_read = (kind & core::kEventIsRead) != 0;
+  // Several sequence columns name their own fields.
+  if (!position && !is_read && positions_.size() > 1) position = "0";
+  lacks_position_ = lacks_position_ || (!position && !is_read);
+  begin(time.value_or(""), position, kind);
+  for (const std::size_t column : positions_.size() > 1 ? positions_ : std::vector<std::size_t>()) {
+    const Column& target = *targets_[column];
+    row_[column] = target.is(ColumnKind::kTime) ? Value{Value::Form::kExact, time.value_or("")}
+                                                : sequence_value(source, is_read, columns_[column].name, target);
+  }
+}
+
+void Debezium::read_image(const Json& image, const Json& schema,
+                          const std::function<bool(const Json&, const Json&, std::size_t)>& wanted) {
+  read_members(image, [&](const Json& json, std::size_t member, std::size_t column) {
+    while (decoders_.size() < columns_.size()) {
+      decoders_.emplace_back(columns_[decoders_.size()].name, *targets_[decoders_.size()], expected_.options);
     }
-    const Json& field = field_schema(schema, image.items[index].name, index);
-    if (file_column.type.empty()) file_column.type = sql_type(field);
-    const bool is_key = contains(expected_.key, file_column.name);
-    if (key_only && !is_key) continue;
-    decoders_[column].decode(image.items[index], field, row_[column]);
-    if (is_key && row_[column].has_text()) ++key_values;
-  }
-  return key_values == expected_.key.size();
+    const Json& field = field_schema(schema, json.name, member);
+    if (columns_[column].type.empty()) columns_[column].type = sql_type(field);
+    if (wanted(json, field, column)) decoders_[column].decode(json, field, connector_, row_[column]);
+  });
 }
 
-// Debezium itself sends a deletion when the source's primary key changes, but the table's key may be another.
-void Debezium::close_former_key(const Json& before, const Json& schema) {
-  if (expected_.columns.empty()) return;
-  std::vector<Value> after = std::exchange(row_, std::vector<Value>(row_.size()));
-  const bool has_key = read_image(before, schema, true);
-  after.resize(row_.size());
-  const auto same = [](const Value& old, const Value& now) { return !old.has_text() || old.text == now.text; };
-  if (!has_key || std::ranges::equal(row_, after, same)) {
-    row_ = std::move(after);
-    return;
+// PostgreSQL may log only the old row's replica identity. If the key looks like a stand-in, the row keeps the values
+// that do not, by which the load finds its key.
+void Debezium::read_old_key(const Json& before, const Json& schema, bool is_update) {
+  std::size_t real_keys = 0;
+  bool has_other_values = false;
+  read_image(before, schema, [&](const Json& json, const Json& field, std::size_t column) {
+    const bool is_real = !is_stand_in(json, field);
+    if (is_real && is_key(column)) ++real_keys;
+    has_other_values = has_other_values || (is_real && !is_key(column));
+    return is_key(column) && !(is_update && json.is_null());
+  });
+  if (real_keys == expected_.key.size() || !has_other_values || connector_ != Connector::kPostgres) return;
+  add_kind(kEventMayStandIn);
+  read_image(before, schema, [&](const Json& json, const Json& field, std::size_t column) {
+    return !is_key(column) && !is_stand_in(json, field);
+  });
+  for (Value& value : row_) {
+    if (value.form == Value::Form::kUnchanged) value = {};
   }
-  std::copy_n(after.begin(), own_columns_, row_.begin());
-  row_[deletes_].text = "true";
-  bare_deletion_ = true;
-  pending_ = std::move(after);
-}
-
-void Debezium::read_source(const Json& source, bool is_read) {
-  row_[time_] = {Value::Form::kExact, event_time(source)};
-  if (expected_.sequence.empty()) {
-    row_[positions_.front()] = {Value::Form::kExact, event_position(source, is_read).value_or("0")};
-    return;
-  }
-  for (const std::size_t column : positions_) {
-    row_[column] = sequence_value(source, is_read, columns_[column].name, *targets_[column], positions_.size() == 1);
-  }
-}
-
-// Another table's deletions would close this one's keys.
-void Debezium::check_table(const Json& source) {
-  Names parts;
-  for (const char* level : {"db", "schema", "table"}) {
-    if (!source[level].text.empty()) parts.emplace_back(source[level].text);
-  }
-  const std::string table = join(parts, ".");
-  if (table_.empty()) table_ = table;
-  if (table.empty() || table == table_ || expected_.options.force) return;
-  throw Refusal("the event is of table " + shown(table) + ", but those before it are of " + shown(table_) +
-                    "\nHINT:  If they are partitions or shards of one table, pass --force.",
-                sqlstate::kGuard);
 }
 
 }  // namespace

@@ -1,56 +1,31 @@
 #include "cli/formats/debezium_source.h"
 
-#include <array>
-#include <charconv>
-#include <cstdint>
-
 #include "cli/errors.h"
-#include "cli/formats/json_lines.h"
+#include "cli/formats/events.h"
 #include "cli/spelling.h"
 
 namespace zipper::cli {
 namespace {
 
-// Numbers of fixed widths, set side by side to make one.
-class Position {
- public:
-  void add(std::string_view digits, std::size_t bytes, int base = 10) {
-    std::uint64_t number = 0;
-    const char* end = digits.data() + digits.size();
-    const std::from_chars_result result = std::from_chars(digits.data(), end, number, base);
-    const bool fits = result.ec == std::errc() && (bytes == sizeof number || number >> (bytes * 8) == 0);
-    if (!digits.empty() && (result.ptr != end || !fits)) {
-      throw Refusal("the source's position holds " + shown(digits) + ", which is no number of " +
-                    counted(bytes, "byte"));
-    }
-    while (bytes-- > 0) bytes_ += static_cast<char>(number >> (bytes * 8));
+bool has(const Json& source, const char* field) { return !source[field].text.empty(); }
+
+// As SQL Server writes it: 00000027:00000758:0003.
+void add_lsn(Position& position, std::string_view lsn) {
+  for (const std::size_t bytes : {4, 4, 2}) {
+    const std::string_view part = lsn.substr(0, lsn.find(':'));
+    position.add(part, bytes, 16);
+    lsn.remove_prefix(std::min(part.size() + 1, lsn.size()));
   }
+}
 
-  // As SQL Server writes it: 00000027:00000758:0003.
-  void add_lsn(std::string_view lsn) {
-    for (const std::size_t bytes : {4, 4, 2}) {
-      const std::string_view part = lsn.substr(0, lsn.find(':'));
-      add(part, bytes, 16);
-      lsn.remove_prefix(std::min(part.size() + 1, lsn.size()));
-    }
-  }
-
-  [[nodiscard]] std::string number() const { return spell_integer(bytes_); }
-
- private:
-  std::string bytes_{'\0'};  // Never negative.
-};
-
-std::string spell_lsn(const std::string& position) {
-  const auto number = static_cast<std::uint64_t>(to_integer(position).value_or(-1));
-  if (std::to_string(number) != position) return position;  // The server says that it is none.
-  std::string text;
-  for (const std::uint64_t half : {number >> 32U, number & 0xFFFFFFFFU}) {
-    std::array<char, 8> digits{};
-    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), half, 16).ptr) += '/';
-  }
-  text.pop_back();
-  return text;
+// Many changes share a system change number. Their commit's, and their place in its transaction, make a fraction, so
+// that the whole number stays the one that Oracle shows.
+std::string oracle_position(const Json& source) {
+  constexpr int kFractionDigits = 30;
+  std::string scn = Position().add(source["scn"].text, 8).number();
+  if (!has(source, "txSeq")) return scn;
+  const std::string within = Position().add(source["commit_scn"].text, 8).add(source["txSeq"].text, 4).number();
+  return scn + spell_decimal(within, kFractionDigits).substr(1);
 }
 
 const Json& field_for(const Json& source, std::string_view name) {
@@ -65,53 +40,55 @@ const Json& field_for(const Json& source, std::string_view name) {
 
 }  // namespace
 
-std::string event_time(const Json& source) {
-  if (const auto count = to_integer(source["ts_us"].text)) return spell_timestamp(*count, TimeUnit::kMicro, true);
-  if (const auto count = to_integer(source["ts_ms"].text)) return spell_timestamp(*count, TimeUnit::kMilli, true);
-  throw Refusal("the event has no time in source.ts_ms");
+Connector connector_of(const Json& source) {
+  const std::string_view name = source["connector"].text;
+  if (name == "mysql" || name == "mariadb" || has(source, "pos")) return Connector::kMysql;
+  if (name == "sqlserver" || has(source, "commit_lsn")) return Connector::kSqlServer;
+  if (name == "oracle" || has(source, "scn")) return Connector::kOracle;
+  return name == "postgresql" || has(source, "lsn") ? Connector::kPostgres : Connector::kUnknown;
 }
 
-std::optional<std::string> event_position(const Json& source, bool is_read) {
-  const auto has = [&](const char* field) { return !source[field].text.empty(); };
+std::optional<std::string> event_time(const Json& object) {
+  for (const auto& [field, unit] : {std::pair{"ts_us", TimeUnit::kMicro}, {"ts_ms", TimeUnit::kMilli}}) {
+    if (const std::int64_t count = to_integer(object[field].text).value_or(0); count != 0)
+      return spell_timestamp(count, unit, true);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> event_position(const Json& source) {
   Position position;
-  if (has("lsn")) {
+  if (has(source, "lsn")) {
     position.add(source["lsn"].text, 8);
-  } else if (has("file") && has("pos")) {
+  } else if (has(source, "file") && has(source, "pos")) {
     // With these widths, a bigint holds the first 32,767 of MySQL's log files.
-    const std::string_view file = source["file"].text;
-    position.add(file.substr(file.rfind('.') + 1), 4);
-    position.add(source["pos"].text, 4);
-    position.add(source["row"].text, 2);
-  } else if (has("commit_lsn")) {
-    position.add_lsn(source["commit_lsn"].text);
-    position.add_lsn(source["change_lsn"].text);
+    position.add_file(source["file"].text).add(source["pos"].text, 4).add(source["row"].text, 2);
+  } else if (has(source, "commit_lsn")) {
+    add_lsn(position, source["commit_lsn"].text);
+    add_lsn(position, source["change_lsn"].text);
     position.add(source["event_serial_no"].text, 4);
-  } else if (has("scn")) {
-    position.add(source["scn"].text, 8);
-  } else if (!is_read) {
-    return std::nullopt;
+  } else {
+    return has(source, "scn") ? std::optional(oracle_position(source)) : std::nullopt;
   }
   return position.number();
 }
 
-Value sequence_value(const Json& source, bool is_read, const std::string& name, const Column& column, bool single) {
-  if (column.is(ColumnKind::kTime)) return {Value::Form::kExact, event_time(source)};
-  Value value{Value::Form::kNumber, "0"};
-  if (single) {
-    const std::optional<std::string> position = event_position(source, is_read);
-    if (!position) throw Refusal("the event's source has no position: no lsn, file and pos, commit_lsn or scn");
-    value.text = *position;
-  } else if (const Json& field = field_for(source, name); !field.is_null() || !is_read) {
-    take_json(field, column, value);
-  } else if (column.is(ColumnKind::kText)) {
-    return {Value::Form::kString, ""};
+// A snapshot of several tables marks the first and last row of each, and of the whole.
+unsigned snapshot_kind(const Json& source) {
+  const std::string_view mark = source["snapshot"].text;
+  if (mark.empty() || mark == "false") return 0;
+  return core::kEventIsRead | (mark.starts_with("first") ? core::kEventIsFirst : 0) |
+         (mark.starts_with("last") ? core::kEventIsLast : 0);
+}
+
+Value sequence_value(const Json& source, bool is_read, const std::string& name, const Column& column) {
+  const Json& field = field_for(source, name);
+  if (field.is_null() && is_read) {
+    return column.is(ColumnKind::kText) ? Value{Value::Form::kString, ""} : position_value("0", name, column);
   }
-  if (value.form == Value::Form::kNumber && column.is(ColumnKind::kText)) {
-    throw Refusal("the sequence column " + shown(name) + " is of text, in which 9 comes after 10" +
-                  "\nHINT:  Change its type to numeric.");
-  }
-  if (column.type == "pg_lsn") value.text = spell_lsn(value.text);
-  return value;
+  Value value;
+  take_json(field, column, value);
+  return value.form == Value::Form::kNumber ? position_value(value.text, name, column) : value;
 }
 
 }  // namespace zipper::cli

@@ -39,6 +39,12 @@ const Encoding* find_encoding(const Json& schema) {
       {"io.debezium.time.MicroDuration", {"interval", TimeUnit::kMicro}},
       {"io.debezium.time.NanoDuration", {"interval", TimeUnit::kNano}},
       {"io.debezium.time.Interval", {"interval"}},
+      {"io.debezium.time.StructuredDate", {"date"}},
+      {"io.debezium.time.StructuredTime", {"time"}},
+      {"io.debezium.time.StructuredZonedTime", {"timetz"}},
+      {"io.debezium.time.StructuredTimestamp", {"timestamp"}},
+      {"io.debezium.time.StructuredZonedTimestamp", {"timestamptz"}},
+      {"io.debezium.data.geometry.Point", {"point"}},
       {"io.debezium.data.Bits", {"varbit"}},
       {"io.debezium.data.Json", {"jsonb"}},
       {"io.debezium.data.Uuid", {"uuid"}},
@@ -88,8 +94,27 @@ std::string bits_of(const std::string& bytes, std::int64_t length) {
   return {bits.rbegin(), bits.rend()};
 }
 
-const char* unit_name(TimeUnit unit) {
-  return unit == TimeUnit::kMilli ? "milliseconds" : unit == TimeUnit::kMicro ? "microseconds" : "nanoseconds";
+// Its fields are missing where they do not apply.
+std::string structured_time(const Json& json) {
+  if (!json["specialValue"].text.empty())
+    return json["specialValue"].text.starts_with("NEG") ? "-infinity" : "infinity";
+  const auto number = [&](const char* field) { return to_integer(json[field].text).value_or(0) % 1'000'000'000'000; };
+  std::string text;
+  const std::int64_t year = number("year");
+  if (json.has("year")) {
+    const std::string digits = std::to_string(year > 0 ? year : 1 - year);
+    text = std::string(4 - std::min<std::size_t>(4, digits.size()), '0') + digits + "-" +
+           std::to_string(number("month")) + "-" + std::to_string(number("day"));
+  }
+  if (json.has("hour")) {
+    const std::int64_t seconds = (number("hour") % 1000 * 60 + number("minute") % 60) * 60 + number("second") % 61;
+    text += " " + spell_time(seconds * 1'000'000'000 + number("nanos") + number("picoseconds") / 1000, TimeUnit::kNano);
+  }
+  if (!json["offsetSeconds"].is_null()) {
+    text += (number("offsetSeconds") < 0 ? "-" : "+") +
+            spell_time(std::abs(number("offsetSeconds")) % 86'400, TimeUnit::kSecond);
+  }
+  return json.has("year") && year <= 0 ? text + " BC" : text;
 }
 
 }  // namespace
@@ -106,17 +131,22 @@ std::string sql_type(const Json& schema) {
 FieldDecoder::FieldDecoder(std::string name, const Column& column, const Options& options)
     : name_(std::move(name)),
       column_(&column),
-      placeholder_(options.merge.unchanged_marker.empty() ? kPlaceholder : options.merge.unchanged_marker) {
-  const std::string& unit = options.input.time_unit;
-  if (!unit.empty()) given_unit_ = unit == "ms" ? TimeUnit::kMilli : unit == "us" ? TimeUnit::kMicro : TimeUnit::kNano;
-}
+      placeholder_(options.merge.unchanged_marker.empty() ? kPlaceholder : options.merge.unchanged_marker),
+      units_(name_, column, options),
+      bytes_encoding_(choice_for(options.input.bytes, name_)) {}
 
-void FieldDecoder::decode(const Json& json, const Json& schema, Value& value) {
+void FieldDecoder::decode(const Json& json, const Json& schema, Connector connector, Value& value) {
+  connector_ = connector;
+  // A schema that says only "string" does not say how the column's bytes or numbers are spelled.
+  const bool goes_by_column =
+      schema.is_null() || (schema["type"].text == "string" && column_->kind == ColumnKind::kBinary);
   if (is_placeholder(json)) {
     value.form = Value::Form::kUnchanged;
   } else if (json.type == Json::Type::kArray) {
     decode_array(json, schema, value);
-  } else if (auto text = schema.is_null() ? by_column(json) : by_schema(json, schema)) {
+  } else if (auto spelled = by_members(json)) {
+    value = {Value::Form::kExact, std::move(*spelled)};
+  } else if (auto text = goes_by_column ? by_column(json) : by_schema(json, schema)) {
     value = {Value::Form::kExact, std::move(*text)};
   } else {
     // Not for the table's column: Debezium sends JSON inside a string.
@@ -145,12 +175,48 @@ void FieldDecoder::decode_array(const Json& json, const Json& schema, Value& val
   Names elements;
   for (const Json& item : json.items) {
     Value element;
-    decode(item, schema["items"], element);
+    decode(item, schema["items"], connector_, element);
     const bool holds_json = column_->kind == ColumnKind::kJson && column_->array;
     const bool quoted = element.form == Value::Form::kExact || (element.form == Value::Form::kString && !holds_json);
     elements.push_back(!element.has_text() ? item.written() : quoted ? json_string(element.text) : element.text);
   }
   value = {Value::Form::kNested, '[' + join(elements, ",") + ']'};
+}
+
+// The values that say by themselves what they are, given the column.
+std::optional<std::string> FieldDecoder::by_members(const Json& json) const {
+  const std::string& type = column_->type;
+  if (json.type == Json::Type::kBoolean && (type.starts_with("bit") || type == R"("bit")"))
+    return json.text == "true" ? "1" : "0";
+  if (json.type == Json::Type::kString && column_->kind == ColumnKind::kNumber) {
+    if (json.text == "POSITIVE_INFINITY") return "Infinity";
+    if (json.text == "NEGATIVE_INFINITY") return "-Infinity";
+  }
+  if (json.type != Json::Type::kObject) return std::nullopt;
+  if (type == "point" && json.has("x"))
+    return "(" + std::string(json["x"].text) + "," + std::string(json["y"].text) + ")";
+  const bool is_time = type.starts_with("date") || type.starts_with("time");
+  return is_time && (json.has("year") || json.has("hour") || json.has("specialValue"))
+             ? std::optional(structured_time(json))
+             : std::nullopt;
+}
+
+// Hexadecimal digits are base64 too, but few bytes have a base64 of only those.
+std::string FieldDecoder::bytes_by_column(std::string_view text) {
+  constexpr std::size_t kDigitsPastChance = 8;
+  const bool is_hex = text.size() % 2 == 0 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  if (bytes_encoding_.empty() && !text.empty()) {
+    if (is_hex && text.size() % 4 == 0 && text.size() < kDigitsPastChance) {
+      refuse("holds " + shown(text) + ", which may be base64 or hex\nHINT:  Say which with --bytes " +
+             printable(name_) + "=hex or base64.");
+    }
+    bytes_encoding_ = is_hex ? "hex" : "base64";
+  }
+  if (bytes_encoding_ != "hex") return spell_bytes(bytes_of(text));
+  if (!is_hex)
+    refuse("holds " + shown(text) + ", which is not hex\nHINT:  If its values are base64, pass --bytes " +
+           printable(name_) + "=base64.");
+  return "\\x" + std::string(text);
 }
 
 std::optional<std::string> FieldDecoder::by_schema(const Json& json, const Json& schema) const {
@@ -164,7 +230,9 @@ std::optional<std::string> FieldDecoder::by_schema(const Json& json, const Json&
     if (type == "numeric") return decimal(json.text, to_integer(schema["parameters"]["scale"].text));
     if (type == "bytea") return spell_bytes(bytes_of(json.text));
     if (type == "varbit")
-      return bits_of(bytes_of(json.text), to_integer(schema["parameters"]["length"].text).value_or(0));
+      return bits_of(bytes_of(json.text), column_->type == "bit varying" && column_->digits
+                                              ? 0
+                                              : to_integer(schema["parameters"]["length"].text).value_or(0));
     // The modes that spell times out put a Z even after a date.
     if (type == "date" && json.text.ends_with('Z')) return std::string(json.text.substr(0, json.text.size() - 1));
   }
@@ -186,7 +254,7 @@ std::optional<std::string> FieldDecoder::by_column(const Json& json) {
     return is_decimal ? std::optional(decimal(json["value"].text, to_integer(json["scale"].text))) : std::nullopt;
   }
   if (json.type == Json::Type::kString) {
-    if (column_->kind == ColumnKind::kBinary) return spell_bytes(bytes_of(json.text));
+    if (column_->kind == ColumnKind::kBinary) return bytes_by_column(json.text);
     return has_fraction ? decimal_by_column(json.text) : std::nullopt;
   }
   const std::optional<std::int64_t> count = json.type == Json::Type::kNumber ? to_integer(json.text) : std::nullopt;
@@ -194,33 +262,12 @@ std::optional<std::string> FieldDecoder::by_column(const Json& json) {
   if (type == "date" || type == "date[]") return date_of(*count);
   if (type.starts_with("timestamp")) {
     if (auto infinite = infinite_timestamp(*count)) return infinite;
-    return spell_timestamp(*count, timestamp_unit(*count), type.starts_with("timestamp with time zone"));
+    return spell_timestamp(*count, units_.of_timestamp(*count, connector_),
+                           type.starts_with("timestamp with time zone"));
   }
   if (type.starts_with("interval")) return spell_time(*count, TimeUnit::kMicro);
   if (!type.starts_with("time ")) return std::nullopt;
-  constexpr std::int64_t kMillisInDay = 86'400'000;
-  const bool coarse = column_->digits.value_or(6) <= 3 && *count <= kMillisInDay;
-  return spell_time(*count, given_unit_.value_or(coarse ? TimeUnit::kMilli : TimeUnit::kMicro));
-}
-
-// The unit under which it is within 230 years of 1970, and failing that not within months of it.
-TimeUnit FieldDecoder::timestamp_unit(std::int64_t count) {
-  if (given_unit_ || count == 0) return given_unit_.value_or(TimeUnit::kMicro);
-  constexpr std::int64_t kMaxMillis = 7'300'000'000'000;
-  const std::int64_t size = std::abs(count);
-  const TimeUnit unit = size < kMaxMillis          ? TimeUnit::kMilli
-                        : size < kMaxMillis * 1000 ? TimeUnit::kMicro
-                                                   : TimeUnit::kNano;
-  if (seen_unit_.value_or(unit) != unit) {
-    refuse("has times that look like " + std::string(unit_name(*seen_unit_)) + ", and " + std::to_string(count) +
-           ", which looks like " + unit_name(unit) + "\nHINT:  Say which with --time-unit ms, us or ns.");
-  }
-  const TimeUnit usual = column_->digits.value_or(6) <= 3 ? TimeUnit::kMilli : TimeUnit::kMicro;
-  if (!seen_unit_ && unit != usual) {
-    note_ = "column " + shown(name_) + " was read as " + unit_name(unit) + " since 1970; --time-unit says which";
-  }
-  seen_unit_ = unit;
-  return unit;
+  return spell_time(*count, units_.of_time(*count, connector_));
 }
 
 // A few negative decimals, such as 1234 for -2658824, have a base64 that is itself a number.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/formats/reader.h"
+#include "cli/formats/time_units.h"
 #include "cli/input/json.h"
 #include "cli/spelling.h"
 
@@ -17,10 +17,7 @@ class FieldDecoder {
  public:
   FieldDecoder(std::string name, const Column& column, const Options& options);
 
-  void decode(const Json& json, const Json& schema, Value& value);
-
-  // What had to be assumed for want of a schema, if it is in doubt.
-  [[nodiscard]] const std::string& note() const { return note_; }
+  void decode(const Json& json, const Json& schema, Connector connector, Value& value);
 
  private:
   [[nodiscard]] bool is_placeholder(const Json& json) const;
@@ -28,7 +25,8 @@ class FieldDecoder {
   std::optional<std::string> by_schema(const Json& json, const Json& schema) const;
   std::optional<std::string> by_column(const Json& json);
   std::optional<std::string> decimal_by_column(std::string_view text);
-  TimeUnit timestamp_unit(std::int64_t count);
+  [[nodiscard]] std::optional<std::string> by_members(const Json& json) const;
+  std::string bytes_by_column(std::string_view text);
   [[nodiscard]] std::string bytes_of(std::string_view base64) const;
   [[nodiscard]] std::string decimal(std::string_view base64, std::optional<std::int64_t> scale) const;
   [[noreturn]] void refuse(const std::string& problem) const;
@@ -36,11 +34,11 @@ class FieldDecoder {
   std::string name_;
   const Column* column_;
   std::string placeholder_;
-  std::optional<TimeUnit> given_unit_;
-  std::optional<TimeUnit> seen_unit_;
+  Connector connector_ = Connector::kUnknown;
+  TimeUnits units_;
+  std::string bytes_encoding_;  // As it was given, or has shown itself.
   bool seen_base64_ = false;
   std::string seen_digits_;  // A decimal that was taken as it stood, but could be base64.
-  std::string note_;
 };
 
 }  // namespace zipper::cli

@@ -7,7 +7,7 @@
 
 namespace zipper::cli {
 
-enum class Format { kCsv, kHive, kJsonLines, kDebezium, kParquet, kOrc };
+enum class Format { kCsv, kHive, kJsonLines, kDebezium, kMaxwell, kCanal, kDeltaChanges, kParquet, kOrc };
 
 // As --format takes them.
 [[nodiscard]] Names format_names();
@@ -17,6 +17,8 @@ enum class Format { kCsv, kHive, kJsonLines, kDebezium, kParquet, kOrc };
 
 // --format, or else that of the file's extension.
 [[nodiscard]] Format format_of(const std::string& path, const InputOptions& options);
+
+[[nodiscard]] bool holds_events(const std::string& path, const InputOptions& options);
 
 // `expected` must outlive the reader.
 [[nodiscard]] std::unique_ptr<Reader> open_reader(const std::string& path, const Expected& expected);

@@ -85,6 +85,9 @@ class Reader {
   // Whether the row gives only the key that it closes.
   [[nodiscard]] bool is_bare_deletion() const { return bare_deletion_; }
 
+  // Whether the load will find the row's key, or needs none.
+  [[nodiscard]] bool may_lack_key() const { return may_lack_key_; }
+
  protected:
   void add_column(std::string name, std::string type = "") {
     columns_.push_back({std::move(name), std::move(type)});
@@ -95,6 +98,7 @@ class Reader {
   std::vector<Value> row_;
   std::size_t line_ = 0;
   bool bare_deletion_ = false;
+  bool may_lack_key_ = false;
 };
 
 }  // namespace zipper::cli

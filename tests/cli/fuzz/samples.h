@@ -43,6 +43,19 @@ inline const std::array<Sample, 5> kSamples = {{
               "\n"
               R"({"K": "2", "d": "1/31/24", "new": "00000000-0000-0000-0000-0000000000ff"})"
               "\n"},
+    {"maxwell",
+     R"({"type": "update", "ts": 1592740800, "position": "b.000002:9", "xoffset": 1, "data": {"k": 2, "b": "AQL/"}, "old": {"k": 1}})"
+     "\n"},
+    {"canal",
+     R"({"id": 3, "type": "UPDATE", "isDdl": false, "es": 1592913600000, "data": [{"k": "4", "b": "a\u00ff"}], "old": [{"k": "3"}]})"
+     "\n"},
+    {"delta-changes", "k,v,_change_type,_commit_version,_commit_timestamp\n1,a,update_preimage,2,2020-06-22\n"},
+    {"debezium",
+     R"({"op": "d", "before": {"k": 0, "v": "x"}, "source": {"ts_ms": 1, "lsn": 1}})"
+     "\n"
+     R"({"op": "c", "after": {"k": 1, "b": "deadbeef", "s": {"year": 24, "month": 3, "day": 1, "hour": 9, "nanos": 7, )"
+     R"("offsetSeconds": -60}}, "source": {"ts_ms": 1, "scn": "5", "commit_scn": "6", "txSeq": 2}})"
+     "\n"},
     {"debezium",
      R"({"op": "u", "before": {"k": 2}, "after": {"k": 1, "v": "__debezium_unavailable_value", "n": "MDk=", "d": 18434, )"
      R"("s": 1529507596945104, "c": 1000, "b": "AQL/", "a": [1], "w": {"scale": 2, "value": "/w=="}}, )"

@@ -1,0 +1,101 @@
+#include "cdc/event_log.h"
+
+namespace zipper {
+
+void EventLog::write(RecordWriter& writer, const LoggedEvent& event, KeyMask key) {
+  if (!is_kept_) return;
+  writer.add(event.row, key);
+  for (const Column& column : table_.sequence) writer.set(column, event.row);
+  writer.set(Field::kAt, event.at);
+  writer.set(Field::kClock, event.instant);
+  writer.set(Field::kFlags, event.kind);
+  writer.set(Field::kTag, static_cast<int64>(event.hash));
+  writer.set(Field::kPlace, event.arrival);
+  writer.set(Field::kId, event.load_after);
+  if (writer.is_full()) writer.flush();
+}
+
+void EventLog::close() {
+  events_.flush();
+  marks_.flush();
+}
+
+// There is none if the key or the position did not survive a change of the table's definition.
+std::optional<LoggedEvent> EventLog::read(const RecordReader& reader, std::size_t record) const {
+  const RecordSet& records = reader.records();
+  const LoggedEvent event{.row = make_row(table_.width()),
+                          .at = reader.time(record),
+                          .instant = records.number(Field::kClock, record),
+                          .kind = static_cast<uint16>(records.number(Field::kFlags, record)),
+                          .hash = static_cast<uint64>(records.number(Field::kTag, record)),
+                          .arrival = records.number(Field::kPlace, record),
+                          .load_after = records.number(Field::kId, record)};
+  std::size_t positions = 0;
+  reader.read_values(record, event.row, [&](const Column& column, bool is_lost) {
+    if (!is_lost && column.kind == ColumnKind::kSequence) ++positions;
+  });
+  const std::optional<KeyMask> key = reader.read_key(record, event.row);
+  const bool is_whole = key && (*key == table_.key.all() || !event.has_key()) && positions == table_.sequence.size();
+  return is_whole ? std::optional(event) : std::nullopt;
+}
+
+Vector<LoggedEvent> EventLog::marks() const {
+  Vector<LoggedEvent> marks;
+  if (!is_kept_) return marks;
+  for (const BatchGroup group : BatchScan::groups(table_.oid, RecordKind::kEvent)) {
+    if (group.mask != kMarks) continue;
+    for (const Batch& batch : BatchScan::of_group(table_.oid, RecordKind::kEvent, group).list()) {
+      const RecordReader reader(table_, read_batch(batch));
+      for (std::size_t record = 0; record < reader.size(); ++record) {
+        if (const std::optional<LoggedEvent> mark = read(reader, record)) marks.push_back(*mark);
+      }
+    }
+  }
+  return marks;
+}
+
+Vector<LoggedEvent> EventLog::events_at(Row key, Time at) const {
+  Vector<LoggedEvent> events;
+  const int32 slot = slot_of(table_.key.hash(key));
+  for (const int32 bucket : {range_of(slot), slot}) {
+    BatchScan scan = BatchScan::of_bucket(table_.oid, RecordKind::kEvent, {0, table_.key.hashing(table_.oid)}, bucket);
+    for (const Batch& batch : scan.last_from(ticks(at)).first_to(ticks(at)).holding(slot).list()) {
+      const RecordReader reader(table_, read_batch(batch));
+      for (std::size_t record = 0; record < reader.size(); ++record) {
+        if (reader.time(record) != at || !reader.has_key(record, key)) continue;
+        if (const std::optional<LoggedEvent> event = read(reader, record)) events.push_back(*event);
+      }
+    }
+  }
+  return events;
+}
+
+void EventLog::for_each_deletion(Period times, Callback<const LoggedEvent&> visit) const {
+  if (!is_kept_) return;
+  constexpr int64 kOfSort = core::kEventDeletes | core::kEventIsRead | core::kEventTruncates;
+  BatchScan scan = BatchScan::in_order(table_.oid, RecordKind::kEvent);
+  scan.last_from(ticks(times.start)).first_to(ticks(times.end)).for_each([&](const Batch& batch, RecordSet& records) {
+    const RecordReader reader(table_, records);
+    for (std::size_t record = 0; batch.mask != kMarks && record < reader.size(); ++record) {
+      if ((records.number(Field::kFlags, record) & kOfSort) != core::kEventDeletes) continue;
+      if (const std::optional<LoggedEvent> event = read(reader, record)) visit(*event);
+    }
+  });
+}
+
+void prune_events(const Table& table, Time before) {
+  BatchRewriter rewriter(table);
+  MemoryContext scratch = make_context();
+  for (const Batch& batch : BatchScan::in_order(table.oid, RecordKind::kEvent).first_to(ticks(before) - 1).list()) {
+    CHECK_FOR_INTERRUPTS();
+    in_scratch(scratch, [&] {
+      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& removes) {
+        removes = reader.time(record) < before;
+      });
+    });
+  }
+  MemoryContextDelete(scratch);
+  rewriter.close();
+}
+
+}  // namespace zipper
