@@ -68,5 +68,5 @@ for database in postgres restored; do
   expect_refusal "$database: the pruned time" pruned -d $database -U keeper -c "INSERT INTO app.spread VALUES ('shop 1', 1, 'b', '2020-05-01')"
   expect "$database: the old table of evidence is gone" t sql -d $database -c "SELECT to_regclass('app.spread_evidence') IS NULL"
 done
-expect "the updated table takes a journal" 1 sql -U keeper -c "SELECT FROM zipper_track('app.spread', journal => true)" \
+expect "the update has started a journal, which has the late load and this write" 2 sql -U keeper \
   -c "DELETE FROM app.spread WHERE shop = 'shop 1' AND item = 1" -c "SELECT count(*) FROM zipper_journal('app.spread')"
