@@ -13,10 +13,12 @@ namespace {
 constexpr std::int64_t kNoon = 1592740800;  // 2020-06-21
 const std::string kUnavailable = "__debezium_unavailable_value";
 
-std::string event(const std::string& op, const std::string& row, int position, std::int64_t seconds, const std::string& mark = "false") {
+std::string event(const std::string& op, const std::string& row, int position, std::int64_t seconds,
+                  const std::string& mark = "false") {
   const std::string image = op == "t" ? "" : (op == "d" ? R"("before": {)" : R"("after": {)") + row + "}, ";
   return R"({"op": ")" + op + R"(", )" + image + R"("source": {"snapshot": ")" + mark + R"(", "lsn": )" +
-         (position < 0 ? "null" : std::to_string(position)) + R"(, "ts_ms": )" + std::to_string((kNoon + seconds) * 1000) + "}}\n";
+         (position < 0 ? "null" : std::to_string(position)) + R"(, "ts_ms": )" +
+         std::to_string((kNoon + seconds) * 1000) + "}}\n";
 }
 
 std::string row(int key, const std::string& v, const std::string& big = "-") {
@@ -34,7 +36,8 @@ class Source {
 
   [[nodiscard]] std::string current() const {
     std::string text;
-    for (const auto& [key, values] : rows_) text += std::to_string(key) + "|" + values.first + "|" + values.second + "\n";
+    for (const auto& [key, values] : rows_)
+      text += std::to_string(key) + "|" + values.first + "|" + values.second + "\n";
     return text;
   }
 
@@ -98,7 +101,8 @@ class EventOrder : public CliTest, public testing::WithParamInterface<const char
   }
 
   void make_table() {
-    track("k int, v text, big text, lsn numeric", std::string(", sequence => 'lsn', time_zone => 'UTC', grain => '") + GetParam() + "'");
+    track("k int, v text, big text, lsn numeric",
+          std::string(", sequence => 'lsn', time_zone => 'UTC', grain => '") + GetParam() + "'");
   }
 
   // Gives the current rows.
@@ -149,7 +153,8 @@ TEST_P(EventOrder, ASnapshotsRowMustBeLaterByBothPositionAndClock) {
 }
 
 TEST_P(EventOrder, AWholeSnapshotClosesTheKeysThatItLacks) {
-  const std::string old = event("c", row(1, "a"), 10, 0) + event("c", row(2, "b"), 20, 1) + event("c", row(4, "d"), 30, 2);
+  const std::string old =
+      event("c", row(1, "a"), 10, 0) + event("c", row(2, "b"), 20, 1) + event("c", row(4, "d"), 30, 2);
   const std::string first = event("r", row(1, "a"), 90, 100, "first");
   const std::string last = event("r", row(3, "c"), 90, 102, "last");
   expect_current({old, first, event("r", row(4, "d"), 90, 101, "true"), last}, "1|a|-\n3|c|-\n4|d|-\n");
@@ -174,7 +179,8 @@ TEST_P(EventOrder, KeysThatSwapTakeTheirUnavailableValuesAlong) {
     position += 10;
     swap += event("d", key_of(from), position, 5) + event("c", row(to, "x", kUnavailable), position, 5);
   }
-  EXPECT_EQ(feed({event("c", row(1, "x", "one"), 10, 0) + event("c", row(2, "x", "two"), 20, 0), swap}), "1|x|two\n2|x|one\n");
+  EXPECT_EQ(feed({event("c", row(1, "x", "one"), 10, 0) + event("c", row(2, "x", "two"), 20, 0), swap}),
+            "1|x|two\n2|x|one\n");
 }
 
 TEST_P(EventOrder, AnUndoneTruncationAndADryRunCloseNothingLater) {
@@ -186,7 +192,8 @@ TEST_P(EventOrder, AnUndoneTruncationAndADryRunCloseNothingLater) {
 }
 
 TEST_P(EventOrder, AnEraseAndAPruneLeaveNoRecordOfTheEvents) {
-  feed({event("c", row(77001, "a"), 10, 0) + event("c", row(77002, "a"), 20, 0) + event("d", key_of(77002), 30, 90'000)});
+  feed({event("c", row(77001, "a"), 10, 0) + event("c", row(77002, "a"), 20, 0) +
+        event("d", key_of(77002), 30, 90'000)});
   sql(R"(SELECT zipper_erase('t', '{"k": 77001}'); SELECT zipper_prune('t', '2020-07-01'))");
   EXPECT_EQ(sql("SELECT count(*) FROM zipper_internal.record_store WHERE kind = 'v'"), "0\n");
 }

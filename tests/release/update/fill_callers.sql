@@ -5,7 +5,7 @@ SELECT relation, key, start_column, end_column, current_column, bounds, open_end
 FROM zipper_tables;
 CREATE VIEW my_june AS SELECT k, v FROM text_key t WHERE zipper_asof(t, date '2020-06-03');
 CREATE VIEW my_week AS SELECT k, v FROM hashed t WHERE zipper_between(t, date '2020-06-01', date '2020-06-07');
-CREATE VIEW my_changes AS SELECT at, change, key FROM zipper_changes('by_end', '2020-01-01', '2020-12-31');
+CREATE VIEW my_changes AS SELECT at, change, key FROM zipper_changes('by_end', '2020-06-01', '2020-12-31');
 CREATE VIEW my_status AS SELECT * FROM zipper_status('by_end');
 CREATE MATERIALIZED VIEW my_copy AS SELECT k, v FROM text_key t WHERE zipper_asof(t, date '2020-06-01');
 SELECT zipper_create_views('timestamptz_half_open_null');

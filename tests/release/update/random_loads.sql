@@ -52,9 +52,12 @@ BEGIN
 END $$;
 
 -- The versions, and what the list of loads makes of them.
+-- Release 0.2.0 left a closed version with whichever ignored value it happened to have.
 CREATE FUNCTION state_of(relation regclass, OUT state text) LANGUAGE plpgsql AS $$
 BEGIN
-  EXECUTE format('SELECT string_agg(t::text, '''' ORDER BY shop, item, start_date) FROM %s t', relation) INTO state;
+  EXECUTE format($q$SELECT string_agg((to_jsonb(t) - CASE WHEN $1 AND end_date < '9999-12-31' THEN 'u' ELSE '' END)::text, ''
+                                      ORDER BY shop, item, start_date) FROM %s t$q$, relation)
+  INTO state USING (SELECT ignore = 'u' FROM zipper_tables z WHERE z.relation = state_of.relation);
   state := concat(state, (zipper_status(relation)).missing_days, ARRAY(SELECT undone FROM zipper_loads(relation) ORDER BY load_id));
 END $$;
 
