@@ -99,6 +99,15 @@ SELECT load($$SELECT 1 k, 'a' v, 'x' w, d(1) dt$$, NULL, $$date_column => 'dt', 
 SELECT load($$SELECT 1 k, 'b' v, d(1) dt$$, NULL, $$date_column => 'dt', extracted_at => d(20), partial => true$$), story();
 SELECT load($$SELECT 1 k, 'c' v, d(1) dt$$, NULL, $$date_column => 'dt', extracted_at => d(15), partial => true$$);
 
+-- A prune makes no date later. One that stands still (1) or goes back (2) starts at the extract, and only a later date (3)
+-- or a new key (4) at the pruned time.
+CALL fresh();
+SELECT extracted(10, '1=a@1 2=a@5 3=a@1'), extracted(20, '1=a@1 2=a@5 3=a@1');
+SELECT * FROM zipper_prune('t', d(15));
+SELECT extracted(30, '1=b@1 2=b@2 3=b@9 4=a@1'), story();
+-- The same holds when a late extract has them all taken again.
+SELECT extracted(25, '1=a@1 2=a@5 3=a@1 4=a@1'), story();
+
 -- The guard against a blank column.
 CALL fresh();
 SELECT load($$SELECT k, 'a' v, d(1) dt FROM generate_series(1, 20) k$$, NULL, $$date_column => 'dt', extracted_at => d(10)$$);

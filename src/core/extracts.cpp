@@ -82,11 +82,16 @@ class Chronicle {
   // For a listing that differs from what the key holds.
   bool is_passed_over(const Listed& listed) const {
     if (listed.is_overruled) return true;
-    if (!listed.is_last) return own_start(listed) <= stretches_.back().start;
+    if (!listed.is_last) return !has_later_date(listed);
     if (!is_a_row_of_the_source(listed)) return false;
     // Where the row before it is not among the events, nothing has happened that could change what it did.
     if (previous_ == nullptr) return events_.from() != kDawn && !listed.is_new && listed.start == kNever;
     return holds_dated_change_ && listed.date == previous_->date && same_value(listed.value, previous_->value, facts_);
+  }
+
+  // Rule 1 goes by the row's date, and not by the time to which a prune moves its start.
+  bool has_later_date(const Listing& listing) const {
+    return std::min(listing.date, listing.at) > stretches_.back().start;
   }
 
   // No version can newly start in a time that was pruned.
@@ -103,10 +108,10 @@ class Chronicle {
     const bool is_passed = changes && is_passed_over(listed);
     const Stretch last = stretches_.back();
     const bool is_first = last.start == kDawn && last.value == kAbsent;
-    const Time own = changes ? own_start(listed) : kNever;
+    const Time start = changes && (is_first || has_later_date(listed)) ? own_start(listed) : listed.at;
     listed.start = kNever;
     if (changes && !is_passed) {
-      listed.start = own > last.start || is_first ? own : listed.at;
+      listed.start = start;
       begin(listed.start, listed.value);
     }
     if (!is_passed) note_newest(listed.value, listed.is_new);
