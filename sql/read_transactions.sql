@@ -114,5 +114,26 @@ SELECT * FROM list_recent(:'later');
 ANALYZE large_history;
 SELECT * FROM list_recent(:'later');
 
+-- Columns that are added or retyped later are no part of a transaction.
+CREATE TABLE fees (id int PRIMARY KEY, fee numeric, note text);
+INSERT INTO fees VALUES (1, 1.5, 'a'), (2, 1.5, 'a'), (3, 1.5, 'a');
+SELECT zipper_follow('fees');
+SELECT now() AS before \gset
+UPDATE fees SET fee = (ARRAY[2.5, NULL, fee])[id], note = (ARRAY[note, note, 'b'])[id];
+SELECT at FROM zipper_transactions(:'before') \gset
+ALTER TABLE fees ADD token uuid DEFAULT gen_random_uuid(), ADD tier int DEFAULT 1;
+SELECT key, columns FROM zipper_transaction(:'at');
+SELECT key, columns FROM zipper_diff('fees', :'before', :'at');
+SELECT key, columns FROM zipper_diff('fees', :'before', now());
+ALTER TABLE fees ALTER fee TYPE int;
+SELECT key, columns FROM zipper_transaction(:'at');
+-- The filling of a column shows, also once that has taken over another's name.
+ALTER TABLE fees ADD remark text;
+UPDATE fees SET remark = note WHERE id = 1;
+SELECT max(at) AS at FROM zipper_transactions(:'before') \gset
+ALTER TABLE fees DROP note;
+ALTER TABLE fees RENAME remark TO note;
+SELECT key, columns FROM zipper_transaction(:'at');
+
 DROP SCHEMA reading CASCADE;
 DROP ROLE regress_auditor;

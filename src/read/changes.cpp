@@ -2,6 +2,7 @@
 // missing.
 #include "read/changes.h"
 
+#include "catalog/column_forms.h"
 #include "catalog/query.h"
 #include "catalog/row_json.h"
 #include "read/in_force.h"
@@ -27,16 +28,27 @@ Vector<Column> with_retired(const Table& table) {
   return columns;
 }
 
-const char* changed_columns(const Table& table) {
-  return psprintf("array_remove(ARRAY[%s]::text[], NULL)",
-                  join_sql(with_retired(table), ", ", [&](const Column& column) {
-                    const char* was_in_use = column.kind != ColumnKind::kRetired
-                                                 ? ""
-                                                 : psprintf("AND (num_nonnulls(%s) > 0 OR NOT (%s))",
-                                                            column_sql("n", column.name), differs(table.compared));
-                    return psprintf("CASE WHEN %s %s THEN %s END", differs({&column, 1}), was_in_use,
-                                    quote_literal_cstr(column.name));
-                  }));
+// A column that is added or retyped in place is filled in the version that is then current. That is no part of the
+// change which opened the version. `until` is the later of the two times that are compared, or nullptr for the present.
+const char* has_changed(const Table& table, const Column& column, const char* until) {
+  const char* differ = differs({&column, 1});
+  if (until == nullptr || !table.settings.alters_in_place) return differ;
+  const ColumnForm form = column_forms(table, column.name).front();
+  if (TIMESTAMP_IS_NOBEGIN(form.since) || form.was_renamed) return differ;
+  return psprintf("%s AND %s >= %s", differ, until, since_sql(table, form));
+}
+
+const char* changed_columns(const Table& table, const char* until) {
+  const auto is_changed = [&](const Column& column) { return has_changed(table, column, until); };
+  const char* any_compared = table.compared.empty() ? "false" : join_sql(table.compared, " OR ", is_changed);
+  return psprintf(
+      "array_remove(ARRAY[%s]::text[], NULL)", join_sql(with_retired(table), ", ", [&](const Column& column) {
+        const char* was_in_use =
+            column.kind != ColumnKind::kRetired
+                ? ""
+                : psprintf("AND (num_nonnulls(%s) > 0 OR NOT (%s))", column_sql("n", column.name), any_compared);
+        return psprintf("CASE WHEN %s %s THEN %s END", is_changed(column), was_in_use, quote_literal_cstr(column.name));
+      }));
 }
 
 const char* key_value(const char* column) {
@@ -60,7 +72,7 @@ const char* pairs_sql(const Table& table, const char* went, const char* came, co
 }
 
 // Selects at, change, key, columns, old and new.
-const char* changes_sql(const Table& table, const char* pairs, const char* at) {
+const char* changes_sql(const Table& table, const char* pairs, const char* at, const char* until) {
   const Settings& settings = table.settings;
   Names key;
   for (const char* column : settings.key) key.push_back(key_value(column));
@@ -69,7 +81,7 @@ const char* changes_sql(const Table& table, const char* pairs, const char* at) {
                 CASE WHEN o.%2$s IS NULL THEN 'insert' WHEN n.%2$s IS NULL THEN 'delete' ELSE 'update' END,
                 %3$s, CASE WHEN o.%2$s IS NOT NULL AND n.%2$s IS NOT NULL THEN %4$s END, %5$s, %6$s
          %7$s ORDER BY %1$s, %8$s)",
-      at, quote_identifier(settings.start_column), key_json_sql(table, key), changed_columns(table),
+      at, quote_identifier(settings.start_column), key_json_sql(table, key), changed_columns(table, until),
       row_json_sql(table, "o"), row_json_sql(table, "n"), pairs, join_sql(settings.key, ", ", key_value));
 }
 
@@ -117,7 +129,7 @@ const char* changes_between_sql(const Table& table) {
 
 const char* differences_sql(const Table& table, const char* old_rows, const char* new_rows) {
   return changes_sql(table, join_pairs_sql(table, old_rows, new_rows, same_key_sql(table, "o", "n"), table.compared),
-                     "NULL::date");
+                     "NULL::date", nullptr);
 }
 
 const char* change_time_sql(const Table& table) {
@@ -131,7 +143,7 @@ void list_diff(const Table& table, TimestampTz from, TimestampTz to, const Resul
   const Time second = table.calendar.from_argument(to);
   const char*& ended = first <= second ? went : came;
   ended = and_bound(ended, table.settings.end_column, "<= $3");
-  read_rows(changes_sql(table, pairs_sql(table, went, came, same_key_sql(table, "o", "n"), table.compared), "$2"),
+  read_rows(changes_sql(table, pairs_sql(table, went, came, same_key_sql(table, "o", "n"), table.compared), "$2", "$3"),
             {time_parameter(from), time_parameter(to), in_grain(table.calendar, std::max(first, second))},
             [&](Row row) {
               result.add({row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});
@@ -139,7 +151,7 @@ void list_diff(const Table& table, TimestampTz from, TimestampTz to, const Resul
 }
 
 void read_changes(const Table& table, Time from, Time to, Callback<Row> each) {
-  read_rows(changes_sql(table, changes_between_sql(table), change_time_sql(table)),
+  read_rows(changes_sql(table, changes_between_sql(table), change_time_sql(table), change_time_sql(table)),
             {in_grain(table.calendar, from), in_grain(table.calendar, to)}, each);
 }
 

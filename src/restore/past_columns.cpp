@@ -1,6 +1,6 @@
 #include "restore/past_columns.h"
 
-#include "follow/column_times.h"
+#include "catalog/column_forms.h"
 #include "follow/columns.h"
 #include "read/key_sql.h"
 #include "restore/fit.h"
@@ -46,13 +46,6 @@ void read_from_form(PastColumn& column, const FormData_pg_attribute& attribute, 
   column.is_known =
       psprintf("(%s OR NOT (%s))", form.keeps_meaning ? is_null_sql(aside) : "false", is_null_sql(column.value));
   column.was_retyped = true;
-}
-
-const char* time_literal(const Table& history, TimestampTz time) {
-  const int level = use_portable_output();
-  const char* text = history.calendar.text(TIMESTAMP_IS_NOBEGIN(time) ? kDawn : history.calendar.time_of(time));
-  restore_settings(level);
-  return text;
 }
 
 PastColumn describe(Relation source, const FormData_pg_attribute& attribute, const Table& history, const Column& kept,
@@ -117,10 +110,8 @@ const char* changed_between_sql(const Table& history, const char* column, const 
   };
   if (TIMESTAMP_IS_NOBEGIN(forms.front().since)) return differs(forms.front());
   return psprintf("CASE %s ELSE false END", join_sql(forms, " ", [&](const ColumnForm& form) {
-                    return psprintf(
-                        "WHEN %s %s %s::%s THEN %s", column_sql(later, history.settings.start_column),
-                        &form == &forms.back() ? ">" : ">=", quote_literal_cstr(time_literal(history, form.since)),
-                        type_sql(history.calendar.type()), differs(form));
+                    return psprintf("WHEN %s %s %s THEN %s", column_sql(later, history.settings.start_column),
+                                    &form == &forms.back() ? ">" : ">=", since_sql(history, form), differs(form));
                   }));
 }
 

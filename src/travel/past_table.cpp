@@ -11,7 +11,7 @@
 // rights on both. The planner then pulls the subquery up.
 #include "travel/past_table.h"
 
-#include "follow/column_times.h"
+#include "catalog/column_forms.h"
 #include "pg/compat_travel.h"
 #include "read/in_force.h"
 #include "read/row_expression.h"
