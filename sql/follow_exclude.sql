@@ -89,4 +89,13 @@ SELECT count(*) FROM (SELECT new FROM zipper_feed('logins_history') WHERE new IS
                       EXCEPT ALL SELECT old FROM zipper_feed('logins_history')) copy (version)
   FULL JOIN logins_history h ON version = to_jsonb(h) WHERE version IS NULL OR h.k IS NULL;
 
+-- The values from before a retype go too, although the column has had another name since.
+CREATE TABLE pay (k int PRIMARY KEY, wage numeric);
+INSERT INTO pay VALUES (1, 1.5);
+SELECT zipper_follow('pay');
+ALTER TABLE pay ALTER wage TYPE int;
+ALTER TABLE pay RENAME wage TO salary;
+SELECT zipper_follow('pay', exclude => 'salary');
+SELECT to_jsonb(h) - 'start_date' - 'end_date' FROM pay_history h;
+
 DROP SCHEMA follow_exclude CASCADE;

@@ -2,6 +2,7 @@
 
 #include "amend/rejected.h"
 #include "apply/bulk.h"
+#include "catalog/column_forms.h"
 #include "follow/columns.h"
 #include "follow/mirror.h"
 #include "read/views.h"
@@ -25,12 +26,17 @@ bool was_moved_aside(const char* column, const char* name) {
 }
 
 Names columns_with_past(Link link, const Table& history, const Names& names) {
+  // An earlier form keeps its name when the column is renamed.
+  Names forms;
+  for (const char* name : names) {
+    for (const ColumnForm& form : column_forms(history, name)) forms.push_back(form.column);
+  }
   Names found;
   for (const Column& column : history.columns) {
     const auto is_earlier_form = [&](const char* name) {
       return !has_name(history.settings.exclude, name) && was_moved_aside(column.name, name);
     };
-    if (holds_past(column) && (has_name(names, column.name) || (!has_column(link.source, column.name) &&
+    if (holds_past(column) && (has_name(forms, column.name) || (!has_column(link.source, column.name) &&
                                                                 std::ranges::any_of(names, is_earlier_form)))) {
       found.push_back(column.name);
     }
