@@ -104,4 +104,26 @@ ALTER TABLE t_old ADD remark text;
 SELECT story('t_history'), to_regclass('t_new_history'), to_regclass('t_old_history');
 SELECT count(*) FROM zipper_health WHERE problem IS NOT NULL;
 
+-- The new table belongs to the role that runs the migration, and so then does the history.
+CREATE ROLE regress_swap_owner;
+GRANT ALL ON SCHEMA follow_swap_live TO regress_swap_owner;
+ALTER TABLE t OWNER TO regress_swap_owner;
+CREATE TABLE t_next (LIKE t INCLUDING ALL);
+INSERT INTO t_next VALUES (1, 'd');
+BEGIN;
+DROP TABLE t;
+ALTER TABLE t_next RENAME TO t;
+COMMIT;
+SELECT story('t_history'), relowner = current_user::regrole FROM pg_class WHERE oid = 't_history'::regclass;
+
+-- A history that cannot go on gives a warning, also if the new table has one of its own.
+CREATE TABLE t_other (name text PRIMARY KEY);
+INSERT INTO t_other VALUES ('a');
+\set VERBOSITY terse
+BEGIN;
+DROP TABLE t;
+ALTER TABLE t_other RENAME TO t;
+COMMIT;
+
 DROP SCHEMA follow_swap, follow_swap_live CASCADE;
+DROP ROLE regress_swap_owner;

@@ -1,6 +1,7 @@
 #include "follow/swap.h"
 
 #include "catalog/rights.h"
+#include "follow/access.h"
 #include "follow/follow.h"
 #include "follow/schema.h"
 #include "follow/upkeep.h"
@@ -55,7 +56,8 @@ void at_transaction_end(XactEvent event, void* /*unused*/) {
   if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE) return;
   for (const ListCell& cell : cells(names)) {
     const auto& vacated = *static_cast<Vacated*>(cell.ptr_value);
-    if (vacated.refusal == nullptr || !OidIsValid(successor(vacated)) || link_of_source(successor(vacated))) continue;
+    if (vacated.refusal == nullptr || !OidIsValid(successor(vacated))) continue;
+    if (link_of_source(successor(vacated)).history == vacated.history) continue;
     ereport(WARNING,
             errmsg("history \"%s\" does not go on with the new table \"%s\"", vacated.history_name.table,
                    vacated.name.table),
@@ -78,6 +80,7 @@ void take_over(const Vacated& vacated, Oid source) {
   if (vacated.history_name.holder() != history && get_rel_namespace(source) != vacated.history_schema)
     run_sql(psprintf("ALTER TABLE %s SET SCHEMA %s", qualified_name(history),
                      quote_identifier(vacated.history_name.schema)));
+  follow_owner({source, history});
   prepare_to_follow(source, {});
   const Names key = require_table(history, ShareRowExclusiveLock).settings.key;
   follow(source, {.history = qualified_name(history), .key = join_names(key)});
