@@ -105,6 +105,18 @@ SELECT FROM zipper_erase('people_history', '{"id": 4}');
 SELECT count(*) FROM zipper_repair('people_history');
 SELECT * FROM zipper_restore('people', :'good');
 
+-- A cascade must not take a row that an erase has left without a version.
+CREATE TABLE clubs (id int PRIMARY KEY);
+CREATE TABLE members (id int PRIMARY KEY, club int REFERENCES clubs ON DELETE CASCADE);
+SELECT zipper_follow('clubs'), zipper_follow('members');
+SELECT now() AS no_clubs \gset
+INSERT INTO clubs VALUES (1);
+INSERT INTO members VALUES (1, 1), (2, 1);
+SELECT zipper_erase('members', '{"id": 1}');
+SELECT try(format($$zipper_restore_all(%L, '{clubs,members}', %%s)$$, :'no_clubs')), rows_of('clubs', 'members');
+SELECT count(*) FROM zipper_repair('members');
+SELECT try(format($$zipper_restore('clubs', %L, %%s)$$, :'no_clubs')), rows_of('clubs', 'members');
+
 -- A time in a gap is refused, and so is any restore while writes are not recorded.
 SELECT now() AS good \gset
 SELECT zipper_unfollow('people');

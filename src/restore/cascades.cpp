@@ -8,6 +8,7 @@
 
 #include "catalog/followed.h"
 #include "evidence/gaps.h"
+#include "read/in_force.h"
 #include "read/key_sql.h"
 
 namespace zipper {
@@ -109,6 +110,7 @@ class CascadeSearch {
     if (history != nullptr && is_revert_) refuse_later_referrer(loss, *history, referrers);
     if (!cascades(loss.action())) return;
     if (history == nullptr || find_open_gap(history->oid)) refuse_cascade(key);
+    if (history->follows == key.child) refuse_erased_referrer(key, *history, referrers);
 
     const bool deletes = loss.is_delete && key.on_delete == FKCONSTR_ACTION_CASCADE;
     as_owner_of(key.child_relation, [&] {
@@ -125,6 +127,27 @@ class CascadeSearch {
             errdetail("Constraint \"%s\" would delete or change its rows that refer to \"%s\", for good.", key.name,
                       get_rel_name(key.parent)),
             errhint("Call zipper_follow on that table first, or pass force => true."));
+  }
+
+  // A row has no version from an erase until its next write.
+  void refuse_erased_referrer(const ForeignKey& key, const Table& history, const char* referrers) {
+    const char* columns = join_sql(history.settings.key, ", ", [](const char* name) { return column_sql("s", name); });
+    KeptRows* keys = nullptr;
+    as_owner_of(key.child_relation, [&] { keys = &workspace_.keep(psprintf("SELECT %s %s", columns, referrers)); });
+    if (keys->empty()) return;
+    Names found;
+    as_owner_of(history.oid, [&] {
+      found = workspace_.first_row(psprintf("SELECT true FROM %s s WHERE NOT EXISTS (SELECT FROM %s h WHERE %s AND %s)",
+                                            keys->name(), qualified_name(history.oid), same_key_sql(history, "s", "h"),
+                                            is_current_sql("h")));
+    });
+    keys->clear();
+    if (found.empty()) return;
+    ereport(
+        ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+        errmsg("the change would cascade into a row of table \"%s\" whose history was erased", get_rel_name(key.child)),
+        errdetail("Constraint \"%s\" would delete or change that row, for good.", key.name),
+        errhint("Call zipper_repair on that table first, or pass force => true."));
   }
 
   // The transaction is the first in which one of those rows had the reference.
