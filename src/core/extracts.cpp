@@ -61,7 +61,9 @@ class Chronicle {
       if (each.kind == Sighted::Kind::kDated && each.at > first->date) until = std::min(until, each.at);
     }
     if (until == first->at) return;
-    listed.push_back({{until, Kind::kOpening, until, kUnknownInstant, first->date, first->value}});
+    is_first_row_new_ = first->is_new;
+    const ValueId value = refiller_ != nullptr ? refiller_->listed(*first, first->new_row, first->value) : first->value;
+    listed.push_back({{until, Kind::kOpening, until, kUnknownInstant, first->date, value}});
     events_.sort_listed();
   }
 
@@ -114,7 +116,7 @@ class Chronicle {
       listed.start = start;
       begin(listed.start, listed.value);
     }
-    if (!is_passed) note_newest(listed.value, listed.is_new);
+    if (!is_passed) note_newest(listed.value, listed.kind == Kind::kOpening ? is_first_row_new_ : listed.is_new);
     if (listed.is_last || (changes && !is_passed)) holds_dated_change_ = is_passed;
     if (is_a_row_of_the_source(listed)) previous_ = &listed;
   }
@@ -126,6 +128,7 @@ class Chronicle {
   // The key's row in the last extract that had one.
   const Listing* previous_ = nullptr;
   bool holds_dated_change_ = false;
+  bool is_first_row_new_ = false;
 };
 
 Time end_of(std::span<const Stretch> stretches, const Stretch& stretch) {
@@ -170,14 +173,17 @@ class Rewriter {
     add_listed(events);
     Vector<Stretch> stretches = Chronicle(events, facts_).run();
     result_.periods = differences(stretches, facts_);
-    if (!is_timely_ && added_.refiller != nullptr && added_.refiller->begin(events.from(), !result_.periods.empty())) {
+    const bool meets_others = !is_timely_ || !events.sighted().empty();
+    const bool is_refilled =
+        meets_others && added_.refiller != nullptr && added_.refiller->begin(events.from(), !result_.periods.empty());
+    if (is_refilled) {
       stretches = Chronicle(events, facts_, added_.refiller).run();
       result_.periods = differences(stretches, facts_);
     }
     result_.listings = events.listings_to_store(stretches, full_extracts_from(events.from()));
     note_sightings(events, stretches);
     note_outcomes(events, stretches);
-    note_newest(stretches);
+    note_newest(stretches, is_refilled);
     return result_;
   }
 
@@ -193,7 +199,8 @@ class Rewriter {
     const Time date = added_.rows.front().at;
     // The key's first row may have to start before a dated change.
     if (start == kDawn && last.value == kAbsent) return facts_.evidence_after(date) == kNever;
-    if (date < start) return false;
+    if (date < start || (!added_.outranking.empty() && (date == start || facts_.evidence_after(date + -1) == date)))
+      return false;
     // A row that repeats the extract before is not dated after that.
     const Observation& row = added_.rows.back();
     return (added_.rows.size() == 1 && same_value(row.value, last.value, facts_)) ||
@@ -209,10 +216,11 @@ class Rewriter {
 
   KeyEvents read_events() {
     if (needs_no_past()) return {first_, facts_};
-    if (const Time from = facts_.extract_before(first_); from != kDawn) {
+    const Time first = std::min(first_, added_.outranking.empty() ? kNever : added_.outranking.front());
+    if (const Time from = facts_.extract_before(first); from != kDawn) {
       KeyEvents recent(from, facts_);
       const auto is_earlier_row = [&](const Listing& each) {
-        return each.at < first_ && each.kind == Kind::kRow && each.is_last;
+        return each.at < first && each.kind == Kind::kRow && each.is_last;
       };
       const auto is_ahead = [](const Listing& each) { return each.at != each.extracted_at; };
       if (std::ranges::any_of(recent.listed(), is_earlier_row) && std::ranges::none_of(recent.listed(), is_ahead)) {
@@ -262,6 +270,10 @@ class Rewriter {
 
   void add_listed(KeyEvents& events) const {
     if (!extract_.exists()) return;
+    events.sighted().erase_if([&](const Sighted& each) {
+      return std::ranges::binary_search(each.value != kAbsent ? added_.outranking : added_.ranked, each.at) &&
+             (each.value != kAbsent || each.kind == Sighted::Kind::kDated);
+    });
     Vector<Listed>& all = events.listed();
     const auto is_replaced = [&](const Listing& each) {
       return each.extracted_at == extract_.at && (each.instant == extract_.instant || each.instant == kUnknownInstant);
@@ -371,14 +383,14 @@ class Rewriter {
     return stored.period == version.period && same_value(stored.value, version.value, facts_);
   }
 
-  void note_newest(std::span<const Stretch> stretches) {
+  void note_newest(std::span<const Stretch> stretches, bool is_refilled) {
     result_.from = std::min(first_, result_.periods.empty() ? kNever : result_.periods.front().period.start);
     for (const Stretch& stretch : stretches) {
       if (stretch.value == kAbsent) continue;
       result_.new_last_row = stretch.is_newest_new ? stretch.newest : kAbsent;
       if (stretch.newest == kAbsent) continue;
       const Period period{stretch.start, end_of(stretches, stretch)};
-      if (!stretch.is_newest_new && is_stored({period, stretch.value})) continue;
+      if (!is_refilled && !stretch.is_newest_new && is_stored({period, stretch.value})) continue;
       result_.newest.push_back({period, stretch.newest});
       result_.from = std::min(result_.from, result_.newest.back().period.end);
     }
@@ -397,10 +409,12 @@ class Rewriter {
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts) { return Rewriter(events, facts).run(); }
 
-bool is_sighted(Time time, ExtractFacts& facts) {
-  if (time != kDawn && facts.evidence_after(time + -1) == time) return true;
-  if (time != kDawn && facts.stretch_at(time + -1).period.end != time) return false;
-  return std::ranges::count(facts.listings_from(time), time, &Listing::start) == 0;
+bool has_row_of_date(Time time, ExtractFacts& facts) {
+  if (time == kDawn || facts.evidence_after(time + -1) == time) return true;
+  const Vector<Listing> listings = facts.listings_from(time);
+  const auto is_of_date = [&](const Listing& each) { return each.date == time && is_a_row_of_the_source(each); };
+  return std::ranges::any_of(listings, is_of_date) ||
+         (facts.stretch_at(time + -1).period.end == time && std::ranges::count(listings, time, &Listing::start) == 0);
 }
 
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values) {

@@ -137,6 +137,10 @@ struct NewEvents {
   bool is_listed = false;
   // nullptr if the table has no journal.
   Refiller* refiller = nullptr;
+  // The dates at which one of the rows outranks what a dated change or a snapshot may have observed.
+  std::span<const Time> outranking{};
+  // Those of them for which a rank is stored. A deletion without one always applies.
+  std::span<const Time> ranked{};
 
   // Takes out the key's events of this time, and its rows of this date.
   Time retracted = kNever;
@@ -165,8 +169,8 @@ struct Rewrite {
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts);
 
-// Whether a dated change or a snapshot has observed the key at that time.
-bool is_sighted(Time time, ExtractFacts& facts);
+// Whether a dated change or a snapshot has observed the key at that time, or an extract has a row that is dated by it.
+bool has_row_of_date(Time time, ExtractFacts& facts);
 
 // An overwritten value reaches only the versions given.
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values);

@@ -76,10 +76,13 @@ void Recall::take(const Write& write) {
 }
 
 void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
-  // An extract's rows take effect at other times than their own.
+  // An extract's row may start at another time than its own, but has been seen at the extract's.
   if (said.extract.exists()) {
-    inputs_.insert(std::ranges::lower_bound(inputs_, said.extract.at, {}, &Input::at) - inputs_.begin(),
-                   unranked(said.extract.at, Kind::kSkipped));
+    const Time at = said.extract.at;
+    const bool has_row = !said.inputs.empty() && said.inputs.back().is_row() && said.inputs.back().at <= at;
+    Input seen = has_row ? said.inputs.back() : unranked(at, Kind::kSkipped);
+    seen.at = at;
+    inputs_.insert(std::ranges::lower_bound(inputs_, at, {}, &Input::at) - inputs_.begin(), seen);
     return;
   }
   const std::span<const Input> inputs = said.inputs;

@@ -143,10 +143,10 @@ class Resolver {
     result_.observations.push_back({input.at, value, input.dated});
   }
 
-  // The rank of an extract's row is stored under its date, but that row is no rival of a dated change.
+  // Where an extract's row starts at another time than its date, the rank that is stored there is no rival's.
   bool is_outranked(const Input& input) {
     if (!loses(input, state_)) return false;
-    return !input.dated || !meets_extract(input.at, state_) || is_sighted(input.at, *state_.extracts());
+    return !input.dated || !meets_extract(input.at, state_) || has_row_of_date(input.at, *state_.extracts());
   }
 
   // A lower row stands in for a rejected one. False if none of the rivals counts.
@@ -228,7 +228,12 @@ class Resolver {
     return dates;
   }
 
-  // The stored ranks have no say, as an extract's row replaces no observation of its date.
+  bool outranks_stored(const Input& input) {
+    return is_ranked(input) && ranking_->is_below(ranking_->stored_within({input.at, input.at + 1}).front().own,
+                                                  state_.rank_of(input.value));
+  }
+
+  // A row cannot lose by its rank, as it replaces no observation of its date that it does not outrank.
   void list_highest(Rivals rivals) {
     const Time at = std::max(rivals.front().at, load_.extract.at);
     const auto counts = [](const Input& input) { return input.kind != Kind::kSkipped; };
@@ -240,6 +245,10 @@ class Resolver {
       if (!value) continue;
       rows_.push_back({rivals.back().at, *value, true});
       listed_.push_back(&rivals.back());
+      const Time date = rivals.back().at;
+      if (!outranks_stored(rivals.back())) return;
+      outranking_.push_back(date);
+      if (ranking_->rank_of({date, date + 1}) != kNoRank) ranked_.push_back(date);
       return;
     }
   }
@@ -265,9 +274,16 @@ class Resolver {
     std::optional<ExtractRefill> refill;
     if (Recaller* recaller = state_.recaller()) refill.emplace(load_, result_, listed_, facts, *recaller);
     result_.rewrite = rewrite({result_.observations, result_.snapshots, load_.extract, rows_, !load_.inputs.empty(),
-                               refill ? &*refill : nullptr},
+                               refill ? &*refill : nullptr, outranking_, ranked_},
                               facts);
     if (ranking_ != nullptr) rank_rewritten(*result_.rewrite);
+  }
+
+  void rank_date_alone(const Input& input) {
+    const RankId next = ranking_->stored_within({input.at + 1, input.at + 2}).front().own;
+    ranking_->observe({input.at, state_.rank_of(input.value)}, true, nullptr);
+    if (next != kNoRank && ranking_->rank_of({input.at + 1, input.at + 2}) == kNoRank)
+      ranking_->observe({input.at + 1, next}, true, nullptr);
   }
 
   // A version that has moved takes its rank along.
@@ -280,6 +296,10 @@ class Resolver {
     }
     for (std::size_t index = 0; index < listed_.size(); ++index) {
       Input input = *listed_[index];
+      // It outranks the later arrivals of its date, wherever it starts.
+      if (input.at != rewritten.in_force_from[index] && std::ranges::binary_search(outranking_, input.at) &&
+          !is_taken(input.at))
+        rank_date_alone(input);
       input.at = rewritten.in_force_from[index];
       if (!is_ranked(input) || input.at == kNever || is_taken(input.at) || loses(input, state_)) continue;
       if (same(state_.stretch_at(input.at).value, rows_[index].value)) {
@@ -409,6 +429,8 @@ class Resolver {
   // What an extract lists, and the inputs that say so.
   Vector<Observation> rows_;
   Vector<const Input*> listed_;
+  Vector<Time> outranking_;
+  Vector<Time> ranked_;
 };
 
 }  // namespace

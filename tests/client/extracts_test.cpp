@@ -44,7 +44,7 @@ class Extracts : public ServerTest {
       const KeyNews& news = scenarios.keys[key][index];
       const std::string w = has_gaps && (key + news.day) % 3 == 0 ? cat(news.day) : "NULL";
       if (!news.has_row) continue;
-      rows.push_back(cat("(", key, ", ", news.value, ", ", w, ", ", news.day, ", ",
+      rows.push_back(cat("(", key, ", ", news.value, ", ", w, ", ", news.day + (news.is_extract() ? 0 : lead_), ", ",
                          day(news.is_extract() ? news.date : news.day), ", ",
                          news.value == KeyNews::kGone ? "true" : "false", ")"));
     }
@@ -93,6 +93,9 @@ class Extracts : public ServerTest {
     dice.shuffle(order);
     return order;
   }
+
+  // What `seen` is ahead in all but extracts. As a rank, it keeps their rows from outranking those of the same date.
+  int lead_ = ExtractsModel::kDays;
 };
 
 TEST_F(Extracts, GiveTheModelsHistoryInAnyOrder) {
@@ -157,6 +160,24 @@ TEST_F(Extracts, GiveOneHistoryOfKeptAndIgnoredValues) {
     make_table("ignore => 'seen'");
     for (const std::size_t index : arrivals(dice, scenarios)) load(scenarios, index, false, seed % 2 == 0);
     const Lines shuffled = versions();
+    for (int key = 0; key < kKeys; ++key) ASSERT_EQ(shuffled[key], in_order[key]) << spell(scenarios.keys[key]);
+  }
+}
+
+TEST_F(Extracts, OutrankTheChangesOfTheirRowsDatesInAnyOrder) {
+  lead_ = 0;
+  for (unsigned seed = first_seed(1); seed < first_seed(1) + 20 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(cat("seed ", seed));
+    Dice dice(seed);
+    std::vector<KeyNews> loads = ExtractsModel::invent_loads(dice, false);
+    std::erase_if(loads, [](const KeyNews& news) { return news.kind == Kind::kSnapshot; });
+    const Scenarios scenarios(dice, loads);
+    make_table("sequence => 'seen'");
+    for (std::size_t index = 0; index < loads.size(); ++index) load(scenarios, index);
+    const Lines in_order = histories();
+    make_table("sequence => 'seen'");
+    for (const std::size_t index : arrivals(dice, scenarios)) load(scenarios, index);
+    const Lines shuffled = histories();
     for (int key = 0; key < kKeys; ++key) ASSERT_EQ(shuffled[key], in_order[key]) << spell(scenarios.keys[key]);
   }
 }

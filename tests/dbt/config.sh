@@ -26,7 +26,7 @@ model settings "unique_key='\"Shop No\", ITEM', start_column='Valid From', end_c
 model typed "unique_key='id', max_rejected=5, duplicates='last', extra_columns='skip'" \
   "select * from (values (1, '1', 0), (1, '2', 0), (2, 'two', 0)) v (id, amount, extra)"
 model marked "unique_key='id', deleted_column='gone', at='2024-03-05'" 'select 2 as id'
-model tried "unique_key='id', dry_run=true, journal=true" "select 1 as id, 'Oslo' as city, 2 as added"
+model tried "unique_key='id', dry_run=true, journal=false" "select 1 as id, 'Oslo' as city, 2 as added"
 model planned "unique_key='id', horizon='100 years', date_column='day', end_column='until'" \
   "select 1 as id, 5 as price, date '2090-01-01' as day, date '2090-01-31' as until"
 model bad_empty "unique_key='id'" "$one where false"
@@ -51,7 +51,7 @@ gives "extra_columns can keep a column out" '(1,2)|4' \
 gives "deleted_column marks the deletions of an adopted table" $'1|2024-03-01|2024-03-01\n2|2024-03-05|9999-12-31' 'TABLE marked ORDER BY id'
 gives "an end_column of the query goes to the merge" '1|5|2090-01-01|2090-01-31' 'TABLE planned'
 says "a dry run counts" tried 'dry run: 1 inserted'
-gives "and changes nothing" 'f|0|4' "SELECT journal, (SELECT count(*) FROM tried),
+gives "and changes nothing" 't|0|4' "SELECT journal, (SELECT count(*) FROM tried),
   (SELECT count(*) FROM information_schema.columns WHERE table_name = 'tried') FROM zipper_tables WHERE relation = 'tried'::regclass"
 
 says "the guards apply" bad_empty 'has no rows'
