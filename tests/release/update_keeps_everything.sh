@@ -56,7 +56,8 @@ describe() {
 fill fresh
 sql -d fresh -f "$here/fill_rights.sql"
 expect "updated: its tables are defined as in a new database" "$(describe fresh)" describe updated
-in_restores="/REPLICA IDENTITY/d; s/, 'scheduled=true'//"
+# An old dump may go on to enable its two retired triggers, so those stay. They do nothing.
+in_restores="/REPLICA IDENTITY/d; /zipper_follow_begin/d; /zipper_follow_end/d; s/, 'scheduled=true'//"
 fresh=$(describe fresh "$in_restores")
 
 for database in "${databases[@]}"; do
