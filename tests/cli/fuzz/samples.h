@@ -34,7 +34,7 @@ struct Sample {
   std::string text;
 };
 
-inline const std::array<Sample, 5> kSamples = {{
+inline const std::array<Sample, 9> kSamples = {{
     {"csv",
      "Title\nk;v;n;d;a\r\n1;\"a\"\"\nb\";1.234,5;31/01/2024;{2024-01-01}\n2;é;-0,5;2024-02-29 "
      "10:00:00.5+01:00;\nTotal;;;;\n"},
