@@ -117,6 +117,53 @@ SELECT try(format($$zipper_restore_all(%L, '{clubs,members}', %%s)$$, :'no_clubs
 SELECT count(*) FROM zipper_repair('members');
 SELECT try(format($$zipper_restore('clubs', %L, %%s)$$, :'no_clubs')), rows_of('clubs', 'members');
 
+-- A change of key is not taken back at the cost of a value that the history lacks.
+CREATE TABLE logins (id int PRIMARY KEY, name text, seen timestamptz, password text DEFAULT 'none');
+INSERT INTO logins VALUES (1, 'a', NULL, 'first'), (2, 'b', NULL, 'second');
+SELECT zipper_follow('logins', exclude => 'password');
+SELECT now() AS good \gset
+UPDATE logins SET id = 9, seen = now() WHERE id = 1;
+SELECT FROM mark('bad');
+SELECT try($$zipper_revert(at('bad'), %s)$$), try(format($$zipper_restore('logins', %L, %%s)$$, :'good'));
+SELECT id, password FROM logins ORDER BY id;
+SELECT change, key FROM zipper_revert(at('bad'), dry_run => true, force => true);
+UPDATE logins SET id = 1 WHERE id = 9;
+SELECT try(format($$zipper_restore('logins', %L, %%s)$$, :'good')), rows_of('logins');
+
+-- A row that was really deleted comes back, with a warning.
+BEGIN;
+DELETE FROM logins WHERE id = 2;
+INSERT INTO logins VALUES (3, 'c', NULL, 'third');
+COMMIT;
+SELECT FROM mark('bad');
+SELECT change, key FROM zipper_revert(at('bad'));
+SELECT rows_of('logins');
+
+-- The prune of a history that began later hides nothing of a transaction.
+UPDATE logins SET name = 'spoilt';
+SELECT FROM mark('bad');
+CREATE TABLE late (id int PRIMARY KEY);
+SELECT zipper_follow('late');
+SELECT FROM zipper_prune('late', now());
+SELECT try($$zipper_revert(at('bad'), %s)$$), rows_of('logins');
+DROP TABLE late, late_history;
+
+-- A column that was added at an unknown time is blanked only where the history shows that it existed.
+CREATE TABLE sites (id int PRIMARY KEY, name text, email text);
+CREATE TABLE sites_history (id int, name text);
+SELECT zipper_track('sites_history', 'id', grain => 'timestamptz');
+ALTER TABLE sites_history ADD email text;
+INSERT INTO sites VALUES (1, 'a'), (2, 'b');
+SELECT zipper_follow('sites', on_alter => 'version');
+SELECT now() AS good \gset
+UPDATE sites SET email = 'one' WHERE id = 1;
+SELECT now() AS known \gset
+UPDATE sites SET name = 'spoilt', email = 'all';
+SELECT try(format($$zipper_restore('sites', %L, %%s)$$, :'good')), rows_of('sites');
+SELECT try(format($$zipper_restore('sites', %L, columns => 'name', %%s)$$, :'good')), rows_of('sites');
+SELECT try(format($$zipper_restore('sites', %L, %%s)$$, :'known')), rows_of('sites');
+SELECT try(format($$zipper_restore('sites', %L, force => true, %%s)$$, :'good')), rows_of('sites');
+
 -- A time in a gap is refused, and so is any restore while writes are not recorded.
 SELECT now() AS good \gset
 SELECT zipper_unfollow('people');

@@ -13,6 +13,7 @@
 #include "follow/queue.h"
 #include "journal/named_writes.h"
 #include "restore/cascades.h"
+#include "restore/lost_values.h"
 #include "restore/round.h"
 #include "restore/sequences.h"
 #include "restore/triggers.h"
@@ -93,6 +94,13 @@ void write_until_met(Workspace& workspace, std::span<const Target> targets, cons
   }
 }
 
+void check_lost_values(const Workspace& workspace, const Pending& pending, const WriteOptions& options) {
+  if (!options.force) refuse_lossy_key_change(workspace, pending);
+  // A revert sets only the columns that its transaction changed.
+  if (!options.force && !options.is_revert) refuse_blanking_undated(workspace, pending);
+  warn_of_incomplete_rows(pending);
+}
+
 }  // namespace
 
 void lock_goals(Workspace& workspace, std::span<const Target> targets) {
@@ -109,6 +117,7 @@ Vector<Counts> meet_goals(Workspace& workspace, std::span<const Target> targets,
   const Vector<ForeignKey> keys = all_foreign_keys();
   const Vector<Pending> plan = find_plan(workspace, targets, RowSet());
   if (!options.force) check_cascades(plan, keys, workspace, options.is_revert);
+  for (const Pending& pending : plan) check_lost_values(workspace, pending, options);
 
   Vector<Load*> loads;
   for (const Pending& pending : plan) {
