@@ -66,6 +66,19 @@ SELECT n, actor, relations, inserted, updated, deleted FROM listed;
 SELECT n, relation, change, key FROM listed, zipper_transaction(at);
 RESET ROLE;
 
+-- The prune of a history that began later cuts nothing from earlier times.
+CREATE TABLE late (id int PRIMARY KEY);
+INSERT INTO late VALUES (1);
+SELECT zipper_follow('late');
+SELECT FROM zipper_prune('late', :'third');
+SELECT relations FROM zipper_transactions(:'first') WHERE 'late'::regclass = ANY (relations);
+SELECT FROM zipper_prune('late', now());
+SELECT count(*) > 0 FROM zipper_transactions(:'first', :'third');
+SELECT count(*) > 0 FROM zipper_transactions('-infinity', :'third');
+SELECT count(*) > 0 FROM zipper_transaction(:'first');
+SELECT left(outcome(format('SELECT zipper_transactions(%L)', :'first')), 34);
+DROP TABLE late, late_history;
+
 -- What a prune has cut is refused, and '-infinity' starts after it.
 SELECT FROM zipper_prune('orders_history', :'third');
 SELECT left(outcome(format(call, :'first')), 36) FROM unnest(ARRAY[

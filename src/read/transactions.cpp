@@ -179,10 +179,23 @@ bool is_history(const Table& table) { return OidIsValid(table.follows) || table.
 
 bool keeps_transactions(const Table& history) { return history.calendar.step() == 1; }
 
+Time changes_pruned_until(const Table& history, TimestampTz to) {
+  const Time before = pruned_before(history);
+  // A table that was tracked before it became a history may have versions from before its first load.
+  const bool was_made_as_history = history.settings.follows_security || history.settings.stream != nullptr;
+  const std::optional<TimestampTz> start = was_made_as_history ? history_start(history) : std::nullopt;
+  if (!start || TIMESTAMP_NOT_FINITE(*start)) return before;
+  const Time first = history.calendar.time_of(*start);
+  return std::min(before, history.calendar.time_of(to)) < first ? kDawn : before;
+}
+
 void list_transactions(TimestampTz from, TimestampTz to, const ResultRows& result) {
   const Vector<const Table*> histories = readable_histories();
   if (TIMESTAMP_IS_NOBEGIN(from)) {
-    for (const Table* history : histories) from = std::max(from, instant_of(*history, pruned_before(*history)));
+    for (const Table* history : histories)
+      from = std::max(from, instant_of(*history, changes_pruned_until(*history, to)));
+    // If nothing up to `to` is complete, the prune is reported below.
+    from = std::min(from, to);
   }
   const CountSorter sorter;
   MemoryContext scratch = make_context();
@@ -190,9 +203,11 @@ void list_transactions(TimestampTz from, TimestampTz to, const ResultRows& resul
   for (const Table* history : histories) {
     in_scratch(scratch, [&] {
       const Calendar& calendar = history->calendar;
-      require_unpruned(*history, calendar.time_of(from));
+      if (changes_pruned_until(*history, to) != kDawn) require_unpruned(*history, calendar.time_of(from));
       warn_of_gaps(*history, from, to);
-      sorter.add_history(*history, place++, calendar.time_of(from), calendar.time_of(to));
+      // A query refuses a time before the prune, even one before the history began.
+      const Time first = std::max(calendar.time_of(from), pruned_before(*history));
+      if (first <= calendar.time_of(to)) sorter.add_history(*history, place++, first, calendar.time_of(to));
     });
   }
   sorter.report(result);
@@ -208,7 +223,8 @@ void list_transaction(TimestampTz at, const ResultRows& result) {
 void list_transaction(const Table& history, TimestampTz at, const ResultRows& result) {
   Assert(keeps_transactions(history) && !TIMESTAMP_NOT_FINITE(at));
   const Time time = history.calendar.time_of(at);
-  require_unpruned(history, time + -1);
+  if (changes_pruned_until(history, at) != kDawn) require_unpruned(history, time + -1);
+  if (time <= pruned_before(history)) return;
   const NullableDatum relation = not_null(ObjectIdGetDatum(relation_of(history)));
   read_changes(history, time + -1, time, [&](Row row) {
     result.add({relation, row.get(1), row.get(2), row.get(3), row.get(4), row.get(5)});

@@ -11,6 +11,9 @@ namespace zipper {
 bool is_history(const Table& table);
 // False for a history whose times are too coarse to tell transactions apart.
 bool keeps_transactions(const Table& history);
+// The time until which a prune has cut the history's changes. kDawn if it has cut none up to `to`, as the history began
+// after that time or after the prune's.
+Time changes_pruned_until(const Table& history, TimestampTz to);
 
 // The rows of zipper_transactions, from the histories that the caller may read.
 void list_transactions(TimestampTz from, TimestampTz to, const ResultRows& result);

@@ -36,7 +36,9 @@ bool has_changes(const Workspace& workspace, const Table& history, TimestampTz a
   return !found.empty();
 }
 
-bool is_pruned(const Table& history, TimestampTz at) { return history.calendar.time_of(at) <= pruned_before(history); }
+bool is_pruned(const Table& history, TimestampTz at) {
+  return history.calendar.time_of(at) <= changes_pruned_until(history, at);
+}
 
 // Why the history cannot tell what the transaction did to its table, or nullptr if it can.
 const char* find_blind_spot(const Table& history, TimestampTz at, bool is_changed) {
@@ -61,7 +63,8 @@ Vector<Oid> find_changed_tables(Workspace& workspace, TimestampTz at, bool force
     workspace.refresh();
     first = first != nullptr ? first : history;
     was_followed = was_followed || complete_since(*history).value_or(DT_NOEND) <= at;
-    const bool is_changed = !is_pruned(*history, at) && has_changes(workspace, *history, at);
+    const bool is_changed =
+        history->calendar.time_of(at) > pruned_before(*history) && has_changes(workspace, *history, at);
     if (is_changed && keeps_transactions(*history)) {
       tables.push_back(followed.source);
       continue;
