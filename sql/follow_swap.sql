@@ -125,5 +125,25 @@ DROP TABLE t;
 ALTER TABLE t_other RENAME TO t;
 COMMIT;
 
+-- A role loses on the history what it had on the old table, unless the new one gives it that by the commit.
+SET search_path = follow_swap, public;
+CREATE ROLE regress_swap_loser;
+CREATE ROLE regress_swap_keeper;
+CREATE ROLE regress_swap_auditor;
+CREATE TABLE pay (k int PRIMARY KEY, v text);
+SELECT zipper_follow('pay');
+ALTER TABLE pay OWNER TO regress_swap_owner;
+GRANT SELECT ON pay, pay_history TO regress_swap_loser, regress_swap_keeper;
+GRANT SELECT (v) ON pay_history TO regress_swap_loser;
+GRANT SELECT ON pay_history TO regress_swap_auditor;
+BEGIN;
+CREATE TABLE pay_new (LIKE pay INCLUDING ALL);
+DROP TABLE pay;
+ALTER TABLE pay_new RENAME TO pay;
+GRANT SELECT ON pay TO regress_swap_keeper;
+COMMIT;
+SELECT name, has_any_column_privilege('regress_swap_' || name, 'pay_history', 'SELECT')
+FROM unnest('{loser,keeper,auditor}'::text[]) name;
+
 DROP SCHEMA follow_swap, follow_swap_live CASCADE;
-DROP ROLE regress_swap_owner;
+DROP ROLE regress_swap_owner, regress_swap_loser, regress_swap_keeper, regress_swap_auditor;

@@ -2,6 +2,7 @@
 
 #include "catalog/rights.h"
 #include "follow/columns.h"
+#include "follow/queue.h"
 #include "follow/upkeep.h"
 #include "read/views.h"
 #include "records/store.h"
@@ -15,26 +16,28 @@ struct Grant {
   Oid grantor;
   // Whether the grantee has the same on the source.
   bool is_backed;
+  // It stays the same when the history gets another name or owner.
+  const char* identity;
 };
 
 struct Noted {
   Link link;
-  Names backed;
+  const Names* backed;
 };
 
 // Each REVOKE sets it before it runs, so one that has failed leaves nothing that is read.
 const Vector<Noted>* noted = nullptr;
 
-// The comment tells apart two grants of one right to one role.
 Vector<Grant> grants_on_history(Link link) {
   Sql sql;
   const uint64 count = sql.run(R"(
-      SELECT format('REVOKE %s %s %s ON %s FROM %s CASCADE -- %s', CASE WHEN of_option THEN 'GRANT OPTION FOR' END,
+      SELECT format('REVOKE %s %s %s ON %s FROM %s CASCADE', CASE WHEN of_option THEN 'GRANT OPTION FOR' END,
                     privilege_type, '(' || quote_ident(attname) || ')', c.oid::regclass,
-                    coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'), grantor),
+                    coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')),
              grantor,
              CASE WHEN EXISTS (SELECT FROM pg_attribute s WHERE s.attrelid = $1 AND s.attname = lists.attname)
-                  THEN has_column_privilege(grantee, $1, attname, wanted) ELSE has_table_privilege(grantee, $1, wanted) END
+                  THEN has_column_privilege(grantee, $1, attname, wanted) ELSE has_table_privilege(grantee, $1, wanted) END,
+             ROW(c.oid, attname, wanted, grantee, nullif(grantor, relowner))::text
       FROM pg_class c,
         LATERAL (SELECT NULL::name, relacl UNION ALL
                  SELECT attname, attacl FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped) lists (attname, acl),
@@ -46,11 +49,26 @@ Vector<Grant> grants_on_history(Link link) {
                                {oid_parameter(link.source), oid_parameter(link.history)});
   Vector<Grant> grants;
   for (uint64 row = 0; row < count; ++row) {
-    grants.push_back(
-        {sql.text(row, 0), DatumGetObjectId(sql.value(row, 1).value), DatumGetBool(sql.value(row, 2).value)});
+    grants.push_back({sql.text(row, 0), DatumGetObjectId(sql.value(row, 1).value),
+                      DatumGetBool(sql.value(row, 2).value), sql.text(row, 3)});
   }
   sql.close();
   return grants;
+}
+
+// One at a time, as each may cascade to others.
+void revoke_unbacked(Link link, Names backed) {
+  while (!backed.empty()) {
+    const Vector<Grant> grants = grants_on_history(link);
+    const Grant* lost = std::ranges::find_if(
+        grants, [&](const Grant& grant) { return !grant.is_backed && has_name(backed, grant.identity); });
+    if (lost == grants.end()) return;
+    // A superuser revokes in the owner's name, and needs no right on the schema.
+    Sql sql = lost->grantor == relation_owner(link.history) ? open_records() : Sql(lost->grantor);
+    sql.run(lost->revocation);
+    sql.close();
+    backed = names_without(backed, lost->identity);
+  }
 }
 
 }  // namespace
@@ -87,36 +105,38 @@ void secure_old_history(Link link) {
   if (history != nullptr && !history->settings.follows_security) as_upkeep([&] { follow_security(link); });
 }
 
+const Names* backed_grants(Link link) {
+  const Vector<Grant> grants = grants_on_history(link);
+  return in_context(TopTransactionContext, [&] {
+    auto* backed = make<Names>();
+    for (const Grant& grant : grants) {
+      if (grant.is_backed) backed->push_back(pstrdup(grant.identity));
+    }
+    return backed;
+  });
+}
+
 void note_grants_before_revoke(std::span<const Link> links) {
   noted = in_context(TopTransactionContext, [&] {
     auto* all = make<Vector<Noted>>();
-    for (const Link link : links) {
-      Names backed;
-      for (const Grant& grant : grants_on_history(link)) {
-        if (grant.is_backed) backed.push_back(grant.revocation);
-      }
-      if (!backed.empty()) all->push_back({link, backed});
-    }
+    for (const Link link : links) all->push_back({link, backed_grants(link)});
     return all;
   });
 }
 
 void revoke_from_histories() {
   const Vector<Noted>* all = std::exchange(noted, nullptr);
-  for (Noted each : all != nullptr ? *all : Vector<Noted>()) {
-    // One at a time, as each may cascade to others.
-    for (;;) {
-      const Vector<Grant> grants = grants_on_history(each.link);
-      const Grant* lost = std::ranges::find_if(
-          grants, [&](const Grant& grant) { return !grant.is_backed && has_name(each.backed, grant.revocation); });
-      if (lost == grants.end()) break;
-      // A superuser revokes in the owner's name, and needs no right on the schema.
-      Sql sql = lost->grantor == relation_owner(each.link.history) ? open_records() : Sql(lost->grantor);
-      sql.run(lost->revocation);
-      sql.close();
-      each.backed = names_without(each.backed, lost->revocation);
-    }
-  }
+  for (const Noted& each : all != nullptr ? *all : Vector<Noted>()) revoke_unbacked(each.link, *each.backed);
+}
+
+void revoke_unbacked_at_commit(Oid history, const Names* backed) {
+  at_commit(
+      history,
+      [](Oid relation, TimestampTz /*time*/, Datum names) {
+        const Link link = link_of_history(relation);
+        if (link) as_upkeep([&] { revoke_unbacked(link, *reinterpret_cast<const Names*>(DatumGetPointer(names))); });
+      },
+      PointerGetDatum(backed));
 }
 
 }  // namespace zipper

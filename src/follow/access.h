@@ -17,4 +17,9 @@ void secure_old_history(Link link);
 void note_grants_before_revoke(std::span<const Link> links);
 void revoke_from_histories();
 
+// The same around a swap of the source. The first lists the grants on the history that the old source backs, in the
+// transaction's memory. The second waits for the commit, as a migration may grant rights after its renames.
+const Names* backed_grants(Link link);
+void revoke_unbacked_at_commit(Oid history, const Names* backed);
+
 }  // namespace zipper

@@ -23,6 +23,7 @@ struct Vacated {
   Oid history;
   Name history_name;
   Oid history_schema;
+  const Names* backed_grants;
   // The subtransactions that have vacated the name and settled the matter, either of which may be rolled back.
   TransactionId by;
   TransactionId settled_by = InvalidTransactionId;
@@ -84,6 +85,7 @@ void take_over(const Vacated& vacated, Oid source) {
   prepare_to_follow(source, {});
   const Names key = require_table(history, ShareRowExclusiveLock).settings.key;
   follow(source, {.history = qualified_name(history), .key = join_names(key)});
+  revoke_unbacked_at_commit(history, vacated.backed_grants);
 }
 
 }  // namespace
@@ -99,9 +101,10 @@ void note_vacated_name(Oid relation) {
       return earlier.history == link.history && is_waiting(earlier);
     });
     if (is_noted) return;
-    vacated_names =
-        lappend(vacated_names, make<Vacated>(Vacated{Name::of(relation), link.history, Name::of(link.history),
-                                                     get_rel_namespace(link.history), GetCurrentTransactionId()}));
+    vacated_names = lappend(
+        vacated_names,
+        make<Vacated>(Vacated{Name::of(relation), link.history, Name::of(link.history), get_rel_namespace(link.history),
+                              backed_grants(link), GetCurrentTransactionId()}));
   });
 }
 
