@@ -156,4 +156,14 @@ SELECT * FROM zipper_erase('u', '{"k": 1}');
 SELECT (SELECT count(*) FROM u), (SELECT count(*) FROM u_history), to_regclass('u_history_current');
 SELECT * FROM zipper_status('p1');
 
+-- A crash would empty an unlogged source without a gap, so that is a problem for as long as it is unlogged.
+\set VERBOSITY terse
+CREATE UNLOGGED TABLE fleeting (k int PRIMARY KEY);
+SELECT zipper_follow('fleeting');
+SELECT problem FROM zipper_health WHERE follows = 'fleeting'::regclass;
+ALTER TABLE fleeting SET LOGGED;
+SELECT problem IS NULL FROM zipper_health WHERE follows = 'fleeting'::regclass;
+ALTER TABLE fleeting SET UNLOGGED;
+SELECT problem FROM zipper_health WHERE follows = 'fleeting'::regclass;
+
 DROP SCHEMA follow_gaps CASCADE;

@@ -158,6 +158,11 @@ Link set_up(Oid source, const FollowOptions& options, LOCKMODE lock) {
 }
 
 void finish(Link link) {
+  if (const char* unlogged = unlogged_part(link.source)) {
+    ereport(WARNING, errmsg("table \"%s\" is unlogged", unlogged),
+            errdetail("A crash empties it, and history \"%s\" would not show that.", get_rel_name(link.history)),
+            errhint("Use ALTER TABLE ... SET LOGGED, or call zipper_repair after each crash."));
+  }
   as_upkeep([&] {
     add_loaders(require_table(link.history, NoLock));
     follow_subscribed_rows(link);

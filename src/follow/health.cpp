@@ -37,6 +37,8 @@ const char* problem_of(const Table& table) {
   const bool misses_writes = link && has_triggers_off(link.source);
   if (misses_writes) problems.push_back(psprintf("triggers are off on \"%s\"", get_rel_name(link.source)));
   if (has_triggers_off(table.oid)) problems.push_back(psprintf("triggers are off on \"%s\"", table.name));
+  if (const char* unlogged = link ? unlogged_part(link.source) : nullptr)
+    problems.push_back(psprintf("\"%s\" is unlogged, so a crash empties it unrecorded", unlogged));
   if (const char* lacking = lacking_partition(table, kDaysOfNotice))
     problems.push_back(psprintf("a partition for %s is missing", lacking));
   const std::optional<HistoryGap> gap = find_open_gap(table.oid);
