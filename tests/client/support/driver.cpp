@@ -139,6 +139,7 @@ std::string Driver::check_ids(const Step& step) {
 }
 
 std::string Driver::check_asof(const Replay& replay, int time) {
+  time = std::max(time, replay.pruned_before());
   std::vector<Version> versions = replay.versions();
   std::erase_if(versions, [&](const Version& version) { return !version.in_force(time); });
   return check_versions(

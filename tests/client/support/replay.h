@@ -40,6 +40,8 @@ class Replay {
 
   // Nothing where the manual leaves it to the order of arrival.
   [[nodiscard]] std::optional<int> tag_of(const Version& version) const;
+  // No earlier time can be read.
+  [[nodiscard]] int pruned_before() const { return pruned_before_; }
 
  private:
   enum Change : unsigned char { Inserted, Updated, Deleted, Unchanged };
