@@ -50,7 +50,7 @@ Vector<Oid> tables_to_restore(std::optional<Datum> relations) {
   }
   for (const Oid table : tables) relation_owner(table);  // reports one that does not exist
   std::ranges::sort(tables, {}, [](Oid table) { return std::string_view(qualified_name(table)); });
-  tables.truncate(std::ranges::unique(tables).begin() - tables.begin());
+  tables.truncate(std::unique(tables.begin(), tables.end()) - tables.begin());
   return tables;
 }
 

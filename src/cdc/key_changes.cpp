@@ -1,5 +1,7 @@
 #include "cdc/key_changes.h"
 
+#include "core/sorted.h"
+
 namespace zipper {
 
 KeyChanges::KeyChanges(const Table& table, StagedEvents& events, EventLog& log, std::span<const LoggedEvent> marks)
@@ -92,7 +94,7 @@ void KeyChanges::for_each_heir(Row event, Callback<const Change&> visit) const {
     CHECK_FOR_INTERRUPTS();
     // Only the key's next change takes these values along.
     const Change* next = nullptr;
-    for (const auto [hash, change] : std::ranges::equal_range(by_old_key_, table_.key.hash(key), {}, &ByKey::hash)) {
+    for (const auto [hash, change] : core::equal_span(by_old_key_, table_.key.hash(key), &ByKey::hash)) {
       if (table_.key.equal(change->old_key, key) && events_.compare_positions(position, change->creation.row) < 0 &&
           (next == nullptr || change < next))
         next = change;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/key_events.h"
+#include "core/sorted.h"
 
 namespace zipper::core {
 
@@ -39,8 +40,8 @@ ValueId ExtractRefill::complete(std::span<const Input> rivals, ValueId stored, V
 
 ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
   Vector<Input> rivals;
-  for (const Input& input : std::ranges::equal_range(recalled_, at, {}, &Input::at)) rivals.push_back(input);
-  for (const Input& input : std::ranges::equal_range(load_.inputs, at, {}, &Input::at)) {
+  for (const Input& input : equal_span(recalled_, at, &Input::at)) rivals.push_back(input);
+  for (const Input& input : equal_span(load_.inputs, at, &Input::at)) {
     const bool is_listed = std::ranges::any_of(listed_, [&](const Input* row) { return row->at == at; });
     if (!is_listed && survives(input, resolution_)) add_arrival(rivals, input, recaller_);
   }
@@ -51,14 +52,14 @@ ValueId ExtractRefill::listed(const Listing& listing, std::int32_t new_row, Valu
   Vector<Input> rivals;
   if (new_row >= 0) {
     const Input* row = listed_[new_row];
-    for (const Input& input : std::ranges::equal_range(load_.inputs, row->at, {}, &Input::at)) {
+    for (const Input& input : equal_span(load_.inputs, row->at, &Input::at)) {
       if (&input <= row && survives(input, resolution_)) rivals.push_back(input);
     }
     return complete(rivals, listing.value, before);
   }
   // A reload has replaced its extract.
   const KeyWrite* last = nullptr;
-  for (const Extracted& each : std::ranges::equal_range(extracted_, listing.extracted_at, {}, &Extracted::at)) {
+  for (const Extracted& each : equal_span(extracted_, listing.extracted_at, &Extracted::at)) {
     if (each.input.at != listing.date || (each.instant != listing.instant && listing.instant != kUnknownInstant))
       continue;
     if (std::exchange(last, each.write) != each.write) rivals.clear();

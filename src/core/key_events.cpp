@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/sorted.h"
+
 namespace zipper::core {
 namespace {
 
@@ -172,8 +174,7 @@ Vector<Listings> KeyEvents::listings_to_store(std::span<const Stretch> stretches
     if (!is_full || next != first + 1 || !goes_without_saying(first, stretches)) {
       for (std::size_t index = first; index < next; ++index) all.push_back(as_stored(index, stretches));
     }
-    if (!same_listings(std::ranges::equal_range(stored_, at, {}, &Listing::at), all, facts_))
-      changed.push_back({at, all});
+    if (!same_listings(equal_span(stored_, at, &Listing::at), all, facts_)) changed.push_back({at, all});
   }
   return changed;
 }

@@ -5,6 +5,7 @@
 
 #include "core/extract_refill.h"
 #include "core/refill.h"
+#include "core/sorted.h"
 
 namespace zipper::core {
 namespace {
@@ -451,8 +452,8 @@ bool meets_extract(Time from, KeyState& state) {
 }
 
 bool survives(const Input& input, const Resolution& resolution) {
-  const auto own_time = std::ranges::equal_range(resolution.completed, input.at, {},
-                                                 [](const Resolution::Completed& each) { return each.input->at; });
+  const auto own_time =
+      equal_span(resolution.completed, input.at, [](const Resolution::Completed& each) { return each.input->at; });
   const auto is_rejected = [&](const Input* rival) {
     return std::ranges::any_of(
         own_time, [&](const Resolution::Completed& each) { return each.input == rival && each.value == kAbsent; });

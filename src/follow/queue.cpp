@@ -159,6 +159,7 @@ void flush(Queue& queue) {
 // The triggers of a history may write to followed tables, now or deferred. Tells whether anything was written.
 bool write_all() {
   bool has_written = false;
+  // NOLINTNEXTLINE(modernize-loop-convert): a write may add queues.
   for (std::size_t place = 0; place < transaction->queues.size(); ++place) {
     Queue& queue = *transaction->queues[place];
     if (queue.is_flushed() && !needs_restamp(queue)) continue;

@@ -209,6 +209,20 @@ class RowRecorder {
   std::optional<bool> knows_all_keys_;
 };
 
+void record_as_author(Change change, RowRecorder& recorder, Impersonation& impersonation) {
+  if (!impersonation.is_author_of(change)) recorder.fire_triggers();
+  impersonation.become_author_of(change);
+  recorder.record(change);
+}
+
+void record_change_of_all_rows(const Table& table, Kind kind) {
+  if (OidIsValid(table.follows)) {
+    record_all_rows(table);
+  } else if (kind == Kind::kSourceDropped) {
+    record_no_rows(table);
+  }
+}
+
 // Shows the source as the command left it. Give it to UnregisterSnapshot.
 Snapshot snapshot_after(CommandId command) {
   Snapshot snapshot = snapshot_with_own_writes(GetLatestSnapshot());
@@ -248,9 +262,7 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
       for (int64 index = begin; index < end && (!takes_lost || has_lost_rows); ++index) {
         const Change change = changes[index];
         if ((change.kind == Kind::kLostRow) != takes_lost || !rows.can_find(change)) continue;
-        if (!impersonation.is_author_of(change)) recorder.fire_triggers();
-        impersonation.become_author_of(change);
-        recorder.record(change);
+        record_as_author(change, recorder, impersonation);
       }
     }
     recorder.close();
@@ -259,11 +271,7 @@ void record_changes(Oid history, const Changes& changes, int64 begin, int64 end,
   rows.close();
   if (of_all_rows) {
     impersonation.become_author_of(*of_all_rows);
-    if (OidIsValid(table.follows)) {
-      record_all_rows(table);
-    } else if (of_all_rows->kind == Kind::kSourceDropped) {
-      record_no_rows(table);
-    }
+    record_change_of_all_rows(table, of_all_rows->kind);
   }
   impersonation.end();
 }

@@ -13,6 +13,6 @@ struct Steps {
 };
 
 // Gives the rows of zipper_counts. Refuses steps that do not lead from `from` to `to` (22023), or too many (54000).
-void list_counts(const Table& table, const Steps& steps, const ResultRows& result);
+void list_counts(const Table& table, const Steps& given, const ResultRows& result);
 
 }  // namespace zipper

@@ -103,7 +103,8 @@ class Transaction {
     if (texts.empty()) return kNull;
     const auto view = [](const char* text) { return std::string_view(text); };
     std::ranges::sort(texts, {}, view);
-    const std::span<const char*> kept(texts.begin(), std::ranges::unique(texts, {}, view).begin());
+    const auto is_same = [&](const char* one, const char* other) { return view(one) == view(other); };
+    const std::span<const char*> kept(texts.begin(), std::unique(texts.begin(), texts.end(), is_same));
     return text_value(join_sql(kept, ", ", [](const char* text) { return text; }));
   }
 

@@ -38,6 +38,7 @@ class RelatedSearch {
     add_versions(0, psprintf("EXISTS (SELECT FROM %s k WHERE %s)", keys.name(),
                              same_key_sql(*targets_.front().history, "k", "o")));
     const Vector<ForeignKey> foreign_keys = all_foreign_keys();
+    // NOLINTNEXTLINE(modernize-loop-convert): following a key adds levels.
     for (std::size_t next = 0; next < levels_.size(); ++next) {
       const Level level = levels_[next];
       for (const ForeignKey& key : foreign_keys) {

@@ -152,7 +152,8 @@ TEST_F(Extracts, GiveOneHistoryOfKeptAndIgnoredValues) {
     SCOPED_TRACE(cat("seed ", seed));
     Dice dice(seed);
     std::vector<KeyNews> loads = ExtractsModel::invent_loads(dice, false);
-    loads.erase(std::ranges::unique(loads, {}, &KeyNews::day).begin(), loads.end());
+    const auto same_day = [](const KeyNews& one, const KeyNews& other) { return one.day == other.day; };
+    loads.erase(std::unique(loads.begin(), loads.end(), same_day), loads.end());
     const Scenarios scenarios(dice, loads);
     make_table("ignore => 'seen'");
     for (std::size_t index = 0; index < loads.size(); ++index) load(scenarios, index, false, seed % 2 == 0);
