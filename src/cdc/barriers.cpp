@@ -1,5 +1,7 @@
 #include "cdc/barriers.h"
 
+#include "catalog/rights.h"
+
 namespace zipper {
 
 Barriers::Barriers(const Table& table, StagedEvents& events, EventLog& log, std::span<const LoggedEvent> stored)
@@ -21,6 +23,8 @@ Barriers::Barriers(const Table& table, StagedEvents& events, EventLog& log, std:
   constexpr uint16 kOfBarriers = core::kEventIsFirst | core::kEventIsLast | core::kEventTruncates;
   std::optional<LoggedEvent> latest;
   events.scan(core::kEventIsRead | core::kEventTruncates, [&](const StagedEvent& event) {
+    // Even if it closes no key now, it closes those of later loads.
+    if (event.is(core::kEventTruncates)) require_rights(table.oid, ACL_DELETE);
     if ((event.kind & kOfBarriers) != 0) marks.push_back(mark(event, event.kind));
     if (!event.is(core::kEventIsRead)) return;
     if (!latest) latest = events.keep(event, context_);

@@ -54,19 +54,21 @@ Vector<LoggedEvent> EventLog::marks() const {
   return marks;
 }
 
-Vector<LoggedEvent> EventLog::events_at(Row key, Time at) const {
+Vector<LoggedEvent> EventLog::events_between(Row key, Time first, Time last) const {
   Vector<LoggedEvent> events;
   const int32 slot = slot_of(table_.key.hash(key));
   for (const int32 bucket : {range_of(slot), slot}) {
     BatchScan scan = BatchScan::of_bucket(table_.oid, RecordKind::kEvent, {0, table_.key.hashing(table_.oid)}, bucket);
-    for (const Batch& batch : scan.last_from(ticks(at)).first_to(ticks(at)).holding(slot).list()) {
+    for (const Batch& batch : scan.last_from(ticks(first)).first_to(ticks(last)).holding(slot).list()) {
+      CHECK_FOR_INTERRUPTS();
       const RecordReader reader(table_, read_batch(batch));
       for (std::size_t record = 0; record < reader.size(); ++record) {
-        if (reader.time(record) != at || !reader.has_key(record, key)) continue;
+        if (reader.time(record) < first || reader.time(record) > last || !reader.has_key(record, key)) continue;
         if (const std::optional<LoggedEvent> event = read(reader, record)) events.push_back(*event);
       }
     }
   }
+  std::ranges::sort(events, {}, &LoggedEvent::at);
   return events;
 }
 

@@ -35,8 +35,8 @@ class EventLog {
   void close();
 
   Vector<LoggedEvent> marks() const;
-  // The key's events that were merged at that time.
-  Vector<LoggedEvent> events_at(Row key, Time at) const;
+  // The key's events that were merged from the first of those times to the last, in the order of their times.
+  Vector<LoggedEvent> events_between(Row key, Time first, Time last) const;
   // Visits the deletions that were merged within those times. The row lasts only for the call.
   void for_each_deletion(Period times, Callback<const LoggedEvent&> visit) const;
 

@@ -55,7 +55,10 @@ class Ordering final : core::Positions {
   }
 
  private:
-  int compare(RankId left, RankId right) override { return events_.compare_positions(row_of(left), row_of(right)); }
+  int compare(RankId left, RankId right) override {
+    CHECK_FOR_INTERRUPTS();
+    return events_.compare_positions(row_of(left), row_of(right));
+  }
   bool holds(const Event& barrier) override { return barriers_.holds(barrier.source); }
 
   Row row_of(RankId position) const { return positions_[static_cast<std::size_t>(position)]; }
@@ -138,14 +141,20 @@ class Ordering final : core::Positions {
         {position, at, table_.calendar.to_result(at), static_cast<uint16>(deletes ? core::kEventDeletes : 0)});
   }
 
-  // Whether the stored event is before each of the new ones, whatever its exact clock and its kind.
-  bool is_plainly_before(const Event& stored, std::span<const Event> arrivals) {
-    const auto follows = [&](const Event& event) {
-      const bool is_later =
-          stored.at < event.at || (!event.is(core::kEventIsRead) && event.instant >= barriers_.latest_read());
-      return is_later && !event.is(core::kEventLacksPosition) && compare(stored.rank, event.position) < 0;
+  // How many of the first stored events are before each of the new ones, whatever their exact clocks and their kinds.
+  std::size_t count_plainly_before(std::span<const Event> stored, std::span<const Event> arrivals) {
+    const Event* lowest = nullptr;
+    Time earliest = kNever;
+    for (const Event& event : arrivals) {
+      if (event.is(core::kEventLacksPosition)) return 0;
+      if (lowest == nullptr || compare(event.position, lowest->position) < 0) lowest = &event;
+      if (event.is(core::kEventIsRead) || event.instant < barriers_.latest_read())
+        earliest = std::min(earliest, event.at);
+    }
+    const auto is_before = [&](const Event& event) {
+      return event.at < earliest && (lowest == nullptr || compare(event.rank, lowest->position) < 0);
     };
-    return std::ranges::all_of(arrivals, follows);
+    return std::ranges::find_if_not(stored, is_before) - stored.begin();
   }
 
   Vector<Event> read_steps(Row key, RankStore& ranks) {
@@ -177,14 +186,17 @@ class Ordering final : core::Positions {
     if (const std::optional<RankStore::Step> last = may_be_closed ? std::nullopt : ranks.until(kNever);
         last && last->at != kNever) {
       stored.push_back(plain_event(last->at, last->rank, false));
-      if (is_plainly_before(stored.back(), arrivals)) return stored;
+      if (count_plainly_before(stored, arrivals) > 0) return stored;
       stored.clear();
     }
-    for (const Event& step : read_steps(key, ranks)) {
+    const Vector<Event> steps = read_steps(key, ranks);
+    const std::size_t plain = may_be_closed ? 0 : count_plainly_before(steps, arrivals);
+    Vector<LoggedEvent> log;
+    if (plain < steps.size()) log = log_.events_between(key, steps[plain].at, steps.back().at);
+    for (const Event& step : steps) {
       Vector<Event> events;
-      if (may_be_closed || !is_plainly_before(step, arrivals)) {
-        for (const LoggedEvent& logged : log_.events_at(key, step.at)) events.push_back(event_of(logged));
-      }
+      for (const LoggedEvent& logged : std::ranges::equal_range(log, step.at, {}, &LoggedEvent::at))
+        events.push_back(event_of(logged));
       // The log outlives an undo, but the ranks do not.
       events.erase_if(
           [&](const Event& event) { return !event.is(core::kEventIsRead) && compare(event.position, step.rank) > 0; });

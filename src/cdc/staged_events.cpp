@@ -102,7 +102,7 @@ std::optional<StagedEvent> StagedEvents::read(Datum staged) const {
     }
   }
   // The sum does not depend on the order of the columns, nor on those that only other rows have.
-  event.hash = event.kind & core::kEventDeletes;
+  event.hash = (event.kind & core::kEventDeletes) + 2 * (DatumGetUInt32(from.values[kind_]) >> core::kEventDigestShift);
   for (const int column : values_) {
     if (from.nulls[column]) continue;
     const text* value = DatumGetTextPP(from.values[column]);
@@ -190,6 +190,8 @@ Datum StagedEvents::as_staged(Row version) const {
     const Column* column = table_.find_column(NameStr(TupleDescAttr(descriptor_, from)->attname));
     if (column == nullptr) continue;
     staged.set(from, spell({from, column->index, {}, output_of(table_.attribute(column->index).atttypid)}, version));
+    // The version may itself still wait for this value, and a NULL would outrank the event that brings it.
+    if (staged.nulls[from] && has_marker()) staged.set(from, not_null(marker_));
   }
   return HeapTupleGetDatum(heap_form_tuple(descriptor_, staged.values, staged.nulls));
 }

@@ -17,6 +17,8 @@ inline constexpr EventKind kEventTruncates = 32;
 inline constexpr EventKind kEventLacksPosition = 64;
 // A deletion that comes before any row of its position, wherever their lines stand.
 inline constexpr EventKind kEventComesFirst = 128;
+// The column of kinds has 15 further bits from this one on. They tell apart events that have the same row.
+inline constexpr unsigned kEventDigestShift = 16;
 
 // The columns that an event has beside those of its row.
 inline constexpr const char* kEventTimeColumn = "zipper:time";

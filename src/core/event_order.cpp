@@ -8,9 +8,7 @@ namespace {
 
 class Log {
  public:
-  Log(std::span<const Event> stored, Positions& positions) : positions_(positions) {
-    for (const Event& event : stored) events_.push_back(event);
-  }
+  explicit Log(Positions& positions) : positions_(positions) {}
 
   // In this order, each is mostly added at the end.
   void sort(std::span<Event> arrivals) {
@@ -28,9 +26,20 @@ class Log {
     });
   }
 
-  void add_all(std::span<Event> arrivals) {
+  // A stored event joins only when a new one reaches it, so that a log that is sent again is not searched for each.
+  void add_all(std::span<const Event> stored, std::span<Event> arrivals) {
     sort(arrivals);
-    for (const Event& event : arrivals) add(event);
+    const std::size_t rising = start_of_rise(stored);
+    std::size_t next = 0;
+    const auto can_wait = [&](const Event& event) {
+      return next >= rising && is_placed_change(event) && is_placed_change(stored[next]) &&
+             positions_.compare(stored[next].position, event.position) > 0;
+    };
+    for (const Event& event : arrivals) {
+      while (next < stored.size() && !can_wait(event)) events_.push_back(stored[next++]);
+      add(event);
+    }
+    for (const Event& event : stored.subspan(next)) events_.push_back(event);
   }
 
   void add_stored(std::span<Event> events) {
@@ -65,6 +74,21 @@ class Log {
   Vector<Event> events() const { return events_; }
 
  private:
+  static bool is_placed_change(const Event& event) { return !event.is(kEventIsRead) && !event.is(kEventLacksPosition); }
+
+  // From this index on, each change has a position, and none has a lower one than the change before it.
+  std::size_t start_of_rise(std::span<const Event> events) {
+    const Event* after = nullptr;
+    for (std::size_t index = events.size(); index-- > 0;) {
+      const Event& event = events[index];
+      if (event.is(kEventIsRead)) continue;
+      if (!is_placed_change(event) || (after != nullptr && positions_.compare(event.position, after->position) > 0))
+        return index + 1;
+      after = &event;
+    }
+    return 0;
+  }
+
   bool has_positions(const Event& left, const Event& right) const {
     return !left.is(kEventLacksPosition) && !right.is(kEventLacksPosition);
   }
@@ -151,7 +175,7 @@ class Log {
 }  // namespace
 
 Vector<Event> order_stored(std::span<Event> events, Positions& positions) {
-  Log log({}, positions);
+  Log log(positions);
   log.add_stored(events);
   return log.events();
 }
@@ -159,8 +183,8 @@ Vector<Event> order_stored(std::span<Event> events, Positions& positions) {
 Vector<Event> order_events(std::span<const Event> stored, std::span<Event> arrivals, std::span<const Event> barriers,
                            Positions& positions) {
   assert(std::ranges::is_sorted(stored, {}, &Event::at));
-  Log log(stored, positions);
-  log.add_all(arrivals);
+  Log log(positions);
+  log.add_all(stored, arrivals);
   for (const Event& barrier : barriers) log.add_barrier(barrier);
   log.date();
   return log.events();

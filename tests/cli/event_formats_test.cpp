@@ -63,6 +63,22 @@ TEST_F(EventFormats, ACanalMessageHasSeveralRows) {
             "9999-12-31\n");
 }
 
+TEST_F(EventFormats, TheMessagesOfACanalBatchGoByTheirLines) {
+  track("k int, v text, pos numeric", kRanked);
+  const auto message = [](int key, const std::string& v, const std::string& old = "") {
+    return R"({"id": 1, "es": 1592740800000, "ts": 1592740800100, "data": [{"k": )" + std::to_string(key) +
+           R"(, "v": ")" + v + R"("}], "type": )" +
+           (old.empty() ? R"("INSERT")" : R"("UPDATE", "old": [{)" + old + "}]") + "}\n";
+  };
+  const std::string away = message(3, "b", R"("v": "a")");
+  const std::string batch =
+      message(1, "a") + message(2, "a", R"("k": 1)") + message(3, "a") + away + message(3, "a", R"("v": "b")");
+  for (const std::string& events : {batch + away, batch, away}) {
+    feed("canal", events);
+    EXPECT_EQ(versions("k, v"), "2|a\n3|a\n");
+  }
+}
+
 TEST_F(EventFormats, ADeltaUpdatesOldRowLosesWhereverItStands) {
   const std::string header = "k,v,_change_type,_commit_version,_commit_timestamp\n";
   write("a.csv",
@@ -116,6 +132,30 @@ TEST_F(EventFormats, AStandInForTheKeyIsResolvedOrRefused) {
   expect_failure(1, "zipper load t events --format debezium", {"(id)=(9)", "stand-in"});
   feed("debezium", event("d", R"("k": 0, "id": 1)", 7));
   EXPECT_EQ(versions(), "");
+}
+
+TEST_F(EventFormats, TheRealPartOfAKeyKeepsADeletionFromAnotherKey) {
+  sql("CREATE TABLE t (shop int, k int, v text, pos numeric, PRIMARY KEY (shop, k));"
+      "SELECT zipper_track('t', sequence => 'pos')");
+  const auto event = [](const std::string& op, int shop, int key, int position) {
+    return R"({"op": ")" + op + (op == "d" ? R"(", "before")" : R"(", "after")") + R"(: {"v": "same", "shop": )" +
+           std::to_string(shop) + R"(, "k": )" + std::to_string(key) +
+           R"(}, "source": {"ts_ms": 1592740800000, "lsn": )" + std::to_string(position) + "}}\n";
+  };
+  feed("debezium", event("c", 1, 9, 1));
+  write("events", event("d", 0, 7, 3));
+  expect_failure(1, "zipper load t events --format debezium", {"(v, k)=(same, 7)", "stand-in"});
+  feed("debezium", event("c", 0, 7, 2) + event("d", 0, 7, 3));
+  EXPECT_EQ(versions("shop, k"), "1|9\n");
+}
+
+TEST_F(EventFormats, ARefusalNamesTheFilesColumnsAndItsFormat) {
+  track("k int, v text");
+  write("events", R"({"op": "c", "after": {"k": 1, "v": "a", "w": 2}, "source": {"ts_ms": 1592740800000, "lsn": 1}})");
+  expect_failure(1, "zipper load t events --format debezium", {R"(Extra in the file: "w".)"});
+  write("feed.csv", "k,v,_change_type,at\n1,b,update_postimage,2020-06-21\n1,a,update_preimage,2020-06-21\n");
+  expect_failure(1, "zipper load t feed.csv --date-column at --deleted-column _change_type --deleted-values delete",
+                 {"--format delta-changes"});
 }
 
 TEST_F(EventFormats, OraclesChangesOfOneNumberHaveAnOrder) {

@@ -191,6 +191,30 @@ TEST_P(EventOrder, AnUndoneTruncationAndADryRunCloseNothingLater) {
   EXPECT_EQ(feed({event("c", row(2, "b"), 20, 1)}), "1|a|-\n2|b|-\n");
 }
 
+TEST_P(EventOrder, AValueThatComesLastStillReachesTheNewKey) {
+  EXPECT_EQ(feed({event("c", row(2, "b", kUnavailable), 30, 2), event("u", row(1, "b", kUnavailable), 20, 1),
+                  event("d", key_of(1), 30, 2), event("c", row(1, "a", "large"), 10, 0)}),
+            "2|b|large\n");
+}
+
+TEST_P(EventOrder, ABusyKeysLogCanBeSentAgain) {
+  std::string first;
+  std::string all;
+  for (int position = 1; position <= 3000; ++position) {
+    all += event("u", row(1, std::to_string(position)), position, position);
+    if (position == 2000) first = all;
+  }
+  EXPECT_EQ(feed({first, all, first}), "1|3000|-\n");
+  EXPECT_EQ(sql("SELECT count(*) FROM t"), std::string(GetParam()) == "date" ? "1\n" : "3000\n");
+}
+
+TEST_P(EventOrder, ATruncationNeedsTheRightToDeleteEvenIfItClosesNothingYet) {
+  sql("GRANT SELECT, INSERT, UPDATE ON t TO pg_monitor");
+  write("events.debezium", event("t", "", 50, 100));
+  expect_failure(1, "PGOPTIONS='-c role=pg_monitor' zipper load t events.debezium", {"permission denied for table t"});
+  EXPECT_EQ(feed({event("c", row(1, "a"), 10, 0)}), "1|a|-\n");
+}
+
 TEST_P(EventOrder, AnEraseAndAPruneLeaveNoRecordOfTheEvents) {
   feed({event("c", row(77001, "a"), 10, 0) + event("c", row(77002, "a"), 20, 0) +
         event("d", key_of(77002), 30, 90'000)});

@@ -5,6 +5,7 @@
 
 #include "cli/commands/steering.h"
 #include "cli/names.h"
+#include "core/event_kind.h"
 
 namespace zipper::cli {
 namespace {
@@ -14,7 +15,7 @@ void refuse_differing(const Table& table, const Names& columns, const MergeOptio
   const Names control = steering_columns(merge, columns);
   Names extra;
   for (const std::string& name : columns) {
-    if (contains(control, name)) continue;
+    if (contains(control, name) || name == core::kEventKindColumn) continue;
     const Column* column = table.find(name);
     if (column == nullptr ? merge.extra_columns == "refuse" : column->own && merge.extra_columns != "skip") {
       extra.push_back(shown(name) + (column == nullptr ? "" : " (zipper's own in the table)"));
@@ -88,6 +89,9 @@ void refuse_merge(const ServerError& error, const Table& table, const Names& col
   if (merge.max_rejected > 0 && message.find("max_rejected") != std::string::npos) {
     throw error.with_hint("Check the file. If so many rows are really bad, raise --max-rejected.");
   }
+  // No choice among its duplicates is right, as the two rows of an update come in no order.
+  if (state == "21000" && contains(columns, "_change_type"))
+    throw error.with_hint("For a Delta change feed, pass --format delta-changes in place of the columns' names.");
   static const std::map<std::string, std::string> hints = {
       {"P0002", "Check that the file is whole. If it is meant to have no rows, pass --force."},
       {"23000", "Check that the file is whole. If those keys are really gone, pass --force."},

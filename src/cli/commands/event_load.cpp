@@ -27,18 +27,23 @@ void resolve_stand_ins(const Session& session, const Table& table, const Staging
       return alias + "." + name + type(column) + "::text";
     };
   };
-  const std::string absent =
-      "ARRAY[" + each(given, ", ", [](const auto& /*column*/, const auto& name) { return "d." + name + " IS NULL"; }) +
-      "]::text";
+  Names columns = given;
+  std::string absent =
+      "ARRAY[" + each(given, ", ", [](const auto& /*column*/, const auto& name) { return "d." + name + " IS NULL"; });
+  for (std::size_t place = 0; place < table.key.size(); ++place) {
+    columns.push_back(table.key[place]);
+    absent += ", NOT " + has_kind("d", real_key_flag(place));
+  }
+  absent += "]::text";
   const std::string suspect = has_kind("d", kEventMayStandIn);
   Database& database = session.database;
   for (const Row& pattern :
        database.query("SELECT DISTINCT " + absent + " FROM " + staging.name() + " d WHERE " + suspect)) {
     Names known;
-    for (std::size_t index = 0; index < given.size(); ++index) {
-      if (pattern[0].value_or("").at(2 * index + 1) == 'f') known.push_back(given[index]);
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (pattern[0].value_or("").at(2 * index + 1) == 'f') known.push_back(columns[index]);
     }
-    if (known.empty()) continue;
+    if (known.empty() || contains(table.key, known.front())) continue;
     const auto rows = [&](const std::string& alias) {
       return "SELECT ARRAY[" + each(known, ", ", text(alias)) + "] AS identity, ARRAY[" +
              each(table.key, ", ", text(alias)) + "] AS key";
@@ -79,7 +84,7 @@ void resolve_stand_ins(const Session& session, const Table& table, const Staging
 
 }  // namespace
 
-bool order_events(const Session& session, const Table& table, const Staging& staging, const std::string& date) {
+bool order_events(const Session& session, const Table& table, Staging& staging, const std::string& date) {
   Database& database = session.database;
   const std::string& name = staging.name();
   if (!date.empty()) {
@@ -93,13 +98,18 @@ bool order_events(const Session& session, const Table& table, const Staging& sta
       given.push_back(column);
   }
   if (!given.empty()) resolve_stand_ins(session, table, staging, given);
-  const Row counts = database
-                         .query("WITH staged AS (DELETE FROM " + name + " RETURNING 1), ordered AS (INSERT INTO " +
-                                    name + " SELECT * FROM zipper_internal.order_events($1, NULL::" + name +
-                                    ", nullif($2, '')) RETURNING 1)"
-                                    " SELECT (SELECT count(*) FROM staged), (SELECT count(*) FROM ordered)",
-                                {table.name, staging.unchanged_marker()})
-                         .front();
+  // A row without a kind that deletes nothing is a former key's version, which lends its values.
+  const std::string lends =
+      quote_name(core::kEventKindColumn) + " IS NULL AND NOT " + quote_name(core::kEventDeletesColumn);
+  const Row counts =
+      database
+          .query("WITH staged AS (DELETE FROM " + name + " RETURNING 1), ordered AS (INSERT INTO " + name +
+                     " SELECT * FROM zipper_internal.order_events($1, NULL::" + name + ", $2) RETURNING " + lends +
+                     " AS lends)"
+                     " SELECT (SELECT count(*) FROM staged), count(*), count(*) FILTER (WHERE lends) FROM ordered",
+                 {table.name, staging.possible_marker()})
+          .front();
+  if (counts[2] != "0") staging.use_marker();
   drop_event_kinds(database, staging);
   return counts[0] == "0" || counts[1] != "0";
 }

@@ -105,8 +105,9 @@ class Loader {
     if (load_.has_events) database.query("SELECT set_config('TimeZone', $1, true)", {table_.time_zone});
     staging_.copy(database, progress);
     progress.merging();
-    NamedArguments arguments{{"unchanged_marker", staging_.unchanged_marker()}};
+    NamedArguments arguments;
     if (load_.has_events && !order_events(session_, table_, staging_, load_.date)) arguments["force"] = "true";
+    arguments["unchanged_marker"] = staging_.unchanged_marker();
     steering_.finish(database);
     counts_ = merge(std::move(arguments));
     if (options_.merge.max_rejected > 0 && counts_[kLoadId]) {

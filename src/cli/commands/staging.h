@@ -51,6 +51,9 @@ class Staging {
 
   // What stands in the table for "keep the stored value". Empty if nothing does.
   [[nodiscard]] std::string unchanged_marker() const;
+  // For rows that the server adds to the table.
+  [[nodiscard]] const std::string& possible_marker() const { return marker_; }
+  void use_marker() { marker_used_ = true; }
 
  private:
   std::size_t add_fields();

@@ -85,7 +85,7 @@ void Debezium::read_event(const Json& object) {
   read_image(event["after"], field_schema(object["schema"], "after"), [](auto&&... /*any*/) { return true; });
   if (op != "u" || event["before"].type != Json::Type::kObject) return end();
   // Debezium itself sends a deletion when the source's primary key changes, but the table's key may be another.
-  end_update([&] { read_old_key(event["before"], before, true); });
+  end_update(event["before"], [&] { read_old_key(event["before"], before, true); });
 }
 
 void Debezium::begin_event(const Json& event, unsigned kind) {
@@ -127,15 +127,19 @@ void Debezium::read_image(const Json& image, const Json& schema,
 // that do not, by which the load finds its key.
 void Debezium::read_old_key(const Json& before, const Json& schema, bool is_update) {
   std::size_t real_keys = 0;
+  unsigned flags = kEventMayStandIn;
   bool has_other_values = false;
   read_image(before, schema, [&](const Json& json, const Json& field, std::size_t column) {
     const bool is_real = !is_stand_in(json, field);
-    if (is_real && is_key(column)) ++real_keys;
+    if (is_real && is_key(column)) {
+      ++real_keys;
+      flags |= real_key_flag(std::ranges::find(expected_.key, columns_[column].name) - expected_.key.begin());
+    }
     has_other_values = has_other_values || (is_real && !is_key(column));
     return is_key(column) && !(is_update && json.is_null());
   });
   if (real_keys == expected_.key.size() || !has_other_values || connector_ != Connector::kPostgres) return;
-  add_kind(kEventMayStandIn);
+  add_kind(flags);
   read_image(before, schema, [&](const Json& json, const Json& field, std::size_t column) {
     return !is_key(column) && !is_stand_in(json, field);
   });

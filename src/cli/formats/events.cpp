@@ -26,6 +26,18 @@ std::string spell_lsn(const std::string& position) {
   return text;
 }
 
+// An update that puts a row back looks like a repeat of the event that made that row, but for its former values. The
+// digest is stored, so it is FNV-1a, summed over the members in any order.
+unsigned digest_of(const Json& former) {
+  std::uint32_t sum = 0;
+  for (const Json& member : former.items) {
+    std::uint32_t hash = 2'166'136'261;
+    for (const unsigned char byte : std::string(member.name) + member.written()) hash = (hash ^ byte) * 16'777'619;
+    sum += hash;
+  }
+  return sum % 32'767 + 1;
+}
+
 }  // namespace
 
 std::vector<FileColumn> event_columns(const Expected& expected) {
@@ -125,8 +137,8 @@ void JsonEvents::end() {
   row_.assign(columns_.size(), {});
 }
 
-void JsonEvents::end_update(const std::function<void()>& read_former) {
-  Made update{row_, kind_};
+void JsonEvents::end_update(const Json& former, const std::function<void()>& read_former) {
+  Made update{row_, kind_ | digest_of(former) << core::kEventDigestShift};
   // Where there is no table yet, a former key adds nothing.
   if (!expected_.columns.empty()) {
     for (std::size_t column = own_columns_; column < row_.size(); ++column) {
@@ -139,7 +151,8 @@ void JsonEvents::end_update(const std::function<void()>& read_former) {
       has_moved =
           has_moved || (is_key(column) && row_[column].has_text() && row_[column].text != update.row[column].text);
     if (has_moved) {
-      add_kind(core::kEventDeletes | core::kEventComesFirst);
+      // A stand-in loses its line when it is resolved. Any other keeps it, as its key may be new at this position.
+      add_kind(core::kEventDeletes | ((kind_ & kEventMayStandIn) != 0 ? core::kEventComesFirst : 0U));
       end();
       update.kind |= core::kEventCreates;
     }

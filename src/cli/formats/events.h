@@ -13,6 +13,8 @@ namespace zipper::cli {
 
 // The command's own flag of an event's kind: the key of this deletion may be a stand-in. See commands/event_load.h.
 inline constexpr unsigned kEventMayStandIn = 256;
+// With that flag: this column of the key is no stand-in.
+constexpr unsigned real_key_flag(std::size_t place) { return place < 15 ? 1U << (core::kEventDigestShift + place) : 0; }
 
 // The columns for an event's time, deletion, kind and position, in that order.
 [[nodiscard]] std::vector<FileColumn> event_columns(const Expected& expected);
@@ -52,7 +54,7 @@ class JsonEvents : public JsonLines {
   // Ends the row. An event may have several.
   void end();
   // Ends the row of an update. If `read_former` changes its key, the former key's deletion goes before it.
-  void end_update(const std::function<void()>& read_former);
+  void end_update(const Json& former, const std::function<void()>& read_former);
 
   [[nodiscard]] bool is_key(std::size_t column) const;
   // Another table's deletions would close this one's keys.

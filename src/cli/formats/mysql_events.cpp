@@ -21,7 +21,7 @@ class MysqlEvents : public JsonEvents {
     if (row.type != Json::Type::kObject) throw Refusal(R"(the event has no row in "data")");
     read_image(row, deletes);
     if (deletes || old.type != Json::Type::kObject) return end();
-    end_update([&] { read_image(old, true); });
+    end_update(old, [&] { read_image(old, true); });
   }
 
   static std::string time_of(const Json& event, const char* field, TimeUnit unit) {
