@@ -1,9 +1,7 @@
 #include "core/extract_refill.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "core/key_events.h"
 #include "core/sorted.h"
 
 namespace zipper::core {
@@ -16,12 +14,7 @@ bool ExtractRefill::begin(Time from, bool moves_versions) {
   }
   const Recall& recall = recaller_.recall(from);
   recalled_ = recall.inputs();
-  for (const Recall::Write& write : recall.writes()) {
-    const Extract& extract = write.said.extract;
-    for (const Input& input : extract.exists() ? write.said.inputs : std::span<const Input>())
-      extracted_.push_back({extract.at, extract.instant, write.write, extracted_.size(), input});
-  }
-  std::ranges::sort(extracted_, {}, [](const Extracted& each) { return std::pair{each.at, each.arrival}; });
+  extracted_ = ExtractedRows(recall);
   return true;
 }
 
@@ -49,21 +42,11 @@ ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
 }
 
 ValueId ExtractRefill::listed(const Listing& listing, std::int32_t new_row, ValueId before) {
+  if (new_row < 0) return complete(extracted_.behind(listing), listing.value, before);
   Vector<Input> rivals;
-  if (new_row >= 0) {
-    const Input* row = listed_[new_row];
-    for (const Input& input : equal_span(load_.inputs, row->at, &Input::at)) {
-      if (&input <= row && survives(input, resolution_)) rivals.push_back(input);
-    }
-    return complete(rivals, listing.value, before);
-  }
-  // A reload has replaced its extract.
-  const KeyWrite* last = nullptr;
-  for (const Extracted& each : equal_span(extracted_, listing.extracted_at, &Extracted::at)) {
-    if (each.input.at != listing.date || (each.instant != listing.instant && listing.instant != kUnknownInstant))
-      continue;
-    if (std::exchange(last, each.write) != each.write) rivals.clear();
-    rivals.push_back(each.input);
+  const Input* row = listed_[new_row];
+  for (const Input& input : equal_span(load_.inputs, row->at, &Input::at)) {
+    if (&input <= row && survives(input, resolution_)) rivals.push_back(input);
   }
   return complete(rivals, listing.value, before);
 }

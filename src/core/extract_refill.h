@@ -3,7 +3,7 @@
 // values of the ignored columns.
 #pragma once
 
-#include "core/recall.h"
+#include "core/extracted_rows.h"
 
 namespace zipper::core {
 
@@ -19,14 +19,6 @@ class ExtractRefill final : public Refiller {
   ValueId listed(const Listing& listing, std::int32_t new_row, ValueId before) override;
 
  private:
-  struct Extracted {
-    Time at;
-    std::int64_t instant;
-    const KeyWrite* write;
-    std::size_t arrival;
-    Input input;
-  };
-
   ValueId complete(std::span<const Input> rivals, ValueId stored, ValueId before);
 
   const KeyLoad& load_;
@@ -35,8 +27,7 @@ class ExtractRefill final : public Refiller {
   KeyFacts& facts_;
   Recaller& recaller_;
   std::span<const Input> recalled_;
-  // The rows of the journaled extracts, by time and then by arrival.
-  Vector<Extracted> extracted_;
+  ExtractedRows extracted_;
 };
 
 }  // namespace zipper::core

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "core/extract_refill.h"
+#include "core/extracted_rows.h"
 #include "core/refill.h"
 #include "core/sorted.h"
 
@@ -144,9 +145,18 @@ class Resolver {
     result_.observations.push_back({input.at, value, input.dated});
   }
 
+  bool loses_to_listed(const Input& input) {
+    if (!input.dated || !is_ranked(input)) return false;
+    if (!listed_rivals_) listed_rivals_ = listed_rivals(load_.inputs, state_);
+    const auto rivals = equal_span(*listed_rivals_, input.at, &Input::at);
+    return std::ranges::any_of(rivals, [&](const Input& rival) {
+      return ranking_->is_below(state_.rank_of(input.value), state_.rank_of(rival.value));
+    });
+  }
+
   // Where an extract's row starts at another time than its date, the rank that is stored there is no rival's.
   bool is_outranked(const Input& input) {
-    if (!loses(input, state_)) return false;
+    if (!loses(input, state_)) return loses_to_listed(input);
     return !input.dated || !meets_extract(input.at, state_) || has_row_of_date(input.at, *state_.extracts());
   }
 
@@ -432,6 +442,8 @@ class Resolver {
   Vector<const Input*> listed_;
   Vector<Time> outranking_;
   Vector<Time> ranked_;
+  // Read when the first ranked change needs them.
+  std::optional<Vector<Input>> listed_rivals_;
 };
 
 }  // namespace

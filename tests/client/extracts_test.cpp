@@ -183,5 +183,22 @@ TEST_F(Extracts, OutrankTheChangesOfTheirRowsDatesInAnyOrder) {
   }
 }
 
+TEST_F(Extracts, KeepTheRankOfADateThatAnotherVersionMovesOver) {
+  make_table("sequence => 'seen'");
+  const auto merge = [&](int value, int rank, int date, const std::string& time) {
+    db.run(cat("DELETE FROM s; INSERT INTO s (k, v, seen, dt) VALUES (0, ", value, ", ", rank, ", ", day(date), ")"));
+    db.run(cat("SELECT zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone'", time, ")"));
+  };
+  const auto extract = [&](int at, int value, int date) { merge(value, at, date, cat(", extracted_at => ", day(at))); };
+  merge(4, 21, 21, "");
+  extract(3, 1, 1);
+  extract(23, 2, 20);
+  extract(17, 3, 15);
+  merge(5, 20, 20, "");
+  EXPECT_EQ(histories().front(), "1 from 1, 3 from 15, 4 from 21, 2 from 23");
+  merge(5, 24, 20, "");
+  EXPECT_EQ(histories().front(), "1 from 1, 3 from 15, 5 from 20, 4 from 21, 2 from 23");
+}
+
 }  // namespace
 }  // namespace zipper::test
