@@ -34,7 +34,8 @@ std::string without_clock(const std::string& text) {
   return std::regex_replace(text, std::regex(R"(\d{4}-\d\d-\d\d \d\d:\d\d(?!:))"), "CLOCK");
 }
 
-constexpr std::array kPages = {"cli.md", "cli/loading.md", "cli/formats.md", "cli/reading.md", "cli/periods.md"};
+constexpr std::array kPages = {"cli.md",        "cli/loading.md", "cli/formats.md",
+                               "cli/events.md", "cli/reading.md", "cli/periods.md"};
 
 std::string read_page(const std::string& page) { return read_file(ZIPPER_SOURCE_DIR "/docs/" + page); }
 
@@ -54,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(Manual, ManualPage, testing::ValuesIn(kPages));
 using Manual = CliTest;
 
 TEST_F(Manual, EveryCommandAndFlagIsInIt) {
-  std::string manual;
+  std::string manual = read_page("cli/stream.md");
   for (const char* page : kPages) manual += read_page(page);
   std::istringstream words(
       ok("for each in $(zipper --help | sed -nE '/^Subcommands/,/^$/s/^  ([a-z]+) .*/\\1/p'); do\n"
