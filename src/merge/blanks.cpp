@@ -3,7 +3,7 @@
 namespace zipper {
 
 BlankColumns::BlankColumns(const Table& table, std::span<const Column> supplied)
-    : table_(table), is_text_(make_array<bool>(table.width())) {
+    : is_text_(make_array<bool>(table.width())) {
   for (const Column& column : supplied) {
     columns_.push_back({column.index});
     is_text_[column.index] =

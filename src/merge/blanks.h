@@ -24,7 +24,6 @@ class BlankColumns {
   void drop_those_with_values(Row row);
   bool is_empty(int column, Row row) const;
 
-  const Table& table_;
   bool* is_text_;
   Vector<BlankCount> columns_;
 };
