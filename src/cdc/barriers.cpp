@@ -3,6 +3,20 @@
 #include "catalog/rights.h"
 
 namespace zipper {
+namespace {
+
+// The mark of the first row of the snapshot that `last` ends, if it has come.
+const LoggedEvent* first_of_snapshot(const LoggedEvent& last, std::span<const LoggedEvent> marks,
+                                     StagedEvents& events) {
+  const LoggedEvent* first = nullptr;
+  for (const LoggedEvent& mark : marks) {
+    const bool is_own = !last.is(core::kEventLacksPosition) || mark.instant <= last.instant;
+    if (mark.is(core::kEventIsFirst) && is_own && events.compare_positions(mark.row, last.row) == 0) first = &mark;
+  }
+  return first;
+}
+
+}  // namespace
 
 Barriers::Barriers(const Table& table, StagedEvents& events, EventLog& log, std::span<const LoggedEvent> stored)
     : table_(table) {
@@ -33,11 +47,8 @@ Barriers::Barriers(const Table& table, StagedEvents& events, EventLog& log, std:
   if (latest && latest->instant > latest_read_) mark(*latest, core::kEventIsRead);
 
   // Snapshots without a position differ by their clocks. Of repeated marks, the newest stands for all.
-  const auto compare = [&](const LoggedEvent& left, const LoggedEvent& right) {
-    return events.compare_positions(left.row, right.row);
-  };
   std::ranges::sort(marks, [&](const LoggedEvent& left, const LoggedEvent& right) {
-    const int order = compare(left, right);
+    const int order = events.compare_positions(left.row, right.row);
     const auto rest = [](const LoggedEvent& each) {
       return std::tuple{each.instant, !each.is(core::kEventIsFirst), each.load_after};
     };
@@ -46,12 +57,7 @@ Barriers::Barriers(const Table& table, StagedEvents& events, EventLog& log, std:
   for (const LoggedEvent& each : marks) {
     if (each.is(core::kEventTruncates)) add(each, nullptr);
     if (!each.is(core::kEventIsLast)) continue;
-    const LoggedEvent* first = nullptr;
-    for (const LoggedEvent& other : marks) {
-      const bool is_own = !each.is(core::kEventLacksPosition) || other.instant <= each.instant;
-      if (other.is(core::kEventIsFirst) && is_own && compare(other, each) == 0) first = &other;
-    }
-    if (first != nullptr) add(*first, &each);
+    if (const LoggedEvent* first = first_of_snapshot(each, marks, events)) add(*first, &each);
   }
 }
 

@@ -10,7 +10,7 @@ namespace zipper {
 class Barriers {
  public:
   // It marks the load's own in the log.
-  Barriers(const Table& table, StagedEvents& events, EventLog& log, std::span<const LoggedEvent> marks);
+  Barriers(const Table& table, StagedEvents& events, EventLog& log, std::span<const LoggedEvent> stored);
 
   struct Barrier {
     // A deletion, with the position and the clock of the truncation or the first row.

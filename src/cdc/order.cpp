@@ -3,6 +3,7 @@
 #include "catalog/query.h"
 #include "cdc/barriers.h"
 #include "cdc/key_changes.h"
+#include "core/sorted.h"
 #include "read/in_force.h"
 #include "read/key_sql.h"
 #include "records/upkeep.h"
@@ -195,7 +196,7 @@ class Ordering final : core::Positions {
     if (plain < steps.size()) log = log_.events_between(key, steps[plain].at, steps.back().at);
     for (const Event& step : steps) {
       Vector<Event> events;
-      for (const LoggedEvent& logged : std::ranges::equal_range(log, step.at, {}, &LoggedEvent::at))
+      for (const LoggedEvent& logged : core::equal_span(log, step.at, &LoggedEvent::at))
         events.push_back(event_of(logged));
       // The log outlives an undo, but the ranks do not.
       events.erase_if(
