@@ -160,11 +160,13 @@ TEST_F(EventFormats, ARefusalNamesTheFilesColumnsAndItsFormat) {
 
 TEST_F(EventFormats, OraclesChangesOfOneNumberHaveAnOrder) {
   track("k int, v text, pos numeric", kRanked);
-  for (const std::string sequence : {"10", "9"}) {
+  const auto feed_update = [&](const std::string& sequence) {
     feed("debezium", R"({"op": "u", "after": {"k": 1, "v": ")" + sequence +
                          R"("}, "source": {"ts_ms": 1592740800000, "scn": "5000", "commit_scn": "5002", "txSeq": )" +
                          sequence + "}}");
-  }
+  };
+  feed_update("10");
+  feed_update("9");
   EXPECT_EQ(versions("v, trunc(pos)"), "10|5000\n");
 }
 

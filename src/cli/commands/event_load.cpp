@@ -37,13 +37,8 @@ void resolve_stand_ins(const Session& session, const Table& table, const Staging
   absent += "]::text";
   const std::string suspect = has_kind("d", kEventMayStandIn);
   Database& database = session.database;
-  for (const Row& pattern :
-       database.query("SELECT DISTINCT " + absent + " FROM " + staging.name() + " d WHERE " + suspect)) {
-    Names known;
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      if (pattern[0].value_or("").at(2 * index + 1) == 'f') known.push_back(columns[index]);
-    }
-    if (known.empty() || contains(table.key, known.front())) continue;
+  // Gives their keys to the deletions that have just the `known` columns, and returns one whose key is not found.
+  const auto resolve = [&](const std::string& pattern, const Names& known) {
     const auto rows = [&](const std::string& alias) {
       return "SELECT ARRAY[" + each(known, ", ", text(alias)) + "] AS identity, ARRAY[" +
              each(table.key, ", ", text(alias)) + "] AS key";
@@ -54,7 +49,7 @@ void resolve_stand_ins(const Session& session, const Table& table, const Staging
     });
     const std::string has_values = each(
         known, " AND ", [](const auto& /*column*/, const auto& name) { return "s." + name + " IS DISTINCT FROM $2"; });
-    const std::vector<Row> unknown = database.query(
+    return database.query(
         "WITH deletions AS (" + rows("d") + ", d.ctid AS line FROM " + staging.name() + " d WHERE " + suspect +
             " AND " + absent +
             " = $1),"
@@ -70,7 +65,17 @@ void resolve_stand_ins(const Session& session, const Table& table, const Staging
             staging.name() + " d SET " + set +
             " FROM found m WHERE d.ctid = line AND keys = 1)"
             " SELECT array_to_string(identity, ', '), keys FROM found WHERE keys <> 1 AND is_own IS NOT TRUE LIMIT 1",
-        {pattern[0].value_or(""), staging.unchanged_marker()});
+        {pattern, staging.unchanged_marker()});
+  };
+  const std::vector<Row> patterns =
+      database.query("SELECT DISTINCT " + absent + " FROM " + staging.name() + " d WHERE " + suspect);
+  for (const Row& pattern : patterns) {
+    Names known;
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (pattern[0].value_or("").at(2 * index + 1) == 'f') known.push_back(columns[index]);
+    }
+    if (known.empty() || contains(table.key, known.front())) continue;
+    const std::vector<Row> unknown = resolve(pattern[0].value_or(""), known);
     if (unknown.empty() || session.options.force) continue;
     throw Refusal("the deletion of " + printable("(" + join(known) + ")=(" + unknown[0][0].value_or("") + ")") +
                       " may have only a stand-in for the table's key, and " +
