@@ -17,7 +17,8 @@ OBJS := $(patsubst %.cpp,%.o,$(filter-out src/cli/%,$(call in_root,src/*/*.cpp))
 
 # A new installation runs one script, joined from parts. Any part may use what the first two define.
 first_parts = install/parts/schema.sql install/parts/records.sql
-install_parts := $(first_parts) $(filter-out $(first_parts),$(call in_root,install/parts/*.sql))
+last_part = install/parts/rights.sql
+install_parts := $(first_parts) $(filter-out $(first_parts) $(last_part),$(call in_root,install/parts/*.sql)) $(last_part)
 DATA_built = zipper--$(version).sql
 DATA := $(call in_root,install/zipper--*.sql)
 

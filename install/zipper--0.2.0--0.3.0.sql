@@ -93,29 +93,12 @@ CREATE FUNCTION zipper_internal.dump_records(relation regclass DEFAULT NULL) RET
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_dump_records';
 GRANT EXECUTE ON FUNCTION zipper_internal.dump_records, zipper_internal.may_read TO PUBLIC;
 
--- ALTER DEFAULT PRIVILEGES may have opened the new table to other roles.
-DO $$
-DECLARE
-  granted record;
-BEGIN
-  FOR granted IN
-    SELECT DISTINCT c.oid::pg_catalog.regclass AS relation, a.grantee
-    FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
-    WHERE c.relnamespace = 'zipper_internal'::pg_catalog.regnamespace::pg_catalog.oid AND a.grantee <> c.relowner
-      AND c.relname IN ('record_store', 'commit_clock')
-  LOOP
-    EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', granted.relation,
-      CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::pg_catalog.regrole::pg_catalog.text END);
-  END LOOP;
-END $$;
-
 -- Older dumps.
 CREATE TABLE zipper_internal.evidence (relation zipper_internal.table_reference NOT NULL, last_at bigint, first_at bigint,
   key_columns integer, times bigint[], numbers bigint[], texts text[]);
 CREATE TABLE zipper_internal.loads (load_id bigint, relation zipper_internal.table_reference NOT NULL, action text,
   first_at bigint, last_at bigint, dated boolean, days date[], source text, source_rows bigint, inserted bigint,
   updated bigint, deleted bigint, unchanged bigint, role text, started_at timestamptz, duration interval, undone boolean);
-GRANT INSERT ON zipper_internal.evidence, zipper_internal.loads TO PUBLIC;
 
 CREATE FUNCTION zipper_internal.restore_old_records() RETURNS trigger
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_restore_old_records';
@@ -342,11 +325,11 @@ ALTER TABLE zipper_internal.stream_store ENABLE ROW LEVEL SECURITY;
 
 CREATE VIEW zipper_internal.own_streams WITH (security_barrier) AS
   SELECT * FROM zipper_internal.stream_store WHERE pg_catalog.pg_has_role(owner, 'USAGE') WITH CHECK OPTION;
-GRANT SELECT, INSERT, UPDATE, DELETE ON zipper_internal.own_streams TO PUBLIC;
 
+-- The subquery keeps the view from being written, whatever is granted on it.
 CREATE VIEW zipper_streams AS
   SELECT name, CASE WHEN pg_catalog.pg_has_role(owner, 'USAGE') THEN source END AS source, slot, lsn, complete_until
-  FROM zipper_internal.stream_store;
+  FROM (TABLE zipper_internal.stream_store) streams;
 GRANT SELECT ON zipper_streams TO PUBLIC;
 COMMENT ON VIEW zipper_streams IS 'the databases whose history is kept here by logical replication, and how far it has come';
 
@@ -374,7 +357,6 @@ CREATE TRIGGER restore BEFORE INSERT ON zipper_internal.streams
   FOR EACH ROW EXECUTE FUNCTION zipper_internal.restore_stream();
 ALTER TABLE zipper_internal.streams ENABLE ALWAYS TRIGGER restore;
 GRANT EXECUTE ON FUNCTION zipper_internal.dump_streams TO PUBLIC;
-GRANT SELECT, INSERT ON zipper_internal.streams TO PUBLIC;
 
 CREATE FUNCTION zipper_internal.streams() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 
@@ -434,3 +416,23 @@ DROP FUNCTION zipper_internal.convert_tables;
 DROP TABLE zipper_internal.old_evidence, zipper_internal.old_loads, zipper_internal.old_adoptions,
   zipper_internal.old_ranks, zipper_internal.old_rejects, zipper_internal.old_journal_loads,
   zipper_internal.old_journal_steps, zipper_internal.old_journal_columns, zipper_internal.old_journal_days;
+
+-- ALTER DEFAULT PRIVILEGES may have opened the new tables to other roles.
+DO $$
+DECLARE
+  granted record;
+BEGIN
+  FOR granted IN
+    SELECT DISTINCT c.oid::pg_catalog.regclass AS relation, a.grantee
+    FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
+    WHERE c.relnamespace = 'zipper_internal'::pg_catalog.regnamespace::pg_catalog.oid AND a.grantee <> c.relowner
+      AND c.relname IN ('record_store', 'commit_clock', 'evidence', 'loads', 'stream_store', 'own_streams', 'streams')
+  LOOP
+    EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', granted.relation,
+      CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::pg_catalog.regrole::pg_catalog.text END);
+  END LOOP;
+END $$;
+
+GRANT INSERT ON zipper_internal.evidence, zipper_internal.loads TO PUBLIC;
+GRANT SELECT, INSERT, UPDATE, DELETE ON zipper_internal.own_streams TO PUBLIC;
+GRANT SELECT, INSERT ON zipper_internal.streams TO PUBLIC;

@@ -69,20 +69,4 @@ CREATE TRIGGER restore BEFORE INSERT ON zipper_internal.records
   FOR EACH ROW EXECUTE FUNCTION zipper_internal.restore_record();
 ALTER TABLE zipper_internal.records ENABLE ALWAYS TRIGGER restore;
 
--- ALTER DEFAULT PRIVILEGES may have opened the new tables to other roles.
-DO $$
-DECLARE
-  granted record;
-BEGIN
-  FOR granted IN
-    SELECT DISTINCT c.oid::pg_catalog.regclass AS relation, a.grantee
-    FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
-    WHERE c.relnamespace = 'zipper_internal'::pg_catalog.regnamespace::pg_catalog.oid AND a.grantee <> c.relowner
-  LOOP
-    EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', granted.relation,
-      CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::pg_catalog.regrole::pg_catalog.text END);
-  END LOOP;
-END $$;
-
-GRANT SELECT, INSERT ON zipper_internal.records TO PUBLIC;
 GRANT EXECUTE ON FUNCTION zipper_internal.dump_records, zipper_internal.may_read TO PUBLIC;

@@ -15,11 +15,11 @@ ALTER TABLE zipper_internal.stream_store ENABLE ROW LEVEL SECURITY;
 
 CREATE VIEW zipper_internal.own_streams WITH (security_barrier) AS
   SELECT * FROM zipper_internal.stream_store WHERE pg_catalog.pg_has_role(owner, 'USAGE') WITH CHECK OPTION;
-GRANT SELECT, INSERT, UPDATE, DELETE ON zipper_internal.own_streams TO PUBLIC;
 
+-- The subquery keeps the view from being written, whatever is granted on it.
 CREATE VIEW zipper_streams AS
   SELECT name, CASE WHEN pg_catalog.pg_has_role(owner, 'USAGE') THEN source END AS source, slot, lsn, complete_until
-  FROM zipper_internal.stream_store;
+  FROM (TABLE zipper_internal.stream_store) streams;
 GRANT SELECT ON zipper_streams TO PUBLIC;
 COMMENT ON VIEW zipper_streams IS 'the databases whose history is kept here by logical replication, and how far it has come';
 
@@ -47,7 +47,6 @@ CREATE TRIGGER restore BEFORE INSERT ON zipper_internal.streams
   FOR EACH ROW EXECUTE FUNCTION zipper_internal.restore_stream();
 ALTER TABLE zipper_internal.streams ENABLE ALWAYS TRIGGER restore;
 GRANT EXECUTE ON FUNCTION zipper_internal.dump_streams TO PUBLIC;
-GRANT SELECT, INSERT ON zipper_internal.streams TO PUBLIC;
 
 CREATE FUNCTION zipper_internal.streams() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_do_nothing';
 

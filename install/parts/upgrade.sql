@@ -4,7 +4,6 @@ CREATE TABLE zipper_internal.evidence (relation zipper_internal.table_reference 
 CREATE TABLE zipper_internal.loads (load_id bigint, relation zipper_internal.table_reference NOT NULL, action text,
   first_at bigint, last_at bigint, dated boolean, days date[], source text, source_rows bigint, inserted bigint,
   updated bigint, deleted bigint, unchanged bigint, role text, started_at timestamptz, duration interval, undone boolean);
-GRANT INSERT ON zipper_internal.evidence, zipper_internal.loads TO PUBLIC;
 
 -- It holds each row, and converts what it can when the statement ends. src/upgrade/records.h explains why.
 CREATE FUNCTION zipper_internal.restore_old_records() RETURNS trigger

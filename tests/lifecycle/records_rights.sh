@@ -43,6 +43,8 @@ SQL
 everything='in_by_column in_by_row in_closed in_open'
 sql -c ANALYZE
 expect "default privileges open no records" in_open seen_by reader
+expect "nor the streams" 42501 sqlstate -U reader -c 'TABLE zipper_internal.stream_store'
+expect "which cannot be removed through their view" 55000 sqlstate -U reader -c 'DELETE FROM zipper_streams'
 sql -c 'GRANT ALL ON ALL TABLES IN SCHEMA zipper_internal TO reader' -c 'GRANT ALL ON ALL FUNCTIONS IN SCHEMA zipper_internal TO reader'
 expect "nor does a grant on all of zipper's tables" in_open seen_by reader
 expect "which lets no one remove records either" 0 sql -U reader -c \
