@@ -36,7 +36,7 @@ BEGIN
       PERFORM zipper_merge(t, feed::regclass, day, 'snapshot', scope => 'region', force => true);
     ELSIF kind < 7 THEN
       EXECUTE format('ALTER TABLE %I DROP w', feed);
-      PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', missing_columns => 'null');
+      PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', missing_columns => 'null', force => true);
     ELSIF kind < 10 THEN
       PERFORM zipper_merge(t, feed::regclass, date_column => 'dt');
     ELSIF kind < 11 THEN
