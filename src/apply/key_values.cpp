@@ -104,16 +104,17 @@ ValueId KeyValues::fill(ValueId id, ValueId before, Callback<Row&> find_last, Va
   if (given.gaps == nullptr) return id;
   Value filled{table_.copy(given.row), given.has_ids};
   const Row held = before == kAbsent ? Row{} : row(before);
+  const auto default_of = [&](const Column& column) {
+    const bool stays = stored != kAbsent && has_varying_default(column);
+    return stays ? row(stored).get(column.index) : store_.default_value(column.index);
+  };
   const auto close_gap = [&](const Column& column, bool opens_version) {
     const Origin origin = core::origin_of(given.gap(column), static_cast<bool>(held), opens_version);
     Row from = origin == Origin::kBefore ? held : Row{};
     if (origin == Origin::kPast) find_last(from);
-    if (from || origin == Origin::kNull)
-      return filled.row.set(column.index, from ? from.get(column.index) : NullableDatum{0, true});
-    if (!given.is_set_by(column, SetBy::kDefault)) {
-      const bool stays = stored != kAbsent && has_varying_default(column);
-      filled.row.set(column.index, stays ? row(stored).get(column.index) : store_.default_value(column.index));
-    }
+    if (from) return filled.row.set(column.index, from.get(column.index));
+    if (origin == Origin::kNull) return filled.row.set(column.index, {0, true});
+    if (!given.is_set_by(column, SetBy::kDefault)) filled.row.set(column.index, default_of(column));
     if (table_.attribute(column.index).atthasdef) note_set_by(filled, column, SetBy::kDefault);
   };
   // Whether the row opens a version is known only once its compared columns are whole.

@@ -66,6 +66,10 @@ core::JournaledInput KeyWrites::input_of(std::span<const KeyEntry> entries, cons
   core::JournaledInput result{{.at = entries.front().at, .dated = entries.front().kind != Kind::kUndated}};
   Input& input = result.input;
   KeyValues::Value value{.row = {}, .gaps = load.source_gaps};
+  const auto note_set_by = [&](const KeyEntry& entry, KeyValues::SetBy what) {
+    if (entry.changes == nullptr) return;
+    for (const Column& column : entry.changes->columns) values_.note_set_by(value, column, what);
+  };
   for (const KeyEntry& entry : entries.subspan(1)) {
     if (entry.kind == Kind::kUntil) input.until = entry.at;
     if (entry.kind == Kind::kRow) value.row = entry.row;
@@ -78,10 +82,8 @@ core::JournaledInput KeyWrites::input_of(std::span<const KeyEntry> entries, cons
     if (entry.kind == Kind::kLeftOut && entry.changes != nullptr) {
       value.gaps = gaps_of_row(table_, entry.changes->columns, load.source_gaps);
     }
-    if ((entry.kind == Kind::kDefaulted || entry.kind == Kind::kTriggered) && entry.changes != nullptr) {
-      const auto what = entry.kind == Kind::kDefaulted ? KeyValues::SetBy::kDefault : KeyValues::SetBy::kTrigger;
-      for (const Column& column : entry.changes->columns) values_.note_set_by(value, column, what);
-    }
+    if (entry.kind == Kind::kDefaulted) note_set_by(entry, KeyValues::SetBy::kDefault);
+    if (entry.kind == Kind::kTriggered) note_set_by(entry, KeyValues::SetBy::kTrigger);
   }
   result.is_shown = input.is_row() && !value.row;
   if (value.row || value.gaps != nullptr) input.value = values_.add(value);
