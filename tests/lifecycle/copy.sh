@@ -4,8 +4,8 @@
 source "$(dirname "$0")/lib/checks.sh"
 build_command
 
-new_server old
-new_server new
+new_server old -c play.extracts=on
+new_server new -c play.extracts=on
 from() { echo "postgresql://postgres@127.0.0.1:$(server_port old)/$1"; }
 on_old() { sql -d "$(from "$1")" "${@:2}"; }
 

@@ -14,7 +14,8 @@ LANGUAGE sql AS $$
   WHERE (n < 2 OR draw(3, step, n, r, 0) > 0) AND n % 2 = coalesce(part, n % 2)
 $$;
 
--- With a part of 0 or 1, it plays only the even or the odd keys.
+-- With a part of 0 or 1, it plays only the even or the odd keys. Loads with extracted_at need the setting play.extracts,
+-- as older releases lack that argument.
 CREATE PROCEDURE play(t regclass, first int, last int, part int DEFAULT NULL) LANGUAGE plpgsql AS $$
 DECLARE
   feed text;
@@ -37,6 +38,8 @@ BEGIN
     ELSIF kind < 7 THEN
       EXECUTE format('ALTER TABLE %I DROP w', feed);
       PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', missing_columns => 'null', force => true);
+    ELSIF kind < 10 AND draw(2, step, -4) = 0 AND current_setting('play.extracts', true) = 'on' THEN
+      PERFORM zipper_merge(t, feed::regclass, date_column => 'dt', extracted_at => day + 2 + draw(4, step, -5));
     ELSIF kind < 10 THEN
       PERFORM zipper_merge(t, feed::regclass, date_column => 'dt');
     ELSIF kind < 11 THEN
