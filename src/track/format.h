@@ -19,7 +19,7 @@ void store_in_format(Oid relation, Settings settings);
 // Likewise for a caller that has asked has_scheduled_versions() already.
 void store_in_format(const Table& table, bool scheduled);
 // After a change to the table or its partitions: puts right what depends on them.
-void keep_format(const Table& table, bool has_new_rows);
+void keep_format(const Table& changed, bool has_new_rows);
 // For a table whose settings a restore has just made. Its rows and records may be yet to come.
 void take_restored(const Table& table);
 
