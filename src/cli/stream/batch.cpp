@@ -9,7 +9,7 @@ namespace zipper::cli {
 using pgoutput::Change;
 using pgoutput::Value;
 
-bool Batch::add(const Change& change, const Layout& layout, const Signature& signature) {
+bool Batch::add(const Change& change, const RowLayout& layout, const Signature& signature) {
   const bool deletes = change.kind == Change::Kind::kDelete;
   const bool has_old_row = deletes || !change.old_row.empty();
   if ((has_old_row && change.old_row.size() != layout.width) || (!deletes && change.new_row.size() != layout.width)) {

@@ -19,7 +19,7 @@ struct Signature {
 inline constexpr int kNotSent = -1;
 
 // Where a table's messages have the values of the history's columns.
-struct Layout {
+struct RowLayout {
   // The number of values in a message.
   std::size_t width = 0;
   // For each of the history's columns, its place among those, or kNotSent.
@@ -31,7 +31,7 @@ struct Layout {
 class Batch {
  public:
   // False if the change lacks its key, and so was left out.
-  [[nodiscard]] bool add(const pgoutput::Change& change, const Layout& layout, const Signature& signature);
+  [[nodiscard]] bool add(const pgoutput::Change& change, const RowLayout& layout, const Signature& signature);
 
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   // Empties it, and returns the text of a bytea.

@@ -41,7 +41,7 @@ class Replay {
     bool is_matched = false;
     // nullptr if its changes are passed over.
     StreamedTable* table = nullptr;
-    Layout layout;
+    RowLayout layout;
     Batch batch;
   };
 

@@ -98,8 +98,8 @@ std::optional<Shape> shape_when_sent(const Shape& shape, const Definition& live,
   return reshaped(shape, shape.table, columns);
 }
 
-Layout layout_of(const Shape& shape, const std::vector<Attribute>& sent) {
-  Layout layout{sent.size(), {}, {}};
+RowLayout layout_of(const Shape& shape, const std::vector<Attribute>& sent) {
+  RowLayout layout{sent.size(), {}, {}};
   for (const ShapeColumn& column : shape.columns) {
     const auto found = std::ranges::find(sent, column.attribute);
     const int place = found != sent.end() ? static_cast<int>(found - sent.begin()) : kNotSent;

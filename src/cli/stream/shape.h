@@ -45,6 +45,6 @@ struct Shape {
                                                    const std::vector<pgoutput::Attribute>& sent);
 
 // It matches by name and type, and leaves out what does not match.
-[[nodiscard]] Layout layout_of(const Shape& shape, const std::vector<pgoutput::Attribute>& sent);
+[[nodiscard]] RowLayout layout_of(const Shape& shape, const std::vector<pgoutput::Attribute>& sent);
 
 }  // namespace zipper::cli
