@@ -185,7 +185,7 @@ std::string Import::staged(const std::string& column, const std::string& type) c
 
 // Text with a UTC offset is an instant, as in a load.
 std::string Import::staged_time(const std::string& column, const std::string& type) const {
-  const std::string instant = staged(column, "timestamptz");
+  std::string instant = staged(column, "timestamptz");
   if (type != "date" && type != "timestamp" && type != "timestamp without time zone") return instant;
   const std::string local = staged(column, "timestamp");
   return "(CASE WHEN " + local + " = " + instant + " THEN " + local + " ELSE " + instant + "::timestamp END)::" + type;
