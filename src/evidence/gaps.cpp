@@ -1,6 +1,7 @@
 #include "evidence/gaps.h"
 
 #include "evidence/batch.h"
+#include "pg/release.h"
 #include "records/ledger.h"
 
 namespace zipper {
@@ -141,6 +142,8 @@ std::optional<TimestampTz> history_start(const Table& history) {
 
 Time pruned_before(const Table& table) {
   Time before = kDawn;
+  // Queries go on before the extension's update, which makes the marks.
+  if (awaits_update()) return before;
   for (const Batch& mark : scan_marks(table.oid, kPruneMark).list()) before = std::max(before, Time{mark.last});
   return before;
 }

@@ -19,6 +19,8 @@ CREATE TABLE by_value (k int, mood mood, numbers watched[]);
 SELECT zipper_track('by_value', 'k', journal => true);
 INSERT INTO by_value VALUES (1, 'sad', '{1}', '2020-06-01');
 INSERT INTO by_value VALUES (2, 'glad', '{2}', '2020-06-01');
+INSERT INTO by_value VALUES (3, 'sad', '{3}', '2020-06-01');
+INSERT INTO by_value VALUES (3, 'glad', '{3}', '2020-06-01');
 
 CREATE TABLE by_key (k mood, v text, rank int);
 SELECT zipper_track('by_key', 'k', sequence => 'rank', journal => true);
@@ -34,9 +36,12 @@ restore stale.dump restored
 load_of() { echo "(SELECT load_id FROM zipper_journal('$1') ORDER BY seq OFFSET $2 LIMIT 1)"; }
 for database in stale restored; do
   on=(-d "$database" -U keeper)
-  expect_refusal "$database: an undo that needs a lost value" 'no longer fits' "${on[@]}" -c "SELECT zipper_undo('by_value', $(load_of by_value 0))"
-  expect "$database: one that does not" $'1\n1|blue' sql "${on[@]}" \
-    -c "SELECT keys_changed FROM zipper_undo('by_value', $(load_of by_value 1))" -c 'SELECT k, mood FROM by_value'
+  expect_refusal "$database: an undo that needs a lost value" 'no longer fits' "${on[@]}" \
+    -c "SELECT zipper_undo('by_value', (SELECT max(load_id) FROM zipper_journal('by_value')))"
+  expect "$database: one that does not" $'1\n1|blue\n3|glad' sql "${on[@]}" \
+    -c "SELECT keys_changed FROM zipper_undo('by_value', $(load_of by_value 1))" -c 'SELECT k, mood FROM by_value ORDER BY k'
+  expect "$database: one that only takes the row away" $'1\n3|glad' sql "${on[@]}" \
+    -c "SELECT keys_changed FROM zipper_undo('by_value', $(load_of by_value 0))" -c 'SELECT k, mood FROM by_value'
   expect_refusal "$database: an undo that needs a lost key" 'no longer fits' "${on[@]}" -c "SELECT zipper_undo('by_key', $(load_of by_key 1))"
   expect "$database: the other key keeps its evidence" 2020-06-04 sql "${on[@]}" \
     -c "INSERT INTO by_key VALUES ('glad', 'late', 1, '2020-06-03')" -c "SELECT end_date FROM by_key WHERE v = 'late'"
