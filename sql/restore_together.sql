@@ -20,7 +20,7 @@ SELECT zipper_follow('stores'), zipper_follow('staff'), zipper_follow('shifts');
 SELECT now() AS good \gset
 TRUNCATE stores, staff, shifts;
 WITH store AS (INSERT INTO stores VALUES (2, 2)) INSERT INTO staff VALUES (2, 2);
-SELECT try(format($$zipper_restore('stores', %L, %%s)$$, :'good'));
+SELECT substring(try(format($$zipper_restore('stores', %L, %%s)$$, :'good')) FROM 'foreign key constraint .*');
 SELECT * FROM zipper_restore_all(:'good', dry_run => true);
 SELECT * FROM zipper_restore_all(:'good');
 SELECT rows_of('stores', 'staff', 'shifts');
