@@ -66,7 +66,9 @@ Vector<Counts> write(Workspace& workspace, Vector<Target> targets, const Restore
   ErrorData* error =
       attempt([&] { counts = meet_goals(workspace, targets, {.dry_run = options.dry_run, .force = options.force}); });
   if (error == nullptr) return counts;
-  if (error->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION && error->hint == nullptr) {
+  const bool is_reference =
+      error->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION || error->sqlerrcode == ERRCODE_RESTRICT_VIOLATION;
+  if (is_reference && error->hint == nullptr) {
     error->hint = pstrdup("zipper_restore_all restores the tables of a foreign key together, if both are followed.");
   }
   ReThrowError(error);
