@@ -88,6 +88,7 @@ std::string Driver::play(const Mix& mix, bool commit) {
 
 std::string Driver::play_step(const Step& step, Replay& replay, bool commit) {
   if (const std::string state = replay.refusal(step); !state.empty()) return check_refusal(step, state, commit);
+  if (commit && replay.repeats_sighting(step)) return "";
   const std::string sql = layout_.statements(step);
   const bool insert = step.action == Action::Insert;
   if (step.undated && commit) session_->run("BEGIN");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <limits>
 #include <utility>
 
 #include "support/text.h"
@@ -17,6 +18,12 @@ int filled_in(const Step& step, int value, int held) {
   if (step.partial || (step.ignore_nulls && fields.n == "NULL")) fields.n = kept.n;
   if (step.ignore_nulls && fields.v == "NULL") fields.v = kept.v;
   return value_of(fields);
+}
+
+bool follows_deletion(const Step& step, const Row& row) {
+  return std::ranges::any_of(step.rows, [&](const Row& other) {
+    return other.key == row.key && other.time == row.time && other.rank < row.rank && other.value == kAbsent;
+  });
 }
 
 }  // namespace
@@ -37,6 +44,18 @@ std::string Replay::refusal(const Step& step) const {
     return timelines_.at(row.key).upper_bound(row.time) != timelines_.at(row.key).end();
   };
   return (step.partial || step.ignore_nulls) && any_row(is_late) ? "0A000" : "";
+}
+
+bool Replay::repeats_sighting(const Step& step) const {
+  if (!step.undated) return false;
+  Replay after(*this);
+  after.apply(step, std::numeric_limits<int>::max());
+  return std::ranges::any_of(step.rows, [&](const Row& row) {
+    const auto is_sighting = [&](const auto& each) {
+      return each.first > kLastTime && each.second.value == after.held(row.key, each.first - 1);
+    };
+    return std::ranges::count_if(after.timelines_.at(row.key), is_sighting) > 1;
+  });
 }
 
 std::string Replay::apply(const Step& step, int now) {
@@ -151,7 +170,8 @@ std::string Replay::merge(const Step& step) {
 void Replay::load(const Step& step, int time, const std::map<int, Row>& rows, std::map<Change, int>& counts) {
   std::set<int> scopes;
   for (const auto& [key, row] : rows) {
-    ++counts[observe(key, time, filled_in(step, row.value, held(key, time)), row.tag)];
+    const int before = step.partial && follows_deletion(step, row) ? kAbsent : held(key, time);
+    ++counts[observe(key, time, filled_in(step, row.value, before), row.tag)];
     scopes.insert(key / keys_per_scope_);
   }
   if (!step.snapshot) return;

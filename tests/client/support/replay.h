@@ -30,6 +30,10 @@ class Replay {
   // The SQLSTATE with which the server must refuse the step, or "".
   [[nodiscard]] std::string refusal(const Step& step) const;
 
+  // Whether the step is an undated write that sees a key unchanged once more. Without a journal the server may then
+  // forget the earlier time, so the two no longer know the same.
+  [[nodiscard]] bool repeats_sighting(const Step& step) const;
+
   // Returns the counts that the server must report for the step, with "|" between them. An undated step happens `now`.
   std::string apply(const Step& step, int now = kLastTime + 1);
 
