@@ -24,10 +24,10 @@ target_include_directories(zipper_cli_reading SYSTEM INTERFACE "${CSV_INCLUDE_DI
 target_link_libraries(zipper_cli_reading INTERFACE zipper_cli_flags BZip2::BZip2 Iconv::Iconv PkgConfig::Codecs
                                                    simdjson::simdjson "${CSV_LIBRARY}")
 
-file(GLOB sources CONFIGURE_DEPENDS arguments.cpp main.cpp commands/*.cpp output/*.cpp server/*.cpp stream/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS main.cpp arguments/*.cpp commands/*.cpp output/*.cpp server/*.cpp stream/*.cpp)
 add_executable(zipper ${sources})
 target_link_libraries(zipper PRIVATE zipper_cli_reading CLI11::CLI11 PkgConfig::Pqxx Threads::Threads)
-set_source_files_properties(arguments.cpp server/extension.cpp
+set_source_files_properties(arguments/parse.cpp server/extension.cpp
   PROPERTIES COMPILE_DEFINITIONS ZIPPER_VERSION="${PROJECT_VERSION}")
 install(TARGETS zipper COMPONENT command)
 

@@ -5,7 +5,7 @@
 #include <exception>
 #include <iostream>
 
-#include "cli/arguments.h"
+#include "cli/arguments/parse.h"
 #include "cli/errors.h"
 #include "cli/output/json_line.h"
 #include "cli/output/row_writer.h"
