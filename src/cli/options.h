@@ -111,6 +111,7 @@ struct Options {
   std::string date;
   std::string to_date;
   std::string step = "1 day";
+  std::string date_format;
   std::string date_order;
   std::string load_id;
   std::string transaction;
@@ -121,6 +122,8 @@ struct Options {
   bool types = false;
   bool dry_run = false;
   bool force = false;
+  bool reload = false;
+  bool keep_going = false;
   bool yes = false;
   NamedArguments track;
   InputOptions input;

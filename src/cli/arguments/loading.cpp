@@ -63,9 +63,13 @@ void add_load(CLI::App& app, Options& options) {
   MergeOptions& merge = options.merge;
   add_files(app, options, "Files, folders, or - for standard input");
   add_text(app, "--date", options.date, "DATE", "Default: the date in the file's name, else yesterday");
+  add_text(app, "--date-format", options.date_format, "PATTERN", "How the names spell it, for strptime: %d.%m.%Y")
+      .excludes("--date");
   add_flag(app, "--snapshot", merge.snapshot, "Close the keys that the file lacks");
   add_dry_run(app, options);
-  add_flag(app, "--force", options.force, "Accept an empty file, or a snapshot that closes many keys");
+  add_flag(app, "--force", options.force, "Accept a file that seems damaged, is empty, or closes many keys");
+  add_flag(app, "--reload", options.reload, "Also load the files that the table remembers");
+  add_flag(app, "--keep-going", options.keep_going, "Go on after a refused file, and exit with 1 at the end");
   add_control_columns(app, merge);
   add_text(app, "--end-column", merge.end_column, "COLUMN", "Holds each row's own end, in the table's bounds")
       .needs("--date-column");

@@ -15,6 +15,8 @@
 namespace zipper::cli {
 namespace {
 
+constexpr const char* kClaims = R"(pg_temp."zipper claims")";
+
 // The second would close every key that only the first has.
 Refusal twin_snapshots(const std::string& subject) {
   return Refusal(subject + "\nHINT:  Put the parts of one snapshot in a folder such as dt=2020-06-21, and load that.",
@@ -98,7 +100,7 @@ void claim_snapshots(const Session& session, const Table& table, const std::vect
   if (loads.size() == 1 || !session.options.merge.snapshot || (date_column.empty() && source.at("scope").empty()))
     return;
   Database& database = session.database;
-  const std::string claims = R"(pg_temp."zipper claims")";
+  const std::string claims = kClaims;
   if (database.value("SELECT to_regclass($1)", {claims}).empty()) {
     database.query("CREATE TABLE " + claims + " (at " + table.grain + ", scope text[], file integer)");
     database.query("CREATE INDEX ON " + claims + " (at)");
@@ -120,6 +122,11 @@ void claim_snapshots(const Session& session, const Table& table, const std::vect
   if (twins.empty()) return;
   throw twin_snapshots("the snapshot of " + printable(twins.front()[1].value_or("")) + " is also in " +
                        file_label(loads.at(std::stoul(twins.front()[0].value_or(""))).dataset.path));
+}
+
+void drop_claims(Database& database) {
+  if (!database.value("SELECT to_regclass($1)", {kClaims}).empty())
+    database.query(std::string("DROP TABLE ") + kClaims);
 }
 
 }  // namespace zipper::cli

@@ -25,4 +25,7 @@ struct Load {
 void claim_snapshots(const Session& session, const Table& table, const std::vector<Load>& loads, const Load& load,
                      const NamedArguments& source);
 
+// Before the connection loads another table.
+void drop_claims(Database& database);
+
 }  // namespace zipper::cli
