@@ -13,6 +13,7 @@ enum class ColumnKind { kText, kInteger, kNumber, kMoney, kTime, kBoolean, kBina
 struct Column {
   std::string name;
   std::string type;                      // In SQL's spelling, without domains and modifiers.
+  std::string declared_type;             // With its modifier.
   ColumnKind kind = ColumnKind::kOther;  // An array's is that of its elements.
   bool array = false;
   std::optional<int> digits;  // Declared after the point, of a number or of the seconds.

@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 
 #include "cli/input_limits.h"
@@ -53,6 +54,14 @@ Tag append_float(Number number, std::string& out) {
   if (std::isinf(number)) return append(number > 0 ? "Infinity" : "-Infinity", Tag::kExact, out);
   const bool plain = std::abs(number) >= 1e-4 && std::abs(number) < 1e19;
   return plain ? append_number(number, out, std::chars_format::fixed) : append_number(number, out);
+}
+
+// DuckDB and zipper write the largest number for an infinite date or timestamp, and its negative. Empty for any other.
+template <typename Number>
+std::string_view infinity_of(Number number) {
+  constexpr Number kLargest = std::numeric_limits<Number>::max();
+  if (number == kLargest) return "infinity";
+  return number == -kLargest ? "-infinity" : "";
 }
 
 template <typename Decimal>
@@ -245,6 +254,7 @@ Tag append_value(const arrow::Array& array, std::int64_t index, std::string& out
     case Type::FIXED_SIZE_BINARY:
       return append(as<arrow::FixedSizeBinaryArray>(array).GetView(index), Tag::kBytes, out);
     case Type::DATE32:
+      if (!infinity_of(int32()).empty()) return append(infinity_of(int32()), Tag::kExact, out);
       return append(spell_date(int32()), Tag::kExact, out);
     case Type::DATE64:
       return append(spell_date(int64() / 86'400'000), Tag::kExact, out);
@@ -255,6 +265,7 @@ Tag append_value(const arrow::Array& array, std::int64_t index, std::string& out
     case Type::DURATION:
       return append(spell_time(int64(), unit_of(as<arrow::DurationType>(type).unit())), Tag::kExact, out);
     case Type::TIMESTAMP: {
+      if (!infinity_of(int64()).empty()) return append(infinity_of(int64()), Tag::kExact, out);
       const auto& timestamp = as<arrow::TimestampType>(type);
       return append(spell_timestamp(int64(), unit_of(timestamp.unit()), !timestamp.timezone().empty()), Tag::kExact,
                     out);

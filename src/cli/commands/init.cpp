@@ -23,6 +23,7 @@ struct Survey {
   Names columns;
   std::map<std::string, std::string> own_types;
   std::map<std::string, NarrowestType> values;
+  Names declared;  // These keep their types without --types.
 
   [[nodiscard]] std::string type_of(const std::string& column) const {
     return own_types.at(column).empty() ? values.at(column).name() : own_types.at(column);
@@ -52,6 +53,7 @@ void survey_one(const Dataset& dataset, Expected expected, bool reads_values, Su
   add_columns();
   for (const FileColumn& column : reader.columns()) {
     if (is_first) survey.columns.push_back(column.name);
+    if (is_first && column.declared) survey.declared.push_back(column.name);
     survey.own_types.emplace(column.name, column.type);
   }
 }
@@ -184,7 +186,8 @@ NewTable create_table(const Session& session, const std::vector<Dataset>& datase
   Names definitions;
   for (const std::string& column : columns) {
     std::string type = contains(sequence, column) ? sequence_type(survey, column, of_events) : survey.type_of(column);
-    if (!options.types && !contains(sequence, column) && type != "bytea") type = "text";
+    const bool is_typed = options.types || contains(sequence, column) || contains(survey.declared, column);
+    if (!is_typed && type != "bytea") type = "text";
     definitions.push_back(quote_name(column) + " " + table.types.emplace_back(type));
   }
   session.database.query("CREATE TABLE " + table.name + " (" + join(definitions) + ")");

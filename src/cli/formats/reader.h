@@ -31,7 +31,8 @@ struct Value {
 
 struct FileColumn {
   std::string name;
-  std::string type;  // In SQL's spelling, if the format has types.
+  std::string type;       // In SQL's spelling, if the format has types.
+  bool declared = false;  // zipper wrote the file, and the type is that of a table's column.
 };
 
 // What is known of a file's columns before it is read.

@@ -27,7 +27,7 @@ constexpr const char* kColumnsQuery = R"(
              in_array OR typtype <> 'd', generated, numbered
       FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd' OR typcategory = 'A')
     SELECT attname, format_type(type, -1), typcategory, in_array, generated, numbered,
-           substring(format_type(type, modifier) FROM '(-?[0-9]+)[)]')
+           substring(format_type(type, modifier) FROM '(-?[0-9]+)[)]'), format_type(type, modifier)
     FROM typed JOIN pg_type ON oid = type WHERE typtype <> 'd' AND typcategory <> 'A' ORDER BY attnum)";
 
 ColumnKind kind_of(const std::string& type, const std::string& category) {
@@ -53,6 +53,7 @@ Column read_column(const Row& row) {
   column.generated = next() == "t";
   column.computed = next() == "t" || column.generated;
   column.digits = to_integer(next());
+  column.declared_type = next() + (column.array ? "[]" : "");
   return column;
 }
 
