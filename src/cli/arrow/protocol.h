@@ -5,16 +5,22 @@
 //
 // The stream is a series of cells: a Tag, the size of the text, and the text. First come a kName and a kType for each
 // column, and kEnd. Then come the rows' values, a cell for each column, and kEnd. A kError can stand anywhere.
+//
+// To write Parquet to its standard output, it is called with kWrite and three arguments for each column: the name, the
+// stored type and the declared one. Its standard input is a socket. That brings the rows in COPY's binary format, and
+// takes the answer: the number of rows, or a message.
 
 #include <cstdint>
 
 namespace zipper::cli::arrow_protocol {
 
 inline constexpr const char* kProgram = "zipper-arrow";
+inline constexpr const char* kWrite = "write";
 
 enum class Tag : char {
   kName,
-  kType,  // In SQL's spelling.
+  kType,          // In SQL's spelling.
+  kDeclaredType,  // In place of kType: that of the table's column which zipper wrote to the file.
   kEnd,
   kError,
   kProgress,  // Before a row: about how many of the file's bytes have been read.

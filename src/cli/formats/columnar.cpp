@@ -1,20 +1,15 @@
 #include "cli/formats/columnar.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <set>
-#include <system_error>
 #include <utility>
 
 #include "cli/arrow/protocol.h"
 #include "cli/errors.h"
+#include "cli/formats/arrow_program.h"
 #include "cli/input_limits.h"
 #include "cli/names.h"
 #include "cli/spelling.h"
@@ -25,37 +20,11 @@ namespace {
 using arrow_protocol::Size;
 using arrow_protocol::Tag;
 
-std::filesystem::path program() {
-  std::error_code none;
-  return std::filesystem::read_symlink("/proc/self/exe", none).replace_filename(arrow_protocol::kProgram);
-}
-
-// A running zipper-arrow.
+// What zipper-arrow writes of a file.
 class Child {
  public:
-  Child(const std::string& path, const std::string& format) : format_(format) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-    output_ = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    const std::string name = program();
-    const std::array<const char*, 4> arguments = {name.c_str(), format.c_str(), path.c_str(), nullptr};
-    const int error = posix_spawn(&id_, name.c_str(), &actions, nullptr, const_cast<char**>(arguments.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (error == 0) return;
-    close(output_);
-    throw std::system_error(error, std::generic_category(), name);
-  }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    kill(id_, SIGKILL);
-    waitpid(id_, nullptr, 0);
-    close(output_);
-  }
+  Child(const std::string& path, const std::string& format)
+      : format_(format), program_({format, path}, STDOUT_FILENO) {}
 
   Tag read_cell(std::string& text) {
     const char* head = take(sizeof(Tag) + sizeof(Size));
@@ -75,7 +44,7 @@ class Child {
       buffer_.resize(std::max(size, buffer_.size()));
     }
     while (end_ - position_ < size) {
-      const ssize_t got = read(output_, &buffer_[end_], buffer_.size() - end_);
+      const ssize_t got = read(program_.socket(), &buffer_[end_], buffer_.size() - end_);
       if (got <= 0) refuse(std::string(arrow_protocol::kProgram) + " stopped before the end of the file");
       end_ += got;
     }
@@ -87,8 +56,7 @@ class Child {
   }
 
   std::string format_;
-  pid_t id_ = 0;
-  int output_ = -1;
+  ArrowProgram program_;
   std::string buffer_ = std::string(std::size_t{64} << 10U, '\0');
   std::size_t position_ = 0;
   std::size_t end_ = 0;
@@ -99,9 +67,10 @@ class Columnar : public Reader {
   Columnar(const std::string& path, const std::string& format, const Expected& expected) : child_(path, format) {
     Names names;
     Names types;
+    std::vector<bool> declared;
     for (std::string name; child_.read_cell(name) == Tag::kName;) {
       names.push_back(name);
-      child_.read_cell(types.emplace_back());
+      declared.push_back(child_.read_cell(types.emplace_back()) == Tag::kDeclaredType);
     }
     names = header_names(std::move(names), expected.known);
     std::set<std::string> seen;
@@ -109,6 +78,7 @@ class Columnar : public Reader {
       if (names[index].empty()) throw Refusal("column " + std::to_string(index + 1) + " has no name");
       if (!seen.insert(names[index]).second) throw Refusal("column " + shown(names[index]) + " is named twice");
       add_column(names[index], types[index]);
+      columns_.back().declared = declared[index];
       const Column& target = expected.column(names[index]);
       targets_.push_back(&target);
       // Bytes that are not stored need not be text.
@@ -137,11 +107,17 @@ class Columnar : public Reader {
   Value::Form convert(Tag tag, std::size_t column, std::string& text) const {
     using enum Value::Form;
     if (tag == Tag::kNull) return kNull;
-    if (tag == Tag::kString) return kString;
+    // A value of a type that Parquet lacks is stored in PostgreSQL's spelling.
+    if (tag == Tag::kString)
+      return columns_[column].declared && !columns_[column].type.starts_with("text") &&
+                     !columns_[column].type.starts_with("character")
+                 ? kExact
+                 : kString;
     if (tag == Tag::kNumber) return kNumber;
     if (tag == Tag::kBoolean) return kBoolean;
     if (tag == Tag::kNested) return kNested;
-    if (tag == Tag::kUtcUnsaid && targets_[column]->type == "timestamp with time zone") text += " +00";
+    if (tag == Tag::kUtcUnsaid && targets_[column]->type == "timestamp with time zone" && !text.ends_with("infinity"))
+      text += " +00";
     if (tag != Tag::kBytes) return kExact;
     if (keeps_bytes_[column]) {
       text = spell_bytes(text);
@@ -161,15 +137,8 @@ class Columnar : public Reader {
 
 }  // namespace
 
-bool has_arrow() { return access(program().c_str(), X_OK) == 0; }
-
 std::unique_ptr<Reader> open_columnar(const std::string& path, const std::string& format, const Expected& expected) {
-  if (!has_arrow()) {
-    throw Refusal("this zipper was built without Apache Arrow, which reads " + format +
-                      "\nHINT:  Run micromamba create -p DIR -c conda-forge libparquet, and build zipper with cmake "
-                      "-DZIPPER_ARROW=DIR. See docs/installing.md.",
-                  sqlstate::kNotSupported);
-  }
+  require_arrow("reads " + format);
   const std::string file = path == "-" ? "/dev/stdin" : path;
   if (!std::filesystem::is_regular_file(file)) {
     throw Refusal(format + " is read from its end, so it cannot come through a pipe", sqlstate::kNotSupported);
