@@ -44,8 +44,28 @@ Names respelled(Names names, const Names& known) {
   return names;
 }
 
-Names header_names(Names cells, const Names& known) {
+// A file's name for a column is likelier to have an equals sign than the table's.
+std::pair<std::string, std::string> split_rename(const std::string& rename) {
+  const std::size_t sign = rename.rfind('=');
+  return {column_name(rename.substr(0, sign)), sign == std::string::npos ? "" : column_name(rename.substr(sign + 1))};
+}
+
+Names header_names(Names cells, const Names& known, const Names& renames) {
   std::ranges::transform(cells, cells.begin(), column_name);
+  if (!renames.empty()) {
+    Names old_names;
+    std::map<std::string, std::string> new_names;
+    for (const std::string& rename : renames) {
+      const auto [old_name, new_name] = split_rename(rename);
+      const auto [entry, is_new] = new_names.emplace(old_name, new_name);
+      if (entry->second != new_name) throw UsageError("--rename gives " + shown(old_name) + " two names");
+      if (is_new) old_names.push_back(old_name);
+    }
+    cells = respelled(std::move(cells), old_names);
+    for (std::string& cell : cells) {
+      if (const auto rename = new_names.find(cell); rename != new_names.end()) cell = rename->second;
+    }
+  }
   return respelled(std::move(cells), known);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "cli/text.h"
 
@@ -20,8 +21,12 @@ namespace zipper::cli {
 // single match stays as it is.
 [[nodiscard]] Names respelled(Names names, const Names& known);
 
-// A file's names of its columns, as a table would have them.
-[[nodiscard]] Names header_names(Names cells, const Names& known);
+// The two names of OLD=NEW. One that is missing is empty.
+[[nodiscard]] std::pair<std::string, std::string> split_rename(const std::string& rename);
+
+// A file's names of its columns, as a table would have them. `renames` are those of --rename.
+[[nodiscard]] Names header_names(Names cells, const Names& known,
+                                 const Names& renames = {});
 
 [[nodiscard]] bool contains(const Names& names, const std::string& name);
 

@@ -32,6 +32,10 @@ struct InputOptions {
   bool hive = false;
   bool no_escapes = false;
   bool keep_spaces = false;
+  bool exact = false;
+  std::string sheet;
+  std::string records;
+  std::vector<std::string> renames;  // Each is OLD=NEW.
   std::vector<std::string> nulls;
   std::string decimal_mark;
   // Each is CHOICE or COLUMN=CHOICE.

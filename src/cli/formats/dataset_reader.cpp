@@ -18,7 +18,7 @@ constexpr std::size_t kMaxNotes = 20;
 // Hive and Spark write such a part for a task that had no rows.
 bool is_empty(const Part& part) {
   std::array<char, 1> byte{};
-  return ByteReader(part.path).read(byte) == 0;
+  return ByteReader(part).read(byte) == 0;
 }
 
 // Where there is no table yet, a partition becomes a column unless it only dates the load.
@@ -91,13 +91,13 @@ void DatasetReader::open(const Part& part) {
   }
   std::vector<std::pair<std::string, Cell>> partitions;
   for (const auto& [given, value] : part.partitions) {
-    const std::string name = header_names(header_names({given}, expected_.required), expected.known).front();
+    const std::string name = header_names(header_names({given}, expected_.required, expected_.options.input.renames), expected.known).front();
     if (name.empty() || !is_wanted(name, value, expected_)) continue;
     partitions.emplace_back(name, value);
     std::erase(expected.key, name);
     std::erase(expected.positional, name);
   }
-  part_ = open_reader(part.path, expected);
+  part_ = open_reader(part, expected);
   rows_name_columns_ = rows_name_columns_ || part_->rows_name_columns();
   has_semicolons_ = has_semicolons_ || part_->has_semicolons();
   map_new_columns();

@@ -150,8 +150,8 @@ void Debezium::read_old_key(const Json& before, const Json& schema, bool is_upda
 
 }  // namespace
 
-std::unique_ptr<Reader> open_debezium(const std::string& path, const Expected& expected) {
-  return std::make_unique<Debezium>(path, expected);
+std::unique_ptr<Reader> open_debezium(const Part& part, const Expected& expected) {
+  return std::make_unique<Debezium>(part, expected);
 }
 
 }  // namespace zipper::cli

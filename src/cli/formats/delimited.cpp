@@ -1,8 +1,10 @@
 #include "cli/formats/delimited.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "cli/errors.h"
+#include "cli/formats/copy_text.h"
 #include "cli/formats/layout.h"
 #include "cli/hive.h"
 #include "cli/input/line_reader.h"
@@ -26,9 +28,11 @@ std::vector<std::string> read_head(LineReader& lines, std::size_t skip) {
   return head;
 }
 
-InputOptions with_hive(InputOptions options, bool hive) {
-  options.hive = hive;
-  return options;
+// Whether the empty text is a value of the column, which need not exist yet.
+bool may_be_empty(const Column& target, const std::string& name, const Expected& expected) {
+  if (target.name.empty()) return expected.options.merge.extra_columns == "add" && !contains(expected.required, name);
+  return target.is(ColumnKind::kText) || target.is(ColumnKind::kBinary) ||
+         contains({"bit varying", "hstore", "ltree", "tsquery", "tsvector", "xml"}, target.type);
 }
 
 std::size_t without_trailing(const Names& fields) {
@@ -37,18 +41,23 @@ std::size_t without_trailing(const Names& fields) {
 
 class Delimited : public Reader {
  public:
-  Delimited(const std::string& path, bool hive, const Expected& expected)
+  Delimited(const Part& part, Syntax syntax, const Expected& expected)
       : options_(expected.options),
-        lines_(path, options_.input),
+        lines_(part, options_.input, syntax != Syntax::kText),
         head_(read_head(lines_, options_.input.skip)),
-        layout_(find_layout(head_, with_hive(options_.input, hive), expected)),
+        layout_(find_layout(head_, syntax, expected)),
         parser_(layout_.dialect),
         lines_done_(layout_.first_line) {
+    const Names required = respelled(expected.required, layout_.columns);
     for (const std::string& name : layout_.columns) {
       if (name.empty()) continue;
       add_column(name);
       targets_.push_back(&expected.column(name));
+      may_be_empty_.push_back(may_be_empty(*targets_.back(), name, expected));
+      is_skipped_.push_back(options_.merge.extra_columns == "skip" && !expected.columns.empty() &&
+                            targets_.back()->name.empty() && !contains(required, name));
     }
+    if (layout_.dialect.is_copy_text()) copy_fields_.emplace(options_.input, layout_, head_);
   }
 
   bool next() override;
@@ -62,6 +71,8 @@ class Delimited : public Reader {
   void check_width(Record& record);
   void take_fields(Record& record);
   void take_field(std::string& field, const Column& target, Value& value);
+  [[nodiscard]] bool is_blank(const Record& record) const;
+  [[nodiscard]] bool is_empty_text(const Record& record, std::size_t index) const;
   [[nodiscard]] bool swallows_rows(const Record& record) const;
   [[nodiscard]] bool is_header(const Record& record) const;
   [[nodiscard]] std::string footer_note() const;
@@ -72,6 +83,9 @@ class Delimited : public Reader {
   Layout layout_;
   RecordParser parser_;
   std::vector<const Column*> targets_;
+  std::vector<bool> may_be_empty_;
+  std::vector<bool> is_skipped_;
+  std::optional<CopyFields> copy_fields_;
   std::size_t lines_done_;
   bool ends_mid_line_ = false;
   std::string last_row_label_;
@@ -88,10 +102,7 @@ class Delimited : public Reader {
 bool Delimited::next() {
   while (parse_record()) {
     Record& record = parser_.record();
-    // Hive writes bare delimiters only for a row of empty strings.
-    const bool may_be_blank = !layout_.dialect.hive || record.fields.size() == 1;
-    const auto blank = [](const std::string& field) { return trimmed(field).empty(); };
-    if (may_be_blank && std::ranges::all_of(record.fields, blank)) continue;
+    if (is_blank(record)) continue;
     line_ = record.line;
     check_width(record);
     if (is_header(record)) {
@@ -107,7 +118,23 @@ bool Delimited::next() {
     take_fields(record);
     return true;
   }
+  if (copy_fields_) copy_fields_->finish();
   return false;
+}
+
+bool Delimited::is_blank(const Record& record) const {
+  const Syntax syntax = layout_.dialect.syntax;
+  // Hive and COPY write bare delimiters only for a row of empty strings.
+  if ((syntax == Syntax::kHive || syntax == Syntax::kText) && record.fields.size() > 1) return false;
+  if (syntax == Syntax::kText && record.fields.front() == kEndOfCopy) return true;
+  if (layout_.has_empty_text && !record.empty_texts.empty()) return false;
+  return std::ranges::all_of(record.fields, [](const std::string& field) { return trimmed(field).empty(); });
+}
+
+bool Delimited::is_empty_text(const Record& record, std::size_t index) const {
+  return record.fields[index].empty() &&
+         (layout_.dialect.syntax == Syntax::kText ||
+          (layout_.has_empty_text && std::ranges::binary_search(record.empty_texts, index)));
 }
 
 void Delimited::take_fields(Record& record) {
@@ -116,7 +143,11 @@ void Delimited::take_fields(Record& record) {
     const bool given = index < record.fields.size();
     if (!layout_.columns[index].empty()) {
       row_[column].form = Value::Form::kNull;
-      if (given) take_field(record.fields[index], *targets_[column], row_[column]);
+      if (given && is_empty_text(record, index) && may_be_empty_[column]) {
+        row_[column] = {Value::Form::kUntyped, ""};
+      } else if (given && !is_skipped_[column]) {
+        take_field(record.fields[index], *targets_[column], row_[column]);
+      }
       ++column;
     } else if (given && !record.fields[index].empty() && options_.merge.extra_columns != "skip") {
       throw Refusal(line_, "field " + std::to_string(index + 1) + " holds " + shown(record.fields[index]) +
@@ -127,10 +158,12 @@ void Delimited::take_fields(Record& record) {
 
 void Delimited::take_field(std::string& field, const Column& target, Value& value) {
   const Dialect& dialect = layout_.dialect;
-  if (field == kHiveNull && (dialect.hive || !layout_.has_header)) return;
-  if (!dialect.hive) {
-    if (field.empty()) return;
+  if (dialect.syntax == Syntax::kCsv) {
+    if (field.empty() || (!layout_.has_header && field == kHiveNull && !options_.input.exact)) return;
+  } else if (copy_fields_) {
+    if (field.empty() || !copy_fields_->take(field, target, line_)) return;
   } else {
+    if (field == kHiveNull) return;
     // Hive spells NULL out, so an empty field is an empty value wherever there is such a one.
     if (field.empty() && !target.array && !target.is(ColumnKind::kText) && !target.is(ColumnKind::kBinary)) return;
     if (contains(options_.input.nulls, field)) return;
@@ -144,7 +177,7 @@ void Delimited::take_field(std::string& field, const Column& target, Value& valu
 }
 
 Names Delimited::notes() const {
-  Names notes;
+  Names notes = copy_fields_ ? copy_fields_->notes() : Names();
   if (layout_.title_lines > 0) {
     notes.push_back("left out " + counted(layout_.title_lines, "line") + " above the header");
   }
@@ -249,15 +282,15 @@ bool Delimited::is_header(const Record& record) const {
     return field.size() >= column.size() && column_name(field).size() == column.size() &&
            folded_name(field) == folded_name(column);
   };
-  const Names& columns = layout_.columns;
+  const Names& columns = layout_.has_header ? layout_.header : layout_.columns;
   const auto differing = std::ranges::mismatch(columns, record.fields, names_it);
   return columns.size() > 1 && (differing.in1 == columns.end() || differing.in2 == record.fields.end());
 }
 
 }  // namespace
 
-std::unique_ptr<Reader> open_delimited(const std::string& path, bool hive, const Expected& expected) {
-  return std::make_unique<Delimited>(path, hive, expected);
+std::unique_ptr<Reader> open_delimited(const Part& part, Syntax syntax, const Expected& expected) {
+  return std::make_unique<Delimited>(part, syntax, expected);
 }
 
 }  // namespace zipper::cli

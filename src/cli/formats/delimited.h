@@ -1,13 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "cli/formats/reader.h"
+#include "cli/input/part.h"
+#include "cli/input/record_parser.h"
 
 namespace zipper::cli {
 
-// CSV and its kin, or Hive's text.
-[[nodiscard]] std::unique_ptr<Reader> open_delimited(const std::string& path, bool hive, const Expected& expected);
+// CSV and its kin, or the text of Hive or of COPY.
+[[nodiscard]] std::unique_ptr<Reader> open_delimited(const Part& part, Syntax syntax, const Expected& expected);
 
 }  // namespace zipper::cli

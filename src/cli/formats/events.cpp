@@ -73,7 +73,7 @@ Value position_value(std::string number, const std::string& name, const Column& 
   return {Value::Form::kExact, std::move(number)};
 }
 
-JsonEvents::JsonEvents(const std::string& path, const Expected& expected) : JsonLines(path, expected) {
+JsonEvents::JsonEvents(const Part& part, const Expected& expected) : JsonLines(part, expected) {
   for (const FileColumn& own : event_columns(expected)) {
     const std::size_t column = column_named(own.name);
     columns_[column].type = own.type;

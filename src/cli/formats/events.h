@@ -39,7 +39,7 @@ class Position {
 // An event on each line.
 class JsonEvents : public JsonLines {
  public:
-  JsonEvents(const std::string& path, const Expected& expected);
+  JsonEvents(const Part& part, const Expected& expected);
 
   bool next() override;
 

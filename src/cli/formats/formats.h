@@ -4,10 +4,11 @@
 #include <string>
 
 #include "cli/formats/reader.h"
+#include "cli/input/part.h"
 
 namespace zipper::cli {
 
-enum class Format { kCsv, kHive, kJsonLines, kDebezium, kMaxwell, kCanal, kDeltaChanges, kParquet, kOrc };
+enum class Format { kCsv, kHive, kText, kJsonLines, kDebezium, kMaxwell, kCanal, kDeltaChanges, kParquet, kOrc };
 
 // As --format takes them.
 [[nodiscard]] Names format_names();
@@ -21,6 +22,6 @@ enum class Format { kCsv, kHive, kJsonLines, kDebezium, kMaxwell, kCanal, kDelta
 [[nodiscard]] bool holds_events(const std::string& path, const InputOptions& options);
 
 // `expected` must outlive the reader.
-[[nodiscard]] std::unique_ptr<Reader> open_reader(const std::string& path, const Expected& expected);
+[[nodiscard]] std::unique_ptr<Reader> open_reader(const Part& part, const Expected& expected);
 
 }  // namespace zipper::cli

@@ -22,8 +22,8 @@ void take_json(const Json& json, const Column& column, Value& value) {
   }
 }
 
-JsonLines::JsonLines(const std::string& path, const Expected& expected)
-    : expected_(expected), lines_(path, expected.options.input) {}
+JsonLines::JsonLines(const Part& part, const Expected& expected)
+    : expected_(expected), lines_(part, expected.options.input) {}
 
 bool JsonLines::next() {
   for (std::string_view line; !(line = lines_.next()).empty();) {
@@ -67,7 +67,7 @@ const std::vector<std::size_t>& JsonLines::columns_of(const Json& object) {
   members_.clear();
   for (const Json& member : object.items) members_.emplace_back(member.name);
   if (!std::ranges::all_of(members_, [&](const std::string& name) { return column_by_member_.contains(name); })) {
-    const Names names = header_names(members_, expected_.known);
+    const Names names = header_names(members_, expected_.known, expected_.options.input.renames);
     for (std::size_t index = 0; index < names.size(); ++index) {
       if (names[index].empty()) throw Refusal("a member has no name");
       if (!column_by_member_.contains(members_[index])) column_by_member_[members_[index]] = column_named(names[index]);

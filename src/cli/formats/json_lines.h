@@ -17,7 +17,7 @@ void take_json(const Json& json, const Column& column, Value& value);
 // A JSON object on each line, whose members are the row.
 class JsonLines : public Reader {
  public:
-  JsonLines(const std::string& path, const Expected& expected);
+  JsonLines(const Part& part, const Expected& expected);
 
   bool next() override;
   [[nodiscard]] bool rows_name_columns() const override { return true; }

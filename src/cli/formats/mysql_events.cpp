@@ -10,7 +10,7 @@ namespace {
 // An update has the whole new row, and of the old one the columns that changed.
 class MysqlEvents : public JsonEvents {
  public:
-  MysqlEvents(const std::string& path, const Expected& expected) : JsonEvents(path, expected) {
+  MysqlEvents(const Part& part, const Expected& expected) : JsonEvents(part, expected) {
     if (positions_.size() > 1) {
       throw Refusal("the table's sequence has several columns\nHINT:  These events need one, of the type numeric.");
     }
@@ -148,12 +148,12 @@ class Canal final : public MysqlEvents {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_maxwell(const std::string& path, const Expected& expected) {
-  return std::make_unique<Maxwell>(path, expected);
+std::unique_ptr<Reader> open_maxwell(const Part& part, const Expected& expected) {
+  return std::make_unique<Maxwell>(part, expected);
 }
 
-std::unique_ptr<Reader> open_canal(const std::string& path, const Expected& expected) {
-  return std::make_unique<Canal>(path, expected);
+std::unique_ptr<Reader> open_canal(const Part& part, const Expected& expected) {
+  return std::make_unique<Canal>(part, expected);
 }
 
 }  // namespace zipper::cli

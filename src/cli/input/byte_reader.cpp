@@ -1,8 +1,7 @@
 #include "cli/input/byte_reader.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
+#include <utility>
 
 #include "cli/errors.h"
 
@@ -11,22 +10,16 @@ namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{64} * 1024;
 
-[[noreturn]] void refuse_unreadable() {
-  throw Refusal("cannot be read: " + std::generic_category().message(errno), sqlstate::kInputOutput);
-}
-
 }  // namespace
 
-ByteReader::ByteReader(const std::string& path)
-    : file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose), chunk_(kChunkBytes, '\0') {
-  if (!file_) refuse_unreadable();
+ByteReader::ByteReader(std::unique_ptr<Source> source, const std::string& name)
+    : source_(std::move(source)), chunk_(kChunkBytes, '\0') {
   refill();
-  codec_ = find_codec(unread_);
+  codec_ = find_codec(unread_, name);
 }
 
 void ByteReader::refill() {
-  unread_ = {chunk_.data(), std::fread(chunk_.data(), 1, chunk_.size(), file_.get())};
-  if (std::ferror(file_.get()) != 0) refuse_unreadable();
+  unread_ = {chunk_.data(), read_fully(*source_, chunk_)};
   bytes_read_ += unread_.size();
 }
 

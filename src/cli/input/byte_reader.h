@@ -1,23 +1,26 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "cli/input/codecs.h"
+#include "cli/input/part.h"
 
 namespace zipper::cli {
 
-// Reads a file, or standard input for "-", and unpacks it if it is compressed.
-class ByteReader {
+// Reads a file, and unpacks it if it is compressed.
+class ByteReader final : public Source {
  public:
-  explicit ByteReader(const std::string& path);
+  explicit ByteReader(const Part& part) : ByteReader(open_source(part), part.path) {}
+  ByteReader(std::unique_ptr<Source> source, const std::string& name);
 
-  // Says how much of `out` it has filled: nothing only at the end. Refuses an archive that is damaged or cut off.
-  std::size_t read(std::span<char> out);
+  // Refuses an archive that is damaged or cut off.
+  std::size_t read(std::span<char> out) override;
+
+  [[nodiscard]] bool is_compressed() const { return codec_ != nullptr; }
 
   // Of the file as it is stored.
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
@@ -25,7 +28,7 @@ class ByteReader {
  private:
   void refill();
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<Source> source_;
   std::string chunk_;
   std::string_view unread_;
   std::size_t bytes_read_ = 0;

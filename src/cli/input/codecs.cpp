@@ -6,7 +6,10 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <filesystem>
 #include <new>
+
+#include "cli/names.h"
 
 namespace zipper::cli {
 namespace {
@@ -24,11 +27,12 @@ Unpacker::Step advance(Stream& stream, std::string_view in, std::span<char> out,
   return {in.size() - stream.avail_in, out.size() - stream.avail_out, state};
 }
 
+// It reads zlib's own format too, which has another header.
 class Gzip : public Unpacker {
  public:
   Gzip() {
-    constexpr int kWithGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+    constexpr int kWithEitherHeader = 32;
+    if (inflateInit2(&stream_, MAX_WBITS + kWithEitherHeader) != Z_OK) throw std::bad_alloc();
   }
   ~Gzip() override { inflateEnd(&stream_); }
 
@@ -114,13 +118,16 @@ std::unique_ptr<Unpacker> start() {
 }
 
 constexpr Codec kGzip{"gzip", start<Gzip>};
+constexpr Codec kDeflate{"deflate", start<Gzip>};
 constexpr Codec kBzip2{"bzip2", start<Bzip2>};
 constexpr Codec kXz{"xz", start<Xz>};
 constexpr Codec kZstd{"zstd", start<Zstd>};
 
 }  // namespace
 
-const Codec* find_codec(std::string_view head) {
+const Codec* find_codec(std::string_view head, const std::string& name) {
+  // Text can start as zlib's other levels of compression do, so they need Hadoop's extension.
+  if (head.starts_with("x\x9c") || (head.starts_with('x') && lower_case(name).ends_with(".deflate"))) return &kDeflate;
   if (head.starts_with("\x1f\x8b")) return &kGzip;
   if (head.starts_with("\3757zXZ")) return &kXz;
   // pzstd starts with a frame that is to be skipped.
@@ -128,6 +135,12 @@ const Codec* find_codec(std::string_view head) {
   // Text can start with these three letters too, so the mark of a block or of the end must follow.
   const std::string_view mark = head.size() > 4 && head.starts_with("BZh") ? head.substr(4) : "";
   return mark.starts_with("1AY&SY") || mark.starts_with("\x17rE8P\x90") ? &kBzip2 : nullptr;
+}
+
+std::string inner_extension(const std::string& path) {
+  std::filesystem::path name = lower_case(as_utf8(std::filesystem::path(path).filename().string()));
+  if (contains({".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz", ".deflate"}, name.extension())) name = name.stem();
+  return name.has_extension() ? name.extension().string().substr(1) : "";
 }
 
 }  // namespace zipper::cli

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace zipper::cli {
@@ -32,6 +33,9 @@ struct Codec {
 };
 
 // The codec of a file that starts with `head`, or null.
-[[nodiscard]] const Codec* find_codec(std::string_view head);
+[[nodiscard]] const Codec* find_codec(std::string_view head, const std::string& name);
+
+// The extension that gives a file's format, in small letters: "csv" for users.CSV.gz.
+[[nodiscard]] std::string inner_extension(const std::string& path);
 
 }  // namespace zipper::cli

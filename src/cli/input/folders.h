@@ -1,18 +1,12 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "cli/input/part.h"
 #include "cli/text.h"
 
 namespace zipper::cli {
-
-// A file, and the columns that the names of its folders give, as in region=eu.
-struct Part {
-  std::string path;
-  std::vector<std::pair<std::string, Cell>> partitions;
-};
 
 // What loads in one transaction: a file, or the parts in a folder.
 struct Dataset {

@@ -15,12 +15,12 @@ constexpr std::size_t kChunkBytes = std::size_t{64} * 1024;
 constexpr std::size_t kMaxUtf8Bytes = 4;
 constexpr std::string_view kByteOrderMark = "\ufeff";
 
-constexpr const char* kNotText = " For Parquet or ORC, pass --format. Save a workbook as CSV, and unpack a zip or tar.";
+constexpr const char* kNotText = " For a workbook, Parquet or ORC, pass --format. An archive needs its extension.";
 
 }  // namespace
 
-LineReader::LineReader(const std::string& path, const InputOptions& options)
-    : encoding_(options.encoding), bytes_(path), footer_lines_(options.skip_footer) {
+LineReader::LineReader(const Part& part, const InputOptions& options, bool cr_ends_lines)
+    : encoding_(options.encoding), other_line_end_(cr_ends_lines ? '\r' : '\n'), bytes_(part), footer_lines_(options.skip_footer) {
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw UsageError("--encoding: " + shown(encoding_) + " is unknown; `iconv --list` has the names");
@@ -37,6 +37,16 @@ std::string_view LineReader::next() {
   held_.pop_front();
   held_bytes_ -= released_.size();
   return released_;
+}
+
+std::string_view LineReader::buffered(std::size_t line) {
+  while (position_ == text_.size() && decode_more()) {
+  }
+  if (position_ == text_.size() && undecodable_) {
+    lines_ = line - 1;
+    refuse_encoding();
+  }
+  return std::string_view(text_).substr(position_);
 }
 
 // Holds the lines up to the next that has text, and is false if none has.
@@ -64,7 +74,7 @@ std::string_view LineReader::read_line() {
     }
     return true;
   };
-  const auto is_stop = [](char byte) { return byte == '\n' || byte == '\r' || byte == '\0'; };
+  const auto is_stop = [&](char byte) { return byte == '\n' || byte == other_line_end_ || byte == '\0'; };
   while (has(length + 1)) {
     const std::string_view rest = std::string_view(text_).substr(position_);
     length = std::find_if(rest.begin() + length, rest.end(), is_stop) - rest.begin();

@@ -17,10 +17,16 @@ namespace zipper::cli {
 // Reads a file as lines of UTF-8. A line ends in LF, CRLF or CR, and keeps its end.
 class LineReader {
  public:
-  LineReader(const std::string& path, const InputOptions& options);
+  // With `cr_ends_lines` off, a CR that no LF follows is text.
+  LineReader(const Part& part, const InputOptions& options, bool cr_ends_lines = true);
 
   // Empty at the end of the file, or at its footer. Valid until the next call.
   std::string_view next();
+
+  // For a text that need not have lines: some of what is unread, which is empty only at the end. Valid until the next
+  // call. `line` is where the caller has got to, for messages.
+  std::string_view buffered(std::size_t line);
+  void consume(std::size_t bytes) { position_ += bytes; }
 
   // At the end, the lines that --skip-footer has left out. Empty lines below them do not count.
   [[nodiscard]] const std::deque<std::string>& footer() const { return held_; }
@@ -34,6 +40,7 @@ class LineReader {
   [[noreturn]] void refuse_encoding() const;
 
   std::string encoding_;
+  char other_line_end_;
   ByteReader bytes_;
   std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr, iconv_close};
   std::string undecoded_;

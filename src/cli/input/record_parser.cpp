@@ -8,7 +8,7 @@
 namespace zipper::cli {
 namespace {
 
-constexpr unsigned char kStrict = CSV_STRICT | CSV_STRICT_FINI;
+constexpr unsigned char kStrict = CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL;
 constexpr std::size_t kBufferStep = std::size_t{256} * 1024;
 
 bool ends_in_escape(std::string_view field) { return (field.size() - field.find_last_not_of('\\') - 1) % 2 == 1; }
@@ -20,8 +20,10 @@ RecordParser::RecordParser(const Dialect& dialect) : dialect_(dialect) {
   csv_set_blk_size(&parser_, kBufferStep);
   csv_set_delim(&parser_, dialect.delimiter);
   // No line holds a NUL, so this turns quoting off.
-  if (dialect.hive) csv_set_quote(&parser_, '\0');
-  if (dialect.hive || dialect.keep_spaces) csv_set_space_func(&parser_, [](unsigned char) { return 0; });
+  if (dialect.syntax != Syntax::kCsv) csv_set_quote(&parser_, '\0');
+  if (dialect.syntax != Syntax::kCsv || dialect.keep_spaces) csv_set_space_func(&parser_, [](unsigned char) { return 0; });
+  // mysql does not escape a CR.
+  if (dialect.syntax == Syntax::kText) csv_set_term_func(&parser_, [](unsigned char byte) { return byte == '\n' ? 1 : 0; });
 }
 
 bool RecordParser::feed(std::string_view line, std::size_t number) {
@@ -29,6 +31,10 @@ bool RecordParser::feed(std::string_view line, std::size_t number) {
   bytes_ += line.size();
   if (bytes_ > kMaxRowBytes) {
     throw Refusal(record_.line, row_too_long() + "; is a quote not closed?", sqlstate::kPastLimit);
+  }
+  if (dialect_.syntax == Syntax::kText && line.ends_with("\r\n")) {
+    parse(line.substr(0, line.size() - 2), number);
+    line = "\n";
   }
   parse(line, number);
   if (record_.fields.size() > kMaxFields) {
@@ -49,6 +55,7 @@ bool RecordParser::finish() {
 void RecordParser::start_record(std::size_t line) {
   record_.line = line;
   record_.fields.clear();
+  record_.empty_texts.clear();
   bytes_ = 0;
   complete_ = false;
   field_continues_ = false;
@@ -79,6 +86,7 @@ void RecordParser::add_field(void* text, std::size_t size, void* self) {
   if (parser.field_continues_) {
     fields.back().append(1, parser.dialect_.delimiter).append(field);
   } else if (fields.size() <= kMaxFields) {
+    if (size == 0 && text != nullptr) parser.record_.empty_texts.push_back(fields.size());
     fields.emplace_back(field);
   }
   parser.field_continues_ = parser.dialect_.escapes && ends_in_escape(field);

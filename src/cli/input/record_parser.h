@@ -9,16 +9,22 @@
 
 namespace zipper::cli {
 
+// In all but CSV, quotes and spaces are plain text. The last two are those of formats/copy_text.h.
+enum class Syntax { kCsv, kHive, kText, kSheet };
+
 struct Dialect {
   char delimiter = ',';
-  bool hive = false;  // Quotes and spaces are plain text.
+  Syntax syntax = Syntax::kCsv;
   bool escapes = false;
   bool keep_spaces = false;
+
+  [[nodiscard]] bool is_copy_text() const { return syntax == Syntax::kText || syntax == Syntax::kSheet; }
 };
 
 struct Record {
   std::size_t line = 0;  // Where it starts.
   std::vector<std::string> fields;
+  std::vector<std::size_t> empty_texts;  // The places of the fields that are "", in rising order.
 };
 
 // Turns lines into records with libcsv.

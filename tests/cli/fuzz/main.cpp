@@ -93,7 +93,7 @@ std::vector<std::string> archives_of(const std::string& text) {
 }
 
 void unpack(const std::string& path, const std::string& packed, Dice& dice) {
-  ByteReader reader(path);
+  ByteReader reader(Part{path, {}});
   std::string text;
   std::string chunk(1 + dice() % 500, '\0');
   while (const std::size_t size = reader.read(chunk)) text.append(chunk, 0, size);
