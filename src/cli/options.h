@@ -98,7 +98,22 @@ struct StreamOptions {
   std::string max_lag;
 };
 
+// What --from reads.
+struct SourceOptions {
+  std::string conninfo;
+  std::string query;
+  std::string table;
+};
+
+struct StatusOptions {
+  std::string max_age;
+  std::string every;
+};
+
 struct OutputOptions {
+  std::string format;
+  std::string file;
+  std::string columns;
   bool json = false;
   bool hive = false;
   bool spreadsheet = false;
@@ -113,10 +128,13 @@ struct Options {
   std::string table;
   std::vector<std::string> files;
   std::string date;
+  std::string default_date;  // Of zipper run, for the files whose names have none.
   std::string to_date;
   std::string step = "1 day";
   std::string date_format;
   std::string date_order;
+  std::string job_file;
+  std::string after;
   std::string load_id;
   std::string transaction;
   std::string key_columns;
@@ -128,6 +146,7 @@ struct Options {
   bool force = false;
   bool reload = false;
   bool keep_going = false;
+  bool tell_feed = false;
   bool yes = false;
   NamedArguments track;
   InputOptions input;
@@ -136,6 +155,8 @@ struct Options {
   RestoreOptions restore;
   CopyOptions copy;
   StreamOptions stream;
+  SourceOptions source;
+  StatusOptions status;
   OutputOptions output;
 };
 

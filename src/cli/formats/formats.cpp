@@ -16,8 +16,8 @@ namespace zipper::cli {
 namespace {
 
 // Each is also an extension. They are in the order of Format.
-constexpr std::array<const char*, 10> kNames = {"csv", "hive", "text",          "jsonl",   "debezium", "maxwell",
-                                               "canal", "delta-changes", "parquet", "orc"};
+constexpr std::array<const char*, 10> kNames = {"csv",     "hive",  "text",          "jsonl",   "debezium",
+                                                "maxwell", "canal", "delta-changes", "parquet", "orc"};
 
 std::string name_by_extension(const std::string& path) {
   std::string extension = inner_extension(path);
@@ -78,6 +78,7 @@ bool holds_events(const std::string& path, const InputOptions& options) {
 }
 
 std::unique_ptr<Reader> open_reader(const Part& part, const Expected& expected) {
+  if (part.open_rows) return part.open_rows(expected);
   const Format format = format_of(part.path, expected.options.input);
   if (format != Format::kDeltaChanges) return open_as(format, part, expected);
   const Format own = format_named(name_by_extension(part.path));

@@ -13,6 +13,9 @@
 
 namespace zipper::cli {
 
+class Reader;
+struct Expected;
+
 // A stream of bytes.
 class Source {
  public:
@@ -38,6 +41,8 @@ struct Part {
   std::string path;
   std::vector<std::pair<std::string, Cell>> partitions;
   std::shared_ptr<const Member> member{};
+  // Set for rows that come from no file, and so have no bytes. The path is then only their name.
+  std::function<std::unique_ptr<Reader>(const Expected&)> open_rows{};
 
   [[nodiscard]] const std::string& file() const { return member ? member->file : path; }
 };

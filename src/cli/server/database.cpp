@@ -1,5 +1,6 @@
 #include "cli/server/database.h"
 
+#include <libpq-events.h>
 #include <sys/socket.h>
 
 #include <iostream>
@@ -46,15 +47,35 @@ std::string tidied(std::string_view message) {
 
 void print_notice(void* /*unused*/, const PGresult* notice) { std::cerr << PQresultErrorMessage(notice); }
 
+// libpqxx's exceptions lose the SQLSTATE of a deadlock, a serialization failure and more. libpq shows each result here
+// first.
+int note_sqlstate(PGEventId event, void* details, void* sqlstate) {
+  if (event != PGEVT_RESULTCREATE) return 1;
+  const char* state = PQresultErrorField(static_cast<PGEventResultCreate*>(details)->result, PG_DIAG_SQLSTATE);
+  if (state != nullptr) *static_cast<std::string*>(sqlstate) = state;
+  return 1;
+}
+
 }  // namespace
 
 struct Database::State {
   explicit State(RawConnection opened) : raw(opened.get()), connection(adopt(std::move(opened))) {
     PQsetNoticeReceiver(raw, print_notice, nullptr);
+    PQregisterEventProc(raw, note_sqlstate, "zipper", &last_sqlstate);
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { end_transaction(); }
+
+  void end_transaction() {
+    // A rollback would first read all the rows that are left.
+    if (copies_out) shutdown(PQsocket(raw), SHUT_RDWR);
+    work.reset();
   }
 
   template <typename Action>
   auto in_transaction(Action action) {
+    last_sqlstate.clear();
     try {
       if (!work) work.emplace(connection).exec(kSettings);
       return action(*work);
@@ -62,12 +83,17 @@ struct Database::State {
       throw Refusal("the connection was lost during the commit, which may have happened\nHINT:  A rerun is safe.",
                     sqlstate::kCommitInDoubt);
     } catch (const pqxx::failure& error) {
-      if (!connection.is_open()) refuse_lost(error.what());
-      throw ServerError(tidied(error.what()), sqlstate_of(error));
+      if (!connection.is_open() || PQstatus(raw) != CONNECTION_OK) refuse_lost(error.what());
+      throw ServerError(tidied(error.what()), last_sqlstate.empty() ? sqlstate::kInternal : last_sqlstate);
     }
   }
 
-  // Reads the outcome of a COPY, and leaves the connection ready for the next statement.
+  // For what libpqxx cannot do.
+  PGconn* raw_in_transaction() {
+    return in_transaction([&](pqxx::work& /*work*/) { return raw; });
+  }
+
+  // Reads the outcome of such a statement, and leaves the connection ready for the next statement.
   void expect(ExecStatusType status, const RawResult& result) const {
     if (PQresultStatus(result.get()) != PGRES_COPY_IN && PQresultStatus(result.get()) != PGRES_COPY_OUT) {
       while (PQstatus(raw) == CONNECTION_OK && RawResult(PQgetResult(raw), PQclear)) {
@@ -80,6 +106,9 @@ struct Database::State {
   }
 
   PGconn* raw;
+  std::string last_sqlstate;
+  bool copies_out = false;
+  std::unique_ptr<char, void (*)(void*)> copied_row{nullptr, PQfreemem};
   Connection connection;
   std::optional<pqxx::work> work;
 };
@@ -116,7 +145,7 @@ void Database::for_each_row(const std::string& sql, const std::vector<std::strin
 
 void Database::copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce) {
   constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
-  PGconn* raw = state_->in_transaction([&](pqxx::work& /*work*/) { return state_->raw; });
+  PGconn* raw = state_->raw_in_transaction();
   state_->expect(PGRES_COPY_IN, {PQexec(raw, sql.c_str()), PQclear});
   try {
     std::string batch;
@@ -134,27 +163,42 @@ void Database::copy_in(const std::string& sql, const std::function<bool(std::str
   state_->expect(PGRES_COMMAND_OK, {PQgetResult(raw), PQclear});
 }
 
-std::size_t Database::copy_to(const std::string& sql, Database& target, const std::string& target_sql) {
-  PGconn* raw = state_->in_transaction([&](pqxx::work& /*work*/) { return state_->raw; });
-  state_->expect(PGRES_COPY_OUT, {PQexec(raw, sql.c_str()), PQclear});
-  std::size_t rows = 0;
-  try {
-    target.copy_in(target_sql, [&](std::string& batch) {
-      char* line = nullptr;
-      const int bytes = PQgetCopyData(raw, &line, 0);
-      if (bytes < 0) {
-        state_->expect(PGRES_COMMAND_OK, {PQgetResult(raw), PQclear});
-        return false;
-      }
-      batch.append(std::unique_ptr<char, void (*)(void*)>(line, PQfreemem).get(), bytes);
-      ++rows;
-      return true;
-    });
-  } catch (...) {
-    // A rollback would first read all the rows that are left.
-    shutdown(PQsocket(raw), SHUT_RDWR);
-    throw;
+std::vector<ResultColumn> Database::describe(const std::string& sql) {
+  PGconn* raw = state_->raw_in_transaction();
+  state_->expect(PGRES_COMMAND_OK, {PQprepare(raw, "", sql.c_str(), 0, nullptr), PQclear});
+  const RawResult result(PQdescribePrepared(raw, ""), PQclear);
+  state_->expect(PGRES_COMMAND_OK, result);
+  std::vector<ResultColumn> columns(PQnfields(result.get()));
+  for (int index = 0; index < std::ssize(columns); ++index) {
+    columns[index] = {PQfname(result.get(), index), PQftype(result.get(), index), PQfmod(result.get(), index)};
   }
+  return columns;
+}
+
+void Database::copy_out(const std::string& sql) {
+  state_->expect(PGRES_COPY_OUT, {PQexec(state_->raw_in_transaction(), sql.c_str()), PQclear});
+  state_->copies_out = true;
+}
+
+std::string_view Database::next_copied() {
+  char* row = nullptr;
+  const int bytes = PQgetCopyData(state_->raw, &row, 0);
+  state_->copied_row.reset(row);
+  if (bytes > 0) return {row, static_cast<std::size_t>(bytes)};
+  state_->copies_out = false;
+  state_->expect(PGRES_COMMAND_OK, {PQgetResult(state_->raw), PQclear});
+  return {};
+}
+
+std::size_t Database::copy_to(const std::string& sql, Database& target, const std::string& target_sql) {
+  copy_out(sql);
+  std::size_t rows = 0;
+  target.copy_in(target_sql, [&](std::string& batch) {
+    const std::string_view row = next_copied();
+    batch += row;
+    rows += row.empty() ? 0 : 1;
+    return !row.empty();
+  });
   return rows;
 }
 
@@ -167,6 +211,6 @@ void Database::commit() {
   state_->work.reset();
 }
 
-void Database::rollback() { state_->work.reset(); }
+void Database::rollback() { state_->end_transaction(); }
 
 }  // namespace zipper::cli

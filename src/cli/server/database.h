@@ -11,6 +11,12 @@
 
 namespace zipper::cli {
 
+struct ResultColumn {
+  std::string name;
+  unsigned type = 0;
+  int modifier = -1;
+};
+
 // A connection and its transaction. The first statement begins one, and one that is not committed is rolled back.
 class Database {
  public:
@@ -30,6 +36,15 @@ class Database {
 
   // Runs COPY ... FROM STDIN with the text that `produce` appends, until it returns false.
   void copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce);
+
+  // The columns that a query would give. It does not run.
+  std::vector<ResultColumn> describe(const std::string& sql);
+
+  // Starts COPY ... TO STDOUT. The connection takes no other statement until next_copied has given every row.
+  void copy_out(const std::string& sql);
+
+  // A row as COPY writes it, which is valid until the next call. Empty at the end.
+  std::string_view next_copied();
 
   // Runs COPY ... TO STDOUT here and COPY ... FROM STDIN there, and returns the number of rows. After an error, this
   // connection takes no further statement.

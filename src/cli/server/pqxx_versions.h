@@ -12,13 +12,6 @@
 
 namespace zipper::cli {
 
-inline std::string sqlstate_of(const pqxx::failure& error) {
-  // 6.4 leaves this one's out.
-  if (dynamic_cast<const pqxx::insufficient_privilege*>(&error) != nullptr) return "42501";
-  const auto* from_server = dynamic_cast<const pqxx::sql_error*>(&error);
-  return from_server != nullptr ? std::string(from_server->sqlstate()) : "";
-}
-
 #if PQXX_VERSION_MAJOR < 7
 
 class LendingPolicy : public pqxx::connectionpolicy {
