@@ -24,7 +24,7 @@ while IFS=: read -r page name; do
   grep -qx "$name" <<<"$existing" || problems+=("$page names $name, which does not exist")
 done < <(grep -roP '~?\bzipper_[a-z_]+(?=[(`])' README.md docs | sort -u)
 
-section() { awk -v title="### $1" '/^#/ { inside = $0 == title } inside' docs/reference.md docs/reference/*.md; }
+section() { awk -v title="### $1" '/^#/ { inside = $0 == title } inside' docs/{reference,citus}.md docs/reference/*.md; }
 
 public=$(server_psql docs -c "SELECT proname, unnest(proargnames) FROM pg_proc WHERE pronamespace = 'public'::regnamespace
   UNION SELECT 'zipper_tables', attname FROM pg_attribute WHERE attrelid = 'zipper_tables'::regclass ORDER BY 1, 2")
