@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what a script needs: Debian's packages, and conda-forge's Apache Arrow and other PostgreSQL versions.
+# Installs what a script needs: Debian's packages, and conda-forge's Apache Arrow, DuckDB and other PostgreSQL versions.
 
 # shellcheck source=scripts/lib/install.sh
 source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
@@ -77,4 +77,12 @@ need_arrow() {
     return
   fi
   ZIPPER_ARROW=$(conda_prefix arrow lib/libparquet.so 'libparquet>=25' pyarrow-core) && export ZIPPER_ARROW
+}
+
+# Sets ZIPPER_DUCKDB to DuckDB's command, which the benchmark compares with, where that can be fetched.
+need_duckdb() {
+  local prefix
+  [[ ! -v ZIPPER_DUCKDB ]] || return 0
+  prefix=$(conda_prefix duckdb bin/duckdb duckdb-cli) || return 0
+  export ZIPPER_DUCKDB=$prefix/bin/duckdb
 }
