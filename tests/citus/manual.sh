@@ -9,4 +9,4 @@ sql 'DROP EXTENSION zipper'
 block() { awk -v wanted="$1" '/^```/ { fences++; next } fences == 2 * wanted - 1' "$ZIPPER_ROOT/docs/citus.md"; }
 
 sql "$(block 1)" >/dev/null
-diff <(block 3) <(block 2 | psql -Xq -v ON_ERROR_STOP=1 -P footer=off | sed -n 's/ *$//; /|/,${/./p}')
+diff <(block 4) <(block 3 | psql -Xq -v ON_ERROR_STOP=1 -P footer=off | sed -n 's/ *$//; /|/,${/./p}')

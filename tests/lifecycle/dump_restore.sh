@@ -40,6 +40,8 @@ expect_undisturbed "a data-only restore from an archive" -d data_archive
 
 # pg_restore cannot clean away any partitioned table that has a unique constraint.
 sql -d parallel -c 'DROP TABLE stock'
+# Protection does not stand in its way, as it drops the triggers first.
+quietly sql -d parallel -c "SELECT zipper_track('price', protect => true)"
 pg_restore --clean --if-exists --exit-on-error --dbname=parallel "$SERVER_TMP/dump"
 expect_undisturbed "a restore over the old objects" -d parallel
 
