@@ -13,7 +13,7 @@ namespace zipper::cli {
 namespace {
 
 // By the role's search path, and then in the stream's schema.
-Oid find_source_table(Source& source, const Stream& stream, const std::string& name) {
+Oid find_source_table(SourceServer& source, const Stream& stream, const std::string& name) {
   const bool is_bare = source.value("SELECT cardinality(parse_ident($1))", {name}) == "1";
   const Oid in_schema = is_bare && !stream.schema.empty() ? source.find_table(stream.schema + "." + name) : 0;
   return in_schema != 0 ? in_schema : source.find_table(name);
@@ -33,7 +33,7 @@ std::pair<std::string, std::string> split_at(const std::string& text, char mark,
 }
 
 // The table is one that is being added.
-std::pair<StreamedTable*, Names> columns_named(Source& source, Stream& stream,
+std::pair<StreamedTable*, Names> columns_named(SourceServer& source, Stream& stream,
                                                const std::pair<std::string, std::string>& given) {
   StreamedTable* table = find_streamed(source, stream, given.first);
   if (table == nullptr || !table->history.empty())
@@ -54,7 +54,7 @@ void set_key(StreamedTable& table, const Names& key) {
   for (const std::string& name : key) table.shape.columns.push_back({0, {name, 0, 0}, "", true, false});
 }
 
-void apply_options(Source& source, Stream& stream, const StreamOptions& options) {
+void apply_options(SourceServer& source, Stream& stream, const StreamOptions& options) {
   for (const std::string& text : options.keys) {
     const auto [table, key] = columns_named(source, stream, split_at(text, '=', false, "--key takes TABLE=COLUMNS"));
     set_key(*table, key);
@@ -74,7 +74,7 @@ void apply_options(Source& source, Stream& stream, const StreamOptions& options)
   }
 }
 
-std::vector<Oid> wanted_tables(Source& source, Stream& stream, const Names& names) {
+std::vector<Oid> wanted_tables(SourceServer& source, Stream& stream, const Names& names) {
   if (names.empty()) return stream.schema.empty() ? std::vector<Oid>() : source.tables_in(stream.schema);
   std::vector<Oid> oids;
   for (const std::string& name : names) {
@@ -103,7 +103,7 @@ void require_distinct_names(const Stream& stream) {
 
 }  // namespace
 
-StreamedTable* find_streamed(Source& source, Stream& stream, const std::string& name) {
+StreamedTable* find_streamed(SourceServer& source, Stream& stream, const std::string& name) {
   const Oid oid = find_source_table(source, stream, name);
   const std::string bare =
       source.value("SELECT format('%I', (parse_ident($1))[1]) WHERE cardinality(parse_ident($1)) = 1", {name});
@@ -113,7 +113,7 @@ StreamedTable* find_streamed(Source& source, Stream& stream, const std::string& 
   return found != stream.tables.end() ? &*found : nullptr;
 }
 
-void add_tables(Source& source, Stream& stream, const StreamOptions& options) {
+void add_tables(SourceServer& source, Stream& stream, const StreamOptions& options) {
   for (const Definition& definition : source.definitions(wanted_tables(source, stream, options.tables))) {
     const auto is_it = [&](const StreamedTable& table) { return table.live.oid == definition.oid; };
     if (!definition.exists() || std::ranges::any_of(stream.tables, is_it)) continue;
@@ -144,7 +144,7 @@ void add_tables(Source& source, Stream& stream, const StreamOptions& options) {
   require_distinct_names(stream);
 }
 
-void print_sql(Source& source, const Stream& stream) {
+void print_sql(SourceServer& source, const Stream& stream) {
   const std::string role = source.value("SELECT quote_ident(current_user)");
   std::vector<const Definition*> unpublished;
   Names statements;

@@ -27,14 +27,14 @@ std::string schema_name(Database& target, const std::string& spelled) {
   return name;
 }
 
-void require_free_slot(Source& source, const Stream& stream) {
+void require_free_slot(SourceServer& source, const Stream& stream) {
   if (!source.slot().exists) return;
   throw Refusal("the source already has a replication slot " + shown(stream.slot) +
                     "\nHINT:  Give the stream another name, or drop that slot if nothing reads it.",
                 sqlstate::kExists);
 }
 
-void note_risks(Source& source, const Stream& stream, const std::string& given) {
+void note_risks(SourceServer& source, const Stream& stream, const std::string& given) {
   if (source.value("SELECT current_setting('max_slot_wal_keep_size')") == "-1") {
     print_notes(stream.name, {"while the stream does not run, the source's log grows until its disk is full; "
                               "max_slot_wal_keep_size sets a limit"});
@@ -45,7 +45,7 @@ void note_risks(Source& source, const Stream& stream, const std::string& given) 
 
 // Tells whether the publication is gone too.
 bool clear_source(const Stream& stream, const std::string& conninfo, bool with_publication) {
-  Source source(conninfo, stream.slot);
+  SourceServer source(conninfo, stream.slot);
   source.drop_slot();
   return !with_publication || source.drop_publication();
 }
@@ -76,7 +76,7 @@ int run_stream_init(const Session& session) {
   planned.audit = given.audit;
   planned.source = lasting_conninfo(given.source);
 
-  Source source(given.source, planned.slot);
+  SourceServer source(given.source, planned.slot);
   if (!given.print_sql) source.require_streamable();
   planned.database_id = source.database_id();
   if (!given.schema.empty()) planned.schema = source.value("SELECT $1::regnamespace", {given.schema});
@@ -106,7 +106,7 @@ int run_stream_init(const Session& session) {
     with_retries(kMostTries, [&] {
       Database writer(options.connection);
       prepare_target(writer);
-      Source reader(given.source, planned.slot);
+      SourceServer reader(given.source, planned.slot);
       Stream stream = planned;
       Histories histories(writer, stream);
       print_outcomes(start_over(reader, histories, ""), false, options.output.json);

@@ -29,7 +29,7 @@ bool read_signer(const Json& json, Cell& into) {
 
 }  // namespace
 
-Replay::Replay(Source& source, Histories& histories)
+Replay::Replay(SourceServer& source, Histories& histories)
     : source_(source),
       histories_(histories),
       stream_(histories.stream()),

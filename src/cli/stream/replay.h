@@ -17,7 +17,7 @@ namespace zipper::cli {
 class Replay {
  public:
   // The stream has a place and a time.
-  Replay(Source& source, Histories& histories);
+  Replay(SourceServer& source, Histories& histories);
 
   // Each of these ends between two transactions, with all changes written, and unless it is a trial committed.
   // Until it has all that the source has committed by now.
@@ -63,7 +63,7 @@ class Replay {
   void flush();
   [[nodiscard]] bool is_commit_due() const;
 
-  Source& source_;
+  SourceServer& source_;
   Histories& histories_;
   Stream& stream_;
   Replication replication_;

@@ -29,7 +29,7 @@ struct Reader {
   }
 
   Stream stream;
-  Source source;
+  SourceServer source;
   Histories histories;
 };
 

@@ -15,7 +15,7 @@ constexpr int kFirstWithFailover = 17;
 // copy's connection as soon as anything waits for it. It has the source's ordinary connection to itself meanwhile.
 class Yielder {
  public:
-  Yielder(Source& source, std::string process)
+  Yielder(SourceServer& source, std::string process)
       : thread_([this, &source, process = std::move(process)] { watch(source, process); }) {}
   Yielder(const Yielder&) = delete;
   Yielder& operator=(const Yielder&) = delete;
@@ -33,7 +33,7 @@ class Yielder {
   }
 
  private:
-  void watch(Source& source, const std::string& process) {
+  void watch(SourceServer& source, const std::string& process) {
     std::unique_lock lock(mutex_);
     try {
       while (!has_yielded_ && !ending_.wait_for(lock, 100ms, [this] { return is_ending_; })) {
@@ -57,7 +57,7 @@ class Yielder {
   std::thread thread_;
 };
 
-void tell_of_wait(Source& source, int process) {
+void tell_of_wait(SourceServer& source, int process) {
   const std::string blockers = source.value(
       "SELECT string_agg(CASE pid WHEN 0 THEN 'a prepared one' ELSE 'that of process ' || pid END, ', ')"
       " FROM unnest(pg_blocking_pids($1)) pid",
@@ -66,7 +66,7 @@ void tell_of_wait(Source& source, int process) {
               {"waiting for the source's open transactions to end" + (blockers.empty() ? "" : ", first " + blockers)});
 }
 
-std::string create_slot_command(const Source& source, const std::string& slot, SlotUse use, int process) {
+std::string create_slot_command(const SourceServer& source, const std::string& slot, SlotUse use, int process) {
   if (use == SlotUse::kTemporary)
     return "CREATE_REPLICATION_SLOT zipper_copy_" + std::to_string(process) +
            " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT";
@@ -75,7 +75,7 @@ std::string create_slot_command(const Source& source, const std::string& slot, S
 }
 
 // A table that was rewritten after the snapshot looks empty, and a change of its partitions is not bound by it either.
-void require_unchanged(Source& source, const Definition& table) {
+void require_unchanged(SourceServer& source, const Definition& table) {
   if (source.definitions({table.oid}).front().json == table.json) return;
   throw Refusal("table " + printable(table.name) + " was altered during its copy", sqlstate::kChangedMeanwhile);
 }
@@ -83,7 +83,8 @@ void require_unchanged(Source& source, const Definition& table) {
 }  // namespace
 
 // Each table is read in a transaction of its own, so that only one is locked at a time.
-Snapshot take_snapshot(Source& source, Histories& histories, const std::vector<StreamedTable*>& tables, SlotUse use) {
+Snapshot take_snapshot(SourceServer& source, Histories& histories, const std::vector<StreamedTable*>& tables,
+                       SlotUse use) {
   Database reader(source_options(source.conninfo()));
   reader.query(kPinSettings);
   const std::string reader_process = reader.value("SELECT pg_backend_pid()");

@@ -26,7 +26,7 @@ enum class SlotUse : std::uint8_t { kTemporary, kStreams };
 
 // It waits for the transactions that are writing, so the target must have none open: the two may be one server. It
 // refuses (40001) a table that has left its live definition, and gives way to a command that waits for one.
-[[nodiscard]] Snapshot take_snapshot(Source& source, Histories& histories, const std::vector<StreamedTable*>& tables,
-                                     SlotUse use);
+[[nodiscard]] Snapshot take_snapshot(SourceServer& source, Histories& histories,
+                                     const std::vector<StreamedTable*>& tables, SlotUse use);
 
 }  // namespace zipper::cli

@@ -19,7 +19,7 @@ Oid read_oid(const Cell& cell) { return to_integer(cell.value_or("")).value_or(0
 
 }  // namespace
 
-Source::Source(std::string conninfo, std::string name)
+SourceServer::SourceServer(std::string conninfo, std::string name)
     : conninfo_(std::move(conninfo)), name_(std::move(name)), database_(source_options(conninfo_)) {
   ask(kPinSettings);
   const Row row = ask(R"(
@@ -30,7 +30,7 @@ Source::Source(std::string conninfo, std::string name)
   database_id_ = row[1].value_or("");
 }
 
-std::vector<Row> Source::ask(const std::string& sql, const Names& parameters) {
+std::vector<Row> SourceServer::ask(const std::string& sql, const Names& parameters) {
   try {
     std::vector<Row> rows = database_.query(sql, parameters);
     database_.commit();
@@ -41,16 +41,16 @@ std::vector<Row> Source::ask(const std::string& sql, const Names& parameters) {
   }
 }
 
-std::string Source::value(const std::string& sql, const Names& parameters) {
+std::string SourceServer::value(const std::string& sql, const Names& parameters) {
   const std::vector<Row> rows = ask(sql, parameters);
   return rows.empty() ? "" : rows.front().front().value_or("");
 }
 
-Instant Source::now() { return read_instant(value("SELECT " + instant_sql("clock_timestamp()"))); }
+Instant SourceServer::now() { return read_instant(value("SELECT " + instant_sql("clock_timestamp()"))); }
 
-Lsn Source::position() { return read_lsn(value("SELECT pg_current_wal_flush_lsn()")); }
+Lsn SourceServer::position() { return read_lsn(value("SELECT pg_current_wal_flush_lsn()")); }
 
-void Source::require_streamable() {
+void SourceServer::require_streamable() {
   const auto refuse = [](const std::string& fault, const std::string& hint) {
     throw Refusal("the source " + fault + "\nHINT:  " + hint, sqlstate::kWrongState);
   };
@@ -67,12 +67,12 @@ void Source::require_streamable() {
   }
 }
 
-Oid Source::find_table(const std::string& name) {
+Oid SourceServer::find_table(const std::string& name) {
   database_.query("SET LOCAL search_path TO DEFAULT");
   return read_oid(value("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", {name}));
 }
 
-std::vector<Oid> Source::tables_in(const std::string& schema) {
+std::vector<Oid> SourceServer::tables_in(const std::string& schema) {
   std::vector<Oid> tables;
   for (const Row& row : ask(R"(
            SELECT c.oid FROM pg_class c
@@ -83,7 +83,7 @@ std::vector<Oid> Source::tables_in(const std::string& schema) {
   return tables;
 }
 
-std::vector<Definition> Source::definitions(const std::vector<Oid>& tables) {
+std::vector<Definition> SourceServer::definitions(const std::vector<Oid>& tables) {
   Names oids;
   for (const Oid table : tables) oids.push_back(std::to_string(table));
   std::map<Oid, Definition> found;
@@ -98,7 +98,7 @@ std::vector<Definition> Source::definitions(const std::vector<Oid>& tables) {
 }
 
 // A history goes on with the table that has its source's name, as after a swap. Failing that, it follows a rename.
-Instant Source::refresh(Stream& stream) {
+Instant SourceServer::refresh(Stream& stream) {
   Names names;
   std::set<Oid> taken;
   for (const StreamedTable& table : stream.tables) {
@@ -122,20 +122,22 @@ Instant Source::refresh(Stream& stream) {
 }
 
 // The stream receives only what is on disk, but need not wait for a standby.
-std::uint32_t Source::mark() {
+std::uint32_t SourceServer::mark() {
   return read_oid(value(R"(
       SELECT pg_current_xact_id()::xid, set_config('synchronous_commit', 'local', true),
         pg_logical_emit_message(true, 'zipper.mark', ''))"));
 }
 
-void Source::await_commit(std::uint32_t xid) {
+void SourceServer::await_commit(std::uint32_t xid) {
   while (!ask("SELECT FROM pg_locks WHERE transactionid = $1::xid", {std::to_string(xid)}).empty()) pause_for(10ms);
 }
 
-std::string Source::publication_id() { return value("SELECT oid FROM pg_publication WHERE pubname = $1", {name_}); }
+std::string SourceServer::publication_id() {
+  return value("SELECT oid FROM pg_publication WHERE pubname = $1", {name_});
+}
 
 // Neither a column list nor a row filter: each can make the application's updates fail.
-std::string Source::publish_sql(const std::vector<const Definition*>& tables) {
+std::string SourceServer::publish_sql(const std::vector<const Definition*>& tables) {
   Names names;
   for (const Definition* table : tables) names.push_back((table->is_partitioned ? "" : "ONLY ") + table->name);
   if (!publication_id().empty()) return names.empty() ? "" : "ALTER PUBLICATION " + name_ + " ADD TABLE " + join(names);
@@ -144,16 +146,18 @@ std::string Source::publish_sql(const std::vector<const Definition*>& tables) {
          (version_ >= kFirstWithGeneratedColumns ? ", publish_generated_columns = stored)" : ")");
 }
 
-void Source::withdraw(const Definition& table) { ask("ALTER PUBLICATION " + name_ + " DROP TABLE ONLY " + table.name); }
+void SourceServer::withdraw(const Definition& table) {
+  ask("ALTER PUBLICATION " + name_ + " DROP TABLE ONLY " + table.name);
+}
 
-bool Source::drop_publication() {
+bool SourceServer::drop_publication() {
   if (value("SELECT pg_has_role(pubowner, 'USAGE') FROM pg_publication WHERE pubname = $1", {name_}) == "f")
     return false;
   if (!publication_id().empty()) ask("DROP PUBLICATION " + name_);
   return true;
 }
 
-Slot Source::slot() {
+Slot SourceServer::slot() {
   const std::vector<Row> rows = ask(R"(
       SELECT (database, plugin) = (current_database(), 'pgoutput'),
         wal_status <> 'lost' AND to_jsonb(s) ->> 'invalidation_reason' IS NULL, confirmed_flush_lsn,
@@ -167,7 +171,7 @@ Slot Source::slot() {
 }
 
 // Asked for a place that the slot has passed, the source would skip ahead without a word.
-std::string Source::loss(const Stream& stream) {
+std::string SourceServer::loss(const Stream& stream) {
   if (stream.database_id != database_id_) return "the source is another database than it was";
   const Slot found = slot();
   if (!stream.lsn) return "its last copy of all tables was cut short";
@@ -180,7 +184,7 @@ std::string Source::loss(const Stream& stream) {
 }
 
 // A reader that was killed still holds it for a moment.
-void Source::drop_slot() {
+void SourceServer::drop_slot() {
   constexpr int kTries = 100;
   for (int tries = 1; slot().is_ours; ++tries) {
     try {

@@ -15,10 +15,10 @@ struct Slot {
   std::int64_t retained = 0;
 };
 
-class Source {
+class SourceServer {
  public:
   // `name` is that of the slot and the publication.
-  Source(std::string conninfo, std::string name);
+  SourceServer(std::string conninfo, std::string name);
 
   [[nodiscard]] const std::string& conninfo() const { return conninfo_; }
   [[nodiscard]] int version() const { return version_; }

@@ -21,7 +21,7 @@ struct Health {
 
 // A stream that has read the whole log is not behind, however long ago that was.
 void ask_source(Stream& stream, Health& health) {
-  Source source(stream.source, stream.slot);
+  SourceServer source(stream.source, stream.slot);
   health.retained = source.slot().retained;
   if (!stream.complete_until) return;
   const std::string loss = source.loss(stream);

@@ -21,7 +21,7 @@ namespace {
 
 using Need = Finding::Need;
 
-void publish(Source& source, const std::vector<const Definition*>& tables) {
+void publish(SourceServer& source, const std::vector<const Definition*>& tables) {
   try {
     if (const std::string statement = source.publish_sql(tables); !statement.empty()) source.ask(statement);
   } catch (const Refusal& error) {
@@ -30,14 +30,14 @@ void publish(Source& source, const std::vector<const Definition*>& tables) {
   }
 }
 
-void withdraw_if_owned(Source& source, Oid table) {
+void withdraw_if_owned(SourceServer& source, Oid table) {
   const Definition definition = source.definitions({table}).front();
   if (definition.is_in_publication && definition.may_publish) source.withdraw(definition);
 }
 
 // A published table without a replica identity takes no updates, so the application comes first. Tells whether the
 // publication has changed.
-bool mend_publication(Source& source, Histories& histories) {
+bool mend_publication(SourceServer& source, Histories& histories) {
   Stream& stream = histories.stream();
   bool has_changed = false;
   for (const Oid table : std::exchange(stream.forgotten, {})) withdraw_if_owned(source, table);
@@ -126,7 +126,7 @@ std::vector<StreamedTable*> catch_up_with_catalog(Histories& histories, Replay& 
 
 }  // namespace
 
-void publish_wanted(Source& source, Stream& stream) {
+void publish_wanted(SourceServer& source, Stream& stream) {
   std::vector<const Definition*> tables;
   for (const StreamedTable& table : stream.tables) {
     if (table.wants_copy && !table.live.is_in_publication && !fault_of(table)) tables.push_back(&table.live);
@@ -140,7 +140,7 @@ void open_all_gaps(Histories& histories, const std::string& reason) {
 }
 
 // The publication comes first, as the slot sees only what was published when a change was made.
-Outcomes start_over(Source& source, Histories& histories, const std::string& reason) {
+Outcomes start_over(SourceServer& source, Histories& histories, const std::string& reason) {
   Stream& stream = histories.stream();
   open_all_gaps(histories, reason);
   for (StreamedTable& table : stream.tables) table.wants_copy = true;
@@ -175,7 +175,7 @@ Outcomes start_over(Source& source, Histories& histories, const std::string& rea
   return outcomes;
 }
 
-Outcomes synchronize(Source& source, Histories& histories, Replay& replay) {
+Outcomes synchronize(SourceServer& source, Histories& histories, Replay& replay) {
   Outcomes outcomes;
   for (look(source, histories); has_needs(histories.stream()); look(source, histories)) {
     if (const std::string loss = source.loss(histories.stream()); !loss.empty())
@@ -192,7 +192,7 @@ Outcomes synchronize(Source& source, Histories& histories, Replay& replay) {
   return outcomes;
 }
 
-Outcomes verify(Source& source, Histories& histories, const std::vector<StreamedTable*>& tables) {
+Outcomes verify(SourceServer& source, Histories& histories, const std::vector<StreamedTable*>& tables) {
   const Snapshot snapshot = take_snapshot(source, histories, tables, SlotUse::kTemporary);
   Replay replay(source, histories);
   replay.read_before(snapshot.lsn);

@@ -14,16 +14,16 @@ struct Outcome {
 using Outcomes = std::vector<Outcome>;
 
 // Publishes those of the tables that want a copy and can have one.
-void publish_wanted(Source& source, Stream& stream);
+void publish_wanted(SourceServer& source, Stream& stream);
 
 // Makes the stream's slot anew, and copies all tables. What happened since the stored place becomes a gap.
-Outcomes start_over(Source& source, Histories& histories, const std::string& reason);
+Outcomes start_over(SourceServer& source, Histories& histories, const std::string& reason);
 
 // Does what the source's catalog calls for, until it calls for nothing.
-Outcomes synchronize(Source& source, Histories& histories, Replay& replay);
+Outcomes synchronize(SourceServer& source, Histories& histories, Replay& replay);
 
 // Compares the tables with their histories at one place in the log. `histories` is a trial.
-Outcomes verify(Source& source, Histories& histories, const std::vector<StreamedTable*>& tables);
+Outcomes verify(SourceServer& source, Histories& histories, const std::vector<StreamedTable*>& tables);
 
 // For a stream that stops reading: each history is unknown from where it has come.
 void open_all_gaps(Histories& histories, const std::string& reason);

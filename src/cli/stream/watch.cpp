@@ -46,7 +46,7 @@ Finding examine(const StreamedTable& table) {
   return {reshaped(table.shape, live.oid, live.columns) == table.shape ? Need::kNothing : Need::kColumns};
 }
 
-void look(Source& source, Histories& histories) {
+void look(SourceServer& source, Histories& histories) {
   Stream& stream = histories.stream();
   const Instant now = source.refresh(stream);
   for (StreamedTable& table : stream.tables) {

@@ -20,7 +20,7 @@ struct Finding {
 [[nodiscard]] Finding examine(const StreamedTable& table);
 
 // Reads the definitions anew, and opens the gaps that they show.
-void look(Source& source, Histories& histories);
+void look(SourceServer& source, Histories& histories);
 [[nodiscard]] bool has_needs(const Stream& stream);
 
 // Takes the definition as the one that the history is right for, at that time.
