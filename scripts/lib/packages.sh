@@ -37,10 +37,10 @@ need_postgres() {
 
 need_cli_packages() {
   need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev libcsv-dev libsimdjson-dev zlib1g-dev libzstd-dev \
-    libbz2-dev liblzma-dev
+    libbz2-dev liblzma-dev libarchive-dev libzip-dev libexpat1-dev libxxhash-dev
 }
 
-need_test_packages() { need_cli_packages && need_packages libgtest-dev libgmock-dev bzip2 xz-utils zstd && need_arrow; }
+need_test_packages() { need_cli_packages && need_packages libgtest-dev libgmock-dev bzip2 xz-utils zstd zip && need_arrow; }
 
 # need_periods PG_CONFIG: the extension that a test compares corrections with, where Debian has it for that server.
 need_periods() {

@@ -103,7 +103,8 @@ using Build = CliTest;
 
 TEST_F(Build, ItListsItsFormatsAndWithoutArrowSaysHowToGetIt) {
   track("k int");
-  const std::string formats = "formats: csv, hive, jsonl, debezium, maxwell, canal, delta-changes";
+  const std::string formats =
+      "formats: csv, hive, text, xlsx, ods, json, jsonl, debezium, maxwell, canal, delta-changes";
   EXPECT_EQ(ok("zipper --version | grep formats"), formats + (has_arrow() ? ", parquet, orc\n" : "\n"));
   EXPECT_EQ(ok("cp \"$(command -v zipper)\" alone; ./alone --version | grep formats"), formats + "\n");
   expect_failure(1, "touch f.parquet; ./alone load t f.parquet", {"without Apache Arrow", "-DZIPPER_ARROW"});

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <filesystem>
 #include <set>
 #include <utility>
 
 #include "cli/arrow/protocol.h"
 #include "cli/errors.h"
 #include "cli/formats/arrow_program.h"
+#include "cli/input/temporary_file.h"
 #include "cli/input_limits.h"
 #include "cli/names.h"
 #include "cli/spelling.h"
@@ -64,7 +64,8 @@ class Child {
 
 class Columnar : public Reader {
  public:
-  Columnar(const std::string& path, const std::string& format, const Expected& expected) : child_(path, format) {
+  Columnar(const Part& part, const std::string& format, const Expected& expected)
+      : file_(part), child_(file_.path(), format) {
     Names names;
     Names types;
     std::vector<bool> declared;
@@ -72,7 +73,7 @@ class Columnar : public Reader {
       names.push_back(name);
       declared.push_back(child_.read_cell(types.emplace_back()) == Tag::kDeclaredType);
     }
-    names = header_names(std::move(names), expected.known);
+    names = header_names(std::move(names), expected.known, expected.options.input.renames);
     std::set<std::string> seen;
     for (std::size_t index = 0; index < names.size(); ++index) {
       if (names[index].empty()) throw Refusal("column " + std::to_string(index + 1) + " has no name");
@@ -129,6 +130,7 @@ class Columnar : public Reader {
                              "\nHINT:  Give the table's column the type bytea.");
   }
 
+  SeekableFile file_;
   Child child_;
   std::vector<const Column*> targets_;
   std::vector<bool> keeps_bytes_;
@@ -137,13 +139,9 @@ class Columnar : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_columnar(const std::string& path, const std::string& format, const Expected& expected) {
+std::unique_ptr<Reader> open_columnar(const Part& part, const std::string& format, const Expected& expected) {
   require_arrow("reads " + format);
-  const std::string file = path == "-" ? "/dev/stdin" : path;
-  if (!std::filesystem::is_regular_file(file)) {
-    throw Refusal(format + " is read from its end, so it cannot come through a pipe", sqlstate::kNotSupported);
-  }
-  return std::make_unique<Columnar>(file, format, expected);
+  return std::make_unique<Columnar>(part, format, expected);
 }
 
 }  // namespace zipper::cli

@@ -5,11 +5,12 @@
 
 #include "cli/formats/arrow_program.h"
 #include "cli/formats/reader.h"
+#include "cli/input/part.h"
 
 namespace zipper::cli {
 
 // `format` is parquet or orc.
-[[nodiscard]] std::unique_ptr<Reader> open_columnar(const std::string& path, const std::string& format,
+[[nodiscard]] std::unique_ptr<Reader> open_columnar(const Part& part, const std::string& format,
                                                     const Expected& expected);
 
 }  // namespace zipper::cli

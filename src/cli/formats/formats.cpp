@@ -9,6 +9,7 @@
 #include "cli/formats/delta_changes.h"
 #include "cli/formats/json_lines.h"
 #include "cli/formats/mysql_events.h"
+#include "cli/formats/sheet.h"
 #include "cli/input/codecs.h"
 #include "cli/names.h"
 
@@ -16,12 +17,14 @@ namespace zipper::cli {
 namespace {
 
 // Each is also an extension. They are in the order of Format.
-constexpr std::array<const char*, 10> kNames = {"csv",     "hive",  "text",          "jsonl",   "debezium",
-                                                "maxwell", "canal", "delta-changes", "parquet", "orc"};
+constexpr std::array<const char*, 13> kNames = {"csv",           "hive",    "text",     "xlsx",    "ods",
+                                                "json",          "jsonl",   "debezium", "maxwell", "canal",
+                                                "delta-changes", "parquet", "orc"};
 
 std::string name_by_extension(const std::string& path) {
   std::string extension = inner_extension(path);
-  if (extension == "json" || extension == "ndjson") return "jsonl";
+  if (extension == "ndjson") return "jsonl";
+  if (extension == "xlsm") return "xlsx";
   if (extension == "parq" || extension == "pq") return "parquet";
   // Any kind of text may be in a file of that name.
   return extension == "text" ? "csv" : extension;
@@ -32,11 +35,12 @@ void refuse_idle_flags(Format format, const InputOptions& options) {
   const auto refuse_if = [&](bool given, const std::string& flag) {
     if (given) throw UsageError(flag + " does not apply to the format " + kNames.at(static_cast<std::size_t>(format)));
   };
-  if (format == Format::kCsv || format == Format::kHive || format == Format::kText) return;
+  if (format <= Format::kOds) return;
   refuse_if(options.delimiter != '\0', "--delimiter");
   refuse_if(options.no_header, "--no-header");
   refuse_if(!options.columns.empty(), "--columns");
   refuse_if(options.pad, "--pad");
+  refuse_if(format == Format::kJson && options.skip_footer > 0 && !options.records.empty(), "--skip-footer");
   if (format != Format::kParquet && format != Format::kOrc) return;
   refuse_if(options.skip > 0, "--skip");
   refuse_if(options.skip_footer > 0, "--skip-footer");
@@ -49,12 +53,14 @@ Format format_named(const std::string& name) {
 
 std::unique_ptr<Reader> open_as(Format format, const Part& part, const Expected& expected) {
   refuse_idle_flags(format, expected.options.input);
+  if (format == Format::kXlsx || format == Format::kOds) return open_sheet(part, expected);
+  if (format == Format::kJson) return std::make_unique<JsonLines>(part, expected, JsonLines::Framing::kDocuments);
   if (format == Format::kJsonLines) return std::make_unique<JsonLines>(part, expected);
   if (format == Format::kDebezium) return open_debezium(part, expected);
   if (format == Format::kMaxwell) return open_maxwell(part, expected);
   if (format == Format::kCanal) return open_canal(part, expected);
-  if (format == Format::kParquet) return open_columnar(part.path, "parquet", expected);
-  if (format == Format::kOrc) return open_columnar(part.path, "orc", expected);
+  if (format == Format::kParquet) return open_columnar(part, "parquet", expected);
+  if (format == Format::kOrc) return open_columnar(part, "orc", expected);
   if (format == Format::kText) return open_delimited(part, Syntax::kText, expected);
   return open_delimited(part, format == Format::kHive ? Syntax::kHive : Syntax::kCsv, expected);
 }
@@ -69,7 +75,11 @@ Names available_formats() {
 
 Format format_of(const std::string& path, const InputOptions& options) {
   if (options.hive) return Format::kHive;
-  return format_named(options.format.empty() ? name_by_extension(path) : options.format);
+  const std::string name = options.format.empty() ? name_by_extension(path) : options.format;
+  // These options show the format of a file whose name does not. With other files they are idle, as one call may mix
+  // formats.
+  if (!options.records.empty() && (name.empty() || name == "jsonl")) return Format::kJson;
+  return !options.sheet.empty() && name.empty() ? Format::kXlsx : format_named(name);
 }
 
 bool holds_events(const std::string& path, const InputOptions& options) {

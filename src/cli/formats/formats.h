@@ -8,7 +8,21 @@
 
 namespace zipper::cli {
 
-enum class Format { kCsv, kHive, kText, kJsonLines, kDebezium, kMaxwell, kCanal, kDeltaChanges, kParquet, kOrc };
+enum class Format {
+  kCsv,
+  kHive,
+  kText,
+  kXlsx,
+  kOds,
+  kJson,
+  kJsonLines,
+  kDebezium,
+  kMaxwell,
+  kCanal,
+  kDeltaChanges,
+  kParquet,
+  kOrc
+};
 
 // As --format takes them.
 [[nodiscard]] Names format_names();

@@ -2,11 +2,13 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/formats/reader.h"
 #include "cli/input/json.h"
+#include "cli/input/json_records.h"
 #include "cli/input/line_reader.h"
 
 namespace zipper::cli {
@@ -14,10 +16,12 @@ namespace zipper::cli {
 // `json` as a value of `column`.
 void take_json(const Json& json, const Column& column, Value& value);
 
-// A JSON object on each line, whose members are the row.
+// JSON objects, whose members are the row: one on each line, or those of documents such as an array.
 class JsonLines : public Reader {
  public:
-  JsonLines(const Part& part, const Expected& expected);
+  enum class Framing { kLines, kDocuments };
+
+  JsonLines(const Part& part, const Expected& expected, Framing framing = Framing::kLines);
 
   bool next() override;
   [[nodiscard]] bool rows_name_columns() const override { return true; }
@@ -37,7 +41,11 @@ class JsonLines : public Reader {
   std::vector<const Column*> targets_;
 
  private:
+  std::string_view next_text();
+  void refuse_other_shapes(const Json& object) const;
+
   LineReader lines_;
+  std::optional<JsonRecords> records_;
   JsonParser parser_;
   std::map<std::string, std::size_t, std::less<>> column_by_name_;
   std::map<std::string, std::size_t, std::less<>> column_by_member_;

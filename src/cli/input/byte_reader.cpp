@@ -12,7 +12,7 @@ constexpr std::size_t kChunkBytes = std::size_t{64} * 1024;
 
 }  // namespace
 
-ByteReader::ByteReader(std::unique_ptr<Source> source, const std::string& name)
+ByteReader::ByteReader(std::unique_ptr<ByteSource> source, const std::string& name)
     : source_(std::move(source)), chunk_(kChunkBytes, '\0') {
   refill();
   codec_ = find_codec(unread_, name);

@@ -12,10 +12,10 @@
 namespace zipper::cli {
 
 // Reads a file, and unpacks it if it is compressed.
-class ByteReader final : public Source {
+class ByteReader final : public ByteSource {
  public:
   explicit ByteReader(const Part& part) : ByteReader(open_source(part), part.path) {}
-  ByteReader(std::unique_ptr<Source> source, const std::string& name);
+  ByteReader(std::unique_ptr<ByteSource> source, const std::string& name);
 
   // Refuses an archive that is damaged or cut off.
   std::size_t read(std::span<char> out) override;
@@ -23,12 +23,12 @@ class ByteReader final : public Source {
   [[nodiscard]] bool is_compressed() const { return codec_ != nullptr; }
 
   // Of the file as it is stored.
-  [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] std::size_t bytes_read() const { return source_->stored_bytes(bytes_read_); }
 
  private:
   void refill();
 
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::string chunk_;
   std::string_view unread_;
   std::size_t bytes_read_ = 0;

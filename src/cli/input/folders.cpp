@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <map>
 #include <regex>
+#include <set>
 
 #include "cli/errors.h"
+#include "cli/input/archives.h"
 #include "cli/input/file_dates.h"
 
 namespace zipper::cli {
@@ -43,8 +45,8 @@ std::string unescaped(const std::string& name) {
   return text;
 }
 
-Part part_of(const fs::path& file) {
-  Part part{file, {}};
+Part part_of(const fs::path& file, std::shared_ptr<const Member> member) {
+  Part part{file, {}, std::move(member)};
   for (const fs::path& folder : fs::absolute(file).lexically_normal().parent_path()) {
     if (!is_partition(folder)) continue;
     const std::string name = folder;
@@ -60,10 +62,51 @@ struct Listing {
   std::vector<fs::path> folders;
 };
 
-Listing list(const fs::path& folder) {
+// The folders on disk, or those within one archive.
+class Tree {
+ public:
+  Tree() = default;
+  Tree(const fs::path& root, const Members& members) : is_archive_(true) {
+    for (const auto& [name, member] : members) {
+      fs::path folder = root;
+      const fs::path inner = name;
+      for (auto level = inner.begin(); level != inner.end(); folder /= *level++) {
+        entries_[folder].emplace(*level, !member || std::next(level) != inner.end());
+      }
+      if (member) members_[folder] = member;
+    }
+  }
+
+  [[nodiscard]] bool is_archive() const { return is_archive_; }
+
+  // Each name, and whether it is a folder's.
+  using Entries = std::set<std::pair<std::string, bool>>;
+  [[nodiscard]] Entries entries(const fs::path& folder) const {
+    if (is_archive_) return entries_.contains(folder) ? entries_.at(folder) : Entries();
+    Entries entries;
+    for (const auto& entry : fs::directory_iterator(folder))
+      entries.emplace(entry.path().filename(), entry.is_directory());
+    return entries;
+  }
+
+  [[nodiscard]] Part part(const fs::path& file) const {
+    return part_of(file, is_archive_ ? members_.at(file) : nullptr);
+  }
+
+  // As is_folder() knows it. Only a partition is dated in another way than a file of its name.
+  [[nodiscard]] fs::path marked(const fs::path& folder) const {
+    return is_archive_ && is_partition(folder) && !fs::exists(folder) ? folder / "" : folder;
+  }
+
+ private:
+  bool is_archive_ = false;
+  std::map<std::string, Entries> entries_;
+  std::map<std::string, std::shared_ptr<const Member>> members_;
+};
+
+Listing list(const Tree& tree, const fs::path& folder) {
   Listing listing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
+  for (const auto& [name, is_inner_folder] : tree.entries(folder)) {
     if (name == "_delta_log" || name == ".hoodie") {
       throw Refusal(printable(folder.string()) +
                         ": this is a table of Delta Lake or Hudi, whose files also hold rows " +
@@ -71,16 +114,16 @@ Listing list(const fs::path& folder) {
                     sqlstate::kNotSupported);
     }
     // A link that leads nowhere stays, to be refused when it is read.
-    if (!is_stray(name)) (entry.is_directory() ? listing.folders : listing.files).push_back(entry.path());
+    if (!is_stray(name)) (is_inner_folder ? listing.folders : listing.files).push_back(folder / name);
   }
-  std::ranges::sort(listing.files);
-  std::ranges::sort(listing.folders);
   return listing;
 }
 
 class Search {
  public:
-  Search(const fs::path& root, bool snapshots) : root_(root), snapshots_(snapshots) { visit(root, ""); }
+  Search(const Tree& tree, const fs::path& root, bool snapshots) : tree_(tree), root_(root), snapshots_(snapshots) {
+    visit(root, "");
+  }
 
   std::vector<Dataset> datasets(Names& notes) {
     std::vector<Dataset> found = std::move(dated_files_);
@@ -93,9 +136,17 @@ class Search {
       if (stranded != undated_.end()) refuse(printable(stranded->path) + " has no date, unlike the other partitions");
       return found;
     }
-    if (!other_folder_.empty()) {
-      refuse("the folder " + printable(other_folder_.string()) + " is no partition, such as dt=2020-06-21" +
-             "\nHINT:  Name the folders to load, one for each load.");
+    // The folders in an archive cannot be named one by one, so they are taken as if they had been.
+    if (tree_.is_archive() && undated_.empty() && !other_folders_.empty()) {
+      for (const fs::path& inner : other_folders_) {
+        std::ranges::move(Search(tree_, inner, snapshots_).datasets(notes), std::back_inserter(found));
+      }
+      return found;
+    }
+    if (!other_folders_.empty()) {
+      refuse("the folder " + printable(other_folders_.back().string()) + " is no partition, such as dt=2020-06-21" +
+             "\nHINT:  " + (tree_.is_archive() ? "Unpack the archive. " : "") +
+             "Name the folders to load, one for each load.");
     }
     if (undated_.empty()) refuse("the folder has no files to load");
     return {{root_, std::move(undated_)}};
@@ -104,24 +155,24 @@ class Search {
  private:
   // `day_folder` is the first folder on the way down whose partitions have a date.
   void visit(const fs::path& folder, fs::path day_folder) {
-    if (day_folder.empty() && !stamp_of_partitions(folder).empty()) day_folder = folder;
-    const std::string day = day_of_stamp(stamp_of_partitions(folder));
+    const std::string day = day_of_stamp(stamp_of_partitions(tree_.marked(folder)));
+    if (day_folder.empty() && !day.empty()) day_folder = tree_.marked(folder);
     if (!day.empty()) days_.try_emplace(day, Dataset{day_folder, {}});
-    const Listing listing = list(folder);
+    const Listing listing = list(tree_, folder);
     for (const fs::path& file : listing.files) {
       // Files of changes that have a time of day load one by one, so that the later wins.
       const std::string stamp = stamp_in(file.filename());
       if (is_named_by_day(file) && (day.empty() || (snapshots_ ? day_of_stamp(stamp) : stamp) != day)) {
-        dated_files_.push_back({file, {part_of(file)}});
+        dated_files_.push_back({file, {tree_.part(file)}});
       } else {
-        (day.empty() ? undated_ : days_[day].parts).push_back(part_of(file));
+        (day.empty() ? undated_ : days_[day].parts).push_back(tree_.part(file));
       }
     }
     for (const fs::path& inner : listing.folders) {
       if (is_partition(inner) || !day.empty()) {
         visit(inner, day_folder);
       } else {
-        other_folder_ = inner;
+        other_folders_.push_back(inner);
       }
     }
   }
@@ -132,13 +183,53 @@ class Search {
     throw Refusal(printable(root_.string()) + ": " + problem);
   }
 
+  const Tree& tree_;
   fs::path root_;
   bool snapshots_;
   std::vector<Dataset> dated_files_;
   std::map<std::string, Dataset> days_;
   std::vector<Part> undated_;
-  fs::path other_folder_;
+  std::vector<fs::path> other_folders_;
 };
+
+std::vector<Dataset> archive_datasets(const Part& archive, bool snapshots, Names& notes) {
+  const Members members = list_archive(archive.path);
+  if (members.contains("")) return {{archive.path, {{archive.path, archive.partitions, members.at("")}}}};
+  const fs::path root = archive.path == "-" ? "/dev/stdin" : archive.path;
+  const Tree tree(root, members);
+  std::vector<Dataset> datasets = Search(tree, root, snapshots).datasets(notes);
+  for (Dataset& dataset : datasets) {
+    if (dataset.path == root) dataset.path = archive.path;
+    for (const Part& part : dataset.parts) {
+      if (!is_archive(part.path)) continue;
+      throw Refusal(printable(part.path) + ": an archive within an archive is not read\nHINT:  Unpack the outer one.",
+                    sqlstate::kNotSupported);
+    }
+  }
+  return datasets;
+}
+
+// Puts an archive's files in its place. Those that have no other date than the archive's stay together, as its parts.
+void add_unpacked(Dataset dataset, bool snapshots, Names& notes, std::vector<Dataset>& datasets) {
+  std::vector<Part> parts;
+  for (Part& part : dataset.parts) {
+    if (!is_archive(part.path)) {
+      parts.push_back(std::move(part));
+      continue;
+    }
+    std::vector<Dataset> inner = archive_datasets(part, snapshots, notes);
+    const std::string stamp = stamp_of_file(dataset.path);
+    const bool is_alone = part.path == dataset.path && (inner.size() == 1 || !snapshots || stamp.empty());
+    for (Dataset& found : inner) {
+      if (is_alone || stamp_of_file(found.path) != stamp) {
+        datasets.push_back(std::move(found));
+      } else {
+        std::ranges::move(found.parts, std::back_inserter(parts));
+      }
+    }
+  }
+  if (!parts.empty()) datasets.push_back({std::move(dataset.path), std::move(parts)});
+}
 
 }  // namespace
 
@@ -148,11 +239,14 @@ std::vector<Dataset> find_datasets(const Names& paths, bool snapshots, Names& no
   for (const std::string& path : paths) {
     if (path != "-" && !fs::exists(path)) throw Refusal(printable(path) + ": there is no such file", sqlstate::kNoFile);
     if (path == "-" || !fs::is_directory(path)) {
-      datasets.push_back({path, {{path, {}}}});
+      add_unpacked({path, {{path, {}}}}, snapshots, notes, datasets);
       continue;
     }
     const fs::path folder = fs::path(path).has_filename() ? fs::path(path) : fs::path(path).parent_path();
-    std::ranges::move(Search(folder, snapshots).datasets(notes), std::back_inserter(datasets));
+    const Tree disk;
+    for (Dataset& found : Search(disk, folder, snapshots).datasets(notes)) {
+      add_unpacked(std::move(found), snapshots, notes, datasets);
+    }
   }
   return datasets;
 }

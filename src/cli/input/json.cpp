@@ -22,8 +22,7 @@ std::string_view without_spaces(std::string_view text) {
 
 [[noreturn]] void refuse_syntax(const std::string& detail) {
   throw Refusal("this is not a whole JSON object\nDETAIL:  " + detail +
-                "\nHINT:  Each line must hold one: see whether the file is cut off. If it is one array, unpack it with "
-                "jq -c '.[]'.");
+                "\nHINT:  See whether the file is cut off. An array, or objects of several lines, need --format json.");
 }
 
 void write(const Json& json, std::string& out) {

@@ -21,7 +21,7 @@ std::size_t read_file(std::FILE* file, std::span<char> out) {
   return size;
 }
 
-class File final : public Source {
+class File final : public ByteSource {
  public:
   explicit File(const std::string& path) : file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
     if (!file_) refuse_unreadable();
@@ -33,7 +33,7 @@ class File final : public Source {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-class StandardInput final : public Source {
+class StandardInput final : public ByteSource {
  public:
   std::size_t read(std::span<char> out) override {
     const std::size_t size = peeked().copy(out.data(), out.size());
@@ -44,7 +44,7 @@ class StandardInput final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const Part& part) {
+std::unique_ptr<ByteSource> open_source(const Part& part) {
   if (part.member) return part.member->open();
   if (part.path == "-") return std::make_unique<StandardInput>();
   return std::make_unique<File>(part.path);
@@ -71,7 +71,7 @@ bool is_folder(const std::string& path) {
   return path != "-" && (path.ends_with('/') || std::filesystem::is_directory(path, no_such_file));
 }
 
-std::size_t read_fully(Source& source, std::span<char> out) {
+std::size_t read_fully(ByteSource& source, std::span<char> out) {
   std::size_t filled = 0;
   while (filled < out.size()) {
     const std::size_t size = source.read(out.subspan(filled));

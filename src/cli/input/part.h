@@ -17,22 +17,25 @@ class Reader;
 struct Expected;
 
 // A stream of bytes.
-class Source {
+class ByteSource {
  public:
-  Source() = default;
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  virtual ~Source() = default;
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
 
   // Says how much of `out` it has filled: nothing only at the end.
   virtual std::size_t read(std::span<char> out) = 0;
+
+  // How far into the stored file it is, when it has given so many bytes.
+  [[nodiscard]] virtual std::size_t stored_bytes(std::size_t given) const { return given; }
 };
 
 // The bytes of a part that is no file of its own, such as one in an archive.
 struct Member {
   std::string file;  // The one that holds it.
   std::size_t size = 0;
-  std::function<std::unique_ptr<Source>()> open;
+  std::function<std::unique_ptr<ByteSource>()> open;
 };
 
 // A file, and the columns that the names of its folders give, as in region=eu.
@@ -48,7 +51,7 @@ struct Part {
 };
 
 // The part's bytes as they are stored, which may be compressed.
-[[nodiscard]] std::unique_ptr<Source> open_source(const Part& part);
+[[nodiscard]] std::unique_ptr<ByteSource> open_source(const Part& part);
 
 // It is 0 for a pipe.
 [[nodiscard]] std::size_t stored_size(const Part& part);
@@ -60,7 +63,7 @@ struct Part {
 [[nodiscard]] bool is_folder(const std::string& path);
 
 // Reads until `out` is full or the source is at its end.
-std::size_t read_fully(Source& source, std::span<char> out);
+std::size_t read_fully(ByteSource& source, std::span<char> out);
 
 [[noreturn]] void refuse_unreadable();
 
