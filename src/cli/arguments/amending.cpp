@@ -79,6 +79,17 @@ void add_correct(CLI::App& app, Options& options) {
   add_question(app, options);
 }
 
+void add_prune(CLI::App& app, Options& options) {
+  add_date(app, options, "The first date to keep");
+  add_question(app, options);
+}
+
+void add_erase(CLI::App& app, Options& options) {
+  add_key(app, options, "A value for each key column");
+  add_flag(app, "--tell-feed", options.tell_feed, "Name the key in the feed, so that its readers erase it too");
+  add_question(app, options);
+}
+
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"rollback", run_rollback, add_rollback, "Forget everything after a date",
      "zipper rollback users 2020-06-20 --dry-run\n  zipper rollback users 2020-06-20 --yes"},
@@ -93,6 +104,12 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"correct", run_correct, add_correct, "Change or remove one key for a period, and leave the rest",
      "zipper correct users 002 --from 2020-06-21 --to 2020-06-25 --set city=Wuhan\n"
      "  zipper correct users 002 --from 2020-07-01 --delete"},
+    {"prune", run_prune, add_prune, "Remove the versions that ended before a date",
+     "zipper prune users 2020-01-01 --yes"},
+    {"erase", run_erase, add_erase, "Remove one key from every version and from zipper's records",
+     "zipper erase users 002 --yes"},
+    {"compact", run_compact, add_question, "Join the neighbouring versions that are equal", "zipper compact users"},
+    {"repair", run_repair, add_dry_run, "Mend the problems that check lists", "zipper repair users --dry-run"},
 });
 
 }  // namespace

@@ -16,7 +16,21 @@ void add_control_columns(CLI::App& app, MergeOptions& merge) {
 }
 
 Option add_files(CLI::App& app, Options& options, const std::string& help) {
-  return add_values(app, "FILE", options.files, "", help).many().required();
+  return add_values(app, "FILE", options.files, "", help).many();
+}
+
+// In place of files. It comes last, as it names the options that it excludes.
+void add_source(CLI::App& app, SourceOptions& source) {
+  begin_group(app, "Reading another database");
+  const Option from = add_text(app, "--from", source.conninfo, "CONNINFO", "Database, connection string or URI");
+  for (const char* of_files : {"--format", "--hive", "--encoding", "--delimiter", "--skip", "--skip-footer", "--pad",
+                               "--columns", "--sheet", "--records"}) {
+    from.excludes(of_files);
+  }
+  add_text(app, "--query", source.query, "SQL", "The query that gives the rows there").needs("--from");
+  add_text(app, "--from-table", source.table, "NAME", "The table or view that has them")
+      .needs("--from")
+      .excludes("--query");
 }
 
 // Returns --key.
@@ -57,6 +71,7 @@ void add_init(CLI::App& app, Options& options) {
   add_file_layout(app, options);
   begin_group(app, "Columns that only steer the loads, and stay out of the table");
   add_control_columns(app, options.merge);
+  add_source(app, options.source);
 }
 
 void add_load(CLI::App& app, Options& options) {
@@ -102,11 +117,19 @@ void add_load(CLI::App& app, Options& options) {
   add_column_choice(app, "--time-unit", options.input.time_units, {"s", "ms", "us", "ns"},
                     "Of times that are numbers, in --date-column or in change events without a schema");
   add_column_choice(app, "--bytes", options.input.bytes, {"base64", "hex"}, "How Debezium's events spell bytes");
+  add_source(app, options.source);
+}
+
+void add_job(CLI::App& app, Options& options) {
+  add_text(app, "JOB", options.job_file, "", "A TOML file with a [[table]] for each table").required();
+  add_text(app, "--date", options.default_date, "DATE", "For the files whose names have no date");
+  add_dry_run(app, options);
+  add_flag(app, "--no-progress", options.output.no_progress, "Print no progress bar or lines");
 }
 
 void add_import(CLI::App& app, Options& options) {
   MergeOptions& merge = options.merge;
-  add_files(app, options, "Files, folders, or - for standard input");
+  add_files(app, options, "Files, folders, or - for standard input").required();
   add_dry_run(app, options);
   add_flag(app, "--force", options.force, "Accept an empty file, or ends that seem a day early");
   add_text(app, "--deleted-column", merge.deleted_column, "COLUMN", "True makes the version a gap");
@@ -132,7 +155,10 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
      "zipper init users users.csv --key userid\n  zipper init stock stock.csv --key 'shop, item' --ignore exported_at"},
     {"load", run_load, add_load, "Merge files into a table's history, each in one transaction",
      "zipper load users users_*.csv --snapshot\n  zipper load users changes.csv --date-column dt\n"
-     "  zipper load users warehouse/users --snapshot\n  zipper load users events.jsonl.gz --format debezium"},
+     "  zipper load users warehouse/users --snapshot\n  zipper load users events.jsonl.gz --format debezium\n"
+     "  zipper load users --from 'host=db dbname=shop' --from-table users --snapshot"},
+    {"run", run_job, add_job, "Make and load the tables of a job file, all in one transaction",
+     "zipper run nightly.toml\n  zipper run nightly.toml --date 2020-06-21 --dry-run"},
     {"import", run_import, add_import, "Store a history that has its own start and end columns",
      "zipper import users history.csv --key userid\n  zipper import users warehouse/userhis --format hive"},
     {"copy", run_copy, add_copy, "Copy a tracked table with its records, or gather its shards, from other databases",

@@ -1,12 +1,15 @@
 #include "cli/arguments/parse.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <span>
 
 #include "cli/arguments/subcommand.h"
 #include "cli/errors.h"
 #include "cli/formats/formats.h"
+#include "cli/names.h"
 #include "cli/output/json_line.h"
+#include "cli/output/output_file.h"
 
 namespace zipper::cli {
 namespace {
@@ -14,6 +17,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   zipper init users users_2020-06-20.csv --key userid
   zipper load users users_*.csv --snapshot
+  zipper run nightly.toml
   zipper asof users 2020-06-20 > users.csv
   zipper rollback users 2020-06-20
 
@@ -43,7 +47,92 @@ std::string version(bool json) {
   return "zipper " ZIPPER_VERSION "\nformats: " + join(available_formats()) + "\ncompression: gzip, zstd, bzip2, xz";
 }
 
+// Of init and load, which read files or another database.
+void require_input(const Options& options) {
+  const SourceOptions& source = options.source;
+  if (source.conninfo.empty() && options.files.empty()) throw CLI::RequiredError("FILE");
+  if (source.conninfo.empty()) return;
+  if (!options.files.empty()) throw CLI::ExcludesError("--from", "FILE");
+  if (source.query.empty() && source.table.empty()) throw CLI::RequiresError("--from", "--query or --from-table");
+}
+
+// A command's options, and the words of the command line that some settings stand for.
+class SettingsParser {
+ public:
+  SettingsParser(Command command, Options& options) {
+    app_.set_help_flag();
+    std::ranges::find(loading_commands(), command, &Subcommand::command)->add_options(app_, options);
+  }
+
+  [[nodiscard]] const CLI::Option* find(const Setting& setting) const {
+    return app_.get_option_no_throw(long_name(setting));
+  }
+
+  // Whether the settings give all that the option of this one needs.
+  [[nodiscard]] bool can_take(const Setting& setting, const std::vector<Setting>& all) const {
+    const auto is_given = [&](const CLI::Option* needed) {
+      return std::ranges::any_of(all, [&](const Setting& each) { return find(each) == needed; });
+    };
+    return find(setting) != nullptr && std::ranges::all_of(find(setting)->get_needs(), is_given);
+  }
+
+  void add(const Setting& setting) {
+    const CLI::Option& option = *find(setting);
+    const std::string name = long_name(setting);
+    const bool is_flag = option.get_expected_min() == 0;
+    if (is_flag != setting.flag.has_value()) {
+      throw UsageError(setting.name + (is_flag ? " takes true or false" : " takes a value, and not true or false"));
+    }
+    if (is_flag) {
+      const std::string word = *setting.flag ? name : "--no-" + name.substr(2);
+      if (app_.get_option_no_throw(word) != nullptr) words_.push_back(word);
+    } else if (setting.is_list && option.get_type_name().starts_with("COLUMNS")) {
+      if (!setting.values.empty()) words_.insert(words_.end(), {name, quote_names(setting.values)});
+    } else {
+      for (const std::string& value : setting.values) words_.insert(words_.end(), {name, value});
+    }
+  }
+
+  // A table that exists needs no key.
+  void parse() {
+    if (CLI::Option* key = app_.get_option_no_throw("--key")) key->required(false);
+    std::ranges::reverse(words_);
+    app_.parse(words_);
+  }
+
+ private:
+  static std::string long_name(const Setting& setting) {
+    std::string name = "--" + setting.name;
+    std::ranges::replace(name, '_', '-');
+    return name;
+  }
+
+  CLI::App app_;
+  Names words_;
+};
+
 }  // namespace
+
+void parse_settings(const std::vector<Setting>& settings, Options& init, Options& load) {
+  SettingsParser of_init(run_init, init);
+  SettingsParser of_load(run_load, load);
+  for (const Setting& setting : settings) {
+    const bool is_for_init = of_init.find(setting) != nullptr;
+    if (!is_for_init && of_load.find(setting) == nullptr) {
+      throw UsageError(shown(setting.name) + " is no option of init or load");
+    }
+    if (is_for_init) of_init.add(setting);
+    // end_column names the table's column, and only beside date_column the file's too.
+    if (!is_for_init || of_load.can_take(setting, settings)) of_load.add(setting);
+  }
+  try {
+    of_init.parse();
+    of_load.parse();
+    if (!load.source.conninfo.empty()) require_input(load);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(without_passwords(error.what()));
+  }
+}
 
 Command parse_arguments(int argc, const char* const* argv, Options& options) {
   // A mistake in the other arguments is reported as JSON too.
@@ -77,7 +166,7 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
   for (const std::span<const Subcommand> commands : {loading_commands(), amending_commands(), reading_commands()}) {
     for (const Subcommand& each : commands) {
       add_command(app, each, [&](CLI::App& subcommand) {
-        if (each.command == run_transactions || each.command == run_revert) return;
+        if (each.command == run_transactions || each.command == run_revert || each.command == run_job) return;
         add_text(subcommand, "TABLE", options.table, "", "In SQL's spelling, such as sales.users")
             .required(each.command != run_status);
       });
@@ -98,6 +187,7 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
 
   try {
     app.parse(argc, argv);
+    if (command == run_init || command == run_load) require_input(options);
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return nullptr;
@@ -109,8 +199,7 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
     throw UsageError(without_passwords(error.what()) + "\nTry: zipper " + name + "--help");
   }
   if (command == nullptr) throw UsageError("a command is needed\nTry: zipper --help");
-  const OutputOptions& output = options.output;
-  if (output.json && (output.hive || output.spreadsheet)) throw UsageError("--json excludes --hive and --spreadsheet");
+  settle_output(options.output);
   return command;
 }
 

@@ -3,11 +3,12 @@ find_library(arrow_library arrow PATHS "${ZIPPER_ARROW}" PATH_SUFFIXES lib REQUI
 find_library(parquet_library parquet PATHS "${ZIPPER_ARROW}" PATH_SUFFIXES lib REQUIRED NO_DEFAULT_PATH NO_CACHE)
 cmake_path(GET arrow_library PARENT_PATH library_dir)
 
-add_executable(zipper-arrow cells.cpp main.cpp ../spelling.cpp)
+add_executable(zipper-arrow cells.cpp main.cpp writer.cpp ../spelling.cpp)
 target_include_directories(zipper-arrow SYSTEM PRIVATE "${ZIPPER_ARROW}/include")
 # conda-forge's Arrow needs the C++ library that lies beside it.
 target_link_directories(zipper-arrow PRIVATE "${library_dir}")
 target_link_libraries(zipper-arrow PRIVATE zipper_cli_flags "${parquet_library}" "${arrow_library}")
-set_target_properties(zipper-arrow PROPERTIES INSTALL_RPATH "${library_dir}")
+# The Debian package brings the libraries in the first folder.
+set_target_properties(zipper-arrow PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/zipper;${library_dir}")
 add_dependencies(zipper zipper-arrow)
 install(TARGETS zipper-arrow COMPONENT arrow)

@@ -1,4 +1,5 @@
 // zipper-arrow parquet|orc PATH: writes the file's rows for the `zipper` command, as protocol.h describes.
+// zipper-arrow write COLUMN...: writes that command's rows as Parquet.
 
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/array.h>
@@ -8,13 +9,17 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
 
 #include "cli/arrow/cells.h"
+#include "cli/arrow/checked.h"
+#include "cli/arrow/writer.h"
 #include "cli/input_limits.h"
 
 namespace zipper::cli {
@@ -30,16 +35,6 @@ constexpr std::int64_t kBatchBytes = 4 << 20;
 constexpr std::int64_t kMaxBatchRows = 1024;
 constexpr std::size_t kBufferBytes = 64 << 10;
 
-void check(const arrow::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.message());
-}
-
-template <typename Value>
-Value checked(arrow::Result<Value> result) {
-  check(result.status());
-  return std::move(result).ValueUnsafe();
-}
-
 class Output {
  public:
   void cell(Tag tag, const std::string& text = "") {
@@ -49,8 +44,9 @@ class Output {
   void columns(const arrow::Schema& schema) {
     for (const auto& field : schema.fields()) {
       const std::string type = sql_type(*field->type());
+      const std::string declared = declared_type(*field);
       cell(Tag::kName, field->name());
-      cell(Tag::kType, type);
+      cell(declared.empty() ? Tag::kType : Tag::kDeclaredType, declared.empty() ? type : declared);
     }
     cell(Tag::kEnd);
     flush();
@@ -150,14 +146,28 @@ void read_orc(const File& file, Output& output) {
               stored_bytes_in_row(file, reader->NumberOfRows()));
 }
 
+int write_and_answer(std::span<char*> columns) {
+  // A file that grows past its limit is then an error like a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  std::string answer;
+  try {
+    answer = std::to_string(write_parquet(columns));
+  } catch (const std::exception& error) {
+    answer = error.what();
+  }
+  return write(STDIN_FILENO, answer.data(), answer.size()) < 0 ? 1 : 0;
+}
+
 }  // namespace
 }  // namespace zipper::cli
 
 int main(int argc, char** argv) {
   namespace cli = zipper::cli;
+  if (argc > 2 && std::string_view(argv[1]) == cli::arrow_protocol::kWrite)
+    return cli::write_and_answer({argv + 2, argv + argc});
   if (argc != 3) {
-    static_cast<void>(
-        std::fputs("This program reads Parquet and ORC for the zipper command. Try: zipper --help\n", stderr));
+    static_cast<void>(std::fputs(
+        "This program reads and writes Parquet, and reads ORC, for the zipper command. Try: zipper --help\n", stderr));
     return 2;
   }
   // It fails only where the limit is lower already.

@@ -1,4 +1,5 @@
-// The commands that change what a table says of the past: rollback, retract, undo, restore, revert and correct.
+// The commands that change what a table says of the past: rollback, retract, undo, restore, revert and correct,
+// and those that remove versions: prune, erase and compact.
 
 #include <unistd.h>
 
@@ -32,6 +33,9 @@ struct Amendment {
 
 constexpr const char* kKeysChanged =
     "format('%s %s changed', keys_changed, CASE keys_changed WHEN 1 THEN 'key' ELSE 'keys' END)";
+
+constexpr const char* kRemoved =
+    "format('%s %s removed', removed, CASE removed WHEN 1 THEN 'version' ELSE 'versions' END)";
 
 constexpr const char* kKeyCounts = "format('%s inserted, %s updated, %s deleted', inserted, updated, deleted)";
 
@@ -319,6 +323,41 @@ int run_correct(const Session& session) {
                          deletes ? "deleted" : "corrected",
                          key + " of " + table.label + " from " + from + (to.empty() ? " on" : " to " + to),
                          at_terminal()});
+}
+
+int run_prune(const Session& session) {
+  const Options& options = session.options;
+  const Table table = open_table(session.database, session.extension, options.table);
+  const std::string date = read_date(session.database, options.date, options.date_order);
+  return amend(session, {"zipper_prune",
+                         {{"relation", table.name}, {"before", date}},
+                         kRemoved,
+                         "prune",
+                         "pruned",
+                         table.label + " before " + date,
+                         true});
+}
+
+int run_erase(const Session& session) {
+  const Options& options = session.options;
+  if (options.key_values.empty() && options.key_json.empty())
+    throw UsageError("KEY is required\nTry: zipper erase --help");
+  const std::string relation = find_table(session.database, options.table).name;
+  const std::string key = key_as_json(session, relation);
+  return amend(session, {"zipper_erase",
+                         {{"relation", relation}, {"key", key}, {"tell_feed", true_if(options.tell_feed)}},
+                         kRemoved,
+                         "erase",
+                         "erased",
+                         key + " from " + options.table,
+                         true});
+}
+
+int run_compact(const Session& session) {
+  const Table table = open_table(session.database, session.extension, session.options.table);
+  return amend(
+      session,
+      {"zipper_compact", {{"relation", table.name}}, kRemoved, "compact", "compacted", table.label, at_terminal()});
 }
 
 }  // namespace zipper::cli

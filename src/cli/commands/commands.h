@@ -19,6 +19,7 @@ int run_init(const Session& session);
 int run_load(const Session& session);
 int run_import(const Session& session);
 int run_copy(const Session& session);
+int run_job(const Session& session);
 
 int run_rollback(const Session& session);
 int run_retract(const Session& session);
@@ -26,11 +27,16 @@ int run_undo(const Session& session);
 int run_restore(const Session& session);
 int run_revert(const Session& session);
 int run_correct(const Session& session);
+int run_prune(const Session& session);
+int run_erase(const Session& session);
+int run_compact(const Session& session);
+int run_repair(const Session& session);
 
 int run_asof(const Session& session);
 int run_export(const Session& session);
 int run_diff(const Session& session);
 int run_changes(const Session& session);
+int run_feed(const Session& session);
 int run_rejects(const Session& session);
 int run_history(const Session& session);
 int run_counts(const Session& session);

@@ -33,15 +33,6 @@ void draw_chart(const std::vector<Row>& rows) {
   print_grid(std::move(lines));
 }
 
-std::string read_step(Database& database, const std::string& step) {
-  try {
-    return database.value("SELECT $1::text::interval", {step});
-  } catch (const ServerError& error) {
-    if (error.sqlstate().starts_with("22")) throw UsageError(shown(step) + " is not an interval, such as '1 month'");
-    throw;
-  }
-}
-
 }  // namespace
 
 int run_counts(const Session& session) {
@@ -49,7 +40,7 @@ int run_counts(const Session& session) {
   const NamedArguments arguments = {{"relation", open_table(session.database, session.extension, options.table).name},
                                     {"from_date", read_date(session.database, options.date, options.date_order)},
                                     {"to_date", read_date(session.database, options.to_date, options.date_order)},
-                                    {"step", read_step(session.database, options.step)}};
+                                    {"step", read_interval(session.database, options.step)}};
   const bool json = options.output.json;
   const std::vector<Row> rows = session.extension.call("zipper_counts", arguments, json ? "to_json(r)" : kColumns);
   if (json) {

@@ -1,4 +1,4 @@
-// The commands that write any number of rows: asof, export, diff, changes and rejects.
+// The commands that write any number of rows: asof, export, diff, changes, feed and rejects.
 
 #include <utility>
 
@@ -6,6 +6,8 @@
 #include "cli/errors.h"
 #include "cli/names.h"
 #include "cli/output/json_line.h"
+#include "cli/output/output_file.h"
+#include "cli/output/parquet.h"
 #include "cli/output/row_writer.h"
 #include "cli/server/table.h"
 
@@ -77,55 +79,97 @@ std::string order_by(Names columns) {
   return " ORDER BY " + join(columns);
 }
 
-// `function` takes the table, and then the dates that were given.
-int write_result(const Session& session, const std::string& function, const Names& names) {
-  const Options& options = session.options;
-  Names parameters = {open_table(session.database, session.extension, options.table).name};
-  std::string call = session.extension.qualified(function) + "($1::regclass";
-  for (const std::string& date : {options.date, options.to_date}) {
-    if (date.empty()) continue;
-    parameters.push_back(read_date(session.database, date, options.date_order));
-    call += ", $" + std::to_string(parameters.size()) + "::timestamptz";
+// Those that --columns names, of all the table's, or else `usual`.
+std::vector<Column> chosen_columns(const Table& table, std::vector<Column> usual, const std::string& list) {
+  if (list.empty()) return usual;
+  Names all;
+  for (const Column& column : table.columns) all.push_back(column.name);
+  std::vector<Column> chosen;
+  for (const std::string& given : split_names(list)) {
+    const Column* column = table.find(respelled({given}, all).front());
+    if (column == nullptr) {
+      throw Refusal("table " + printable(table.label) + " has no column " + shown(given), sqlstate::kNoColumn);
+    }
+    if (find_column(chosen, column->name) != nullptr) throw UsageError("--columns names " + shown(given) + " twice");
+    chosen.push_back(*column);
   }
+  if (chosen.empty()) throw UsageError("--columns needs the names of columns");
+  return chosen;
+}
+
+// The rows of `table` that meet `condition`, which calls them v.
+int write_table(const Session& session, const Table& table, std::vector<Column> usual, const std::string& condition,
+                const Names& order) {
+  const OutputOptions& output = session.options.output;
+  const std::vector<Column> columns = chosen_columns(table, std::move(usual), output.columns);
+  const std::string rows = table.name + " v WHERE " + condition;
+  OutputFile file(output.file);
+  if (output.format != "parquet") {
+    write_rows(session, columns, rows + order_by(order), {});
+    file.finish();
+    return kExitDone;
+  }
+  const std::size_t count = write_parquet(session.database, columns, rows, order_by(order));
+  const bool reports = output.json && file.redirects();
+  file.finish();
+  if (reports) JsonLine().text("file", output.file).json("rows", std::to_string(count)).print();
+  return kExitDone;
+}
+
+// `arguments` are those besides the table.
+int write_result(const Session& session, const std::string& function, NamedArguments arguments, const Names& names) {
+  arguments["relation"] = open_table(session.database, session.extension, session.options.table).name;
+  Names parameters;
+  const std::string call = session.extension.call_sql(function, arguments, parameters);
   std::vector<Column> columns(names.size());
   for (std::size_t index = 0; index < names.size(); ++index) columns[index].name = names[index];
-  write_rows(session, columns, call + ") v", parameters);
+  write_rows(session, columns, call + " v", parameters);
   return kExitDone;
+}
+
+NamedArguments given_span(const Session& session) {
+  const Options& options = session.options;
+  return {{"from_date", read_date(session.database, options.date, options.date_order)},
+          {"to_date", read_date(session.database, options.to_date, options.date_order)}};
 }
 
 }  // namespace
 
 int run_asof(const Session& session) {
   const Options& options = session.options;
-  Table table = open_table(session.database, session.extension, options.table);
-  const std::string date = read_date(session.database, options.date, options.date_order);
+  const Table table = open_table(session.database, session.extension, options.table);
+  // COPY takes no parameters.
+  const std::string date = session.database.value("SELECT quote_literal($1::text)",
+                                                  {read_date(session.database, options.date, options.date_order)});
   // What is left are the columns of a file that was loaded.
-  std::erase_if(table.columns, [](const Column& column) { return column.own || column.computed; });
-  write_rows(session, table.columns,
-             table.name + " v WHERE " + session.extension.qualified("zipper_asof") + "(v.*, $1::timestamptz)" +
-                 order_by(table.key),
-             {date});
-  return kExitDone;
+  std::vector<Column> columns = table.columns;
+  std::erase_if(columns, [](const Column& column) { return column.own || column.computed; });
+  return write_table(session, table, columns,
+                     session.extension.qualified("zipper_asof") + "(v.*, " + date + "::timestamptz)", table.key);
 }
 
 int run_export(const Session& session) {
   const Table table = open_table(session.database, session.extension, session.options.table);
   Names order = table.key;
   order.push_back(table.start_column);
-  write_rows(session, table.columns, table.name + " v" + order_by(order), {});
-  return kExitDone;
+  return write_table(session, table, table.columns, "true", order);
 }
 
 int run_diff(const Session& session) {
-  return write_result(session, "zipper_diff", {"change", "key", "columns", "old", "new"});
+  return write_result(session, "zipper_diff", given_span(session), {"change", "key", "columns", "old", "new"});
 }
 
 int run_changes(const Session& session) {
-  return write_result(session, "zipper_changes", {"at", "change", "key", "columns", "old", "new"});
+  return write_result(session, "zipper_changes", given_span(session), {"at", "change", "key", "columns", "old", "new"});
+}
+
+int run_feed(const Session& session) {
+  return write_result(session, "zipper_feed", {{"after", session.options.after}},
+                      {"seq", "load_id", "change", "key", "old", "new"});
 }
 
 int run_rejects(const Session& session) {
-  return write_result(session, "zipper_rejects", {"load_id", "reason", "data"});
+  return write_result(session, "zipper_rejects", {}, {"load_id", "reason", "data"});
 }
 
 }  // namespace zipper::cli

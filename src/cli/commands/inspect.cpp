@@ -1,9 +1,12 @@
 // The commands that show the state of a table: check, status, loads and journal; and transactions, for all tables.
+// repair is here too, as it lists what check does.
 
 #include <iostream>
+#include <utility>
 
 #include "cli/commands/changed_values.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/freshness.h"
 #include "cli/errors.h"
 #include "cli/output/grid.h"
 #include "cli/output/json_line.h"
@@ -62,41 +65,72 @@ NamedArguments of_table(const Session& session) {
   return {{"relation", open_table(session.database, session.extension, session.options.table).name}};
 }
 
-}  // namespace
-
-int run_check(const Session& session) {
-  const Table table = open_table(session.database, session.extension, session.options.table);
+// Prints the problems that `function` lists, and returns their number.
+std::size_t print_problems(const Session& session, const std::string& function, const NamedArguments& arguments) {
   const bool json = session.options.output.json;
+  Names parameters;
+  const std::string call = session.extension.call_sql(function, arguments, parameters);
   std::size_t problems = 0;
-  session.database.for_each_row((json ? "SELECT to_json(r) FROM " : "SELECT problem, key, detail FROM ") +
-                                    session.extension.qualified("zipper_check") + "($1::regclass) r",
-                                {table.name}, [&](const Row& row) {
+  session.database.for_each_row((json ? "SELECT to_json(r) FROM " : "SELECT problem, key, detail FROM ") + call + " r",
+                                parameters, [&](const Row& row) {
                                   ++problems;
                                   if (json) JsonLine().members(row.front().value_or("")).print();
                                   if (!json) std::cout << printable(join(texts(row), "  ")) << '\n';
                                 });
-  if (!json) {
-    std::cout << printable(table.label) << ": " << (problems == 0 ? "no problems" : counted(problems, "problem"))
-              << '\n';
-  }
+  return problems;
+}
+
+void print_total(const Session& session, const Table& table, std::size_t problems, const std::string& outcome) {
+  if (session.options.output.json) return;
+  std::cout << printable(table.label) << ": "
+            << (problems == 0 ? "no problems" : counted(problems, "problem") + outcome) << '\n';
+}
+
+}  // namespace
+
+int run_check(const Session& session) {
+  const Table table = open_table(session.database, session.extension, session.options.table);
+  const std::size_t problems = print_problems(session, "zipper_check", {{"relation", table.name}});
+  print_total(session, table, problems, "");
   return problems == 0 ? kExitDone : kExitRefused;
+}
+
+int run_repair(const Session& session) {
+  const bool dry_run = session.options.dry_run;
+  const Table table = open_table(session.database, session.extension, session.options.table);
+  const std::size_t problems =
+      print_problems(session, "zipper_repair", {{"relation", table.name}, {"dry_run", true_if(dry_run)}});
+  session.database.commit();
+  print_total(session, table, problems, dry_run ? " to mend (dry run)" : " mended");
+  return kExitDone;
 }
 
 int run_status(const Session& session) {
   const std::string& given = session.options.table;
+  const Freshness freshness(session);
   const Names tables =
       given.empty() ? readable_tables(session) : Names{open_table(session.database, session.extension, given).label};
+  // A monitor that looks into the wrong database must not stay green.
+  if (tables.empty() && freshness.is_asked()) {
+    throw Refusal("there is no tracked table that you may read", sqlstate::kNoData);
+  }
   std::vector<Names> lines = {
       {"table", "versions", "current", "closed", "keys", "first date", "last date", "last load", "missing days"}};
   const bool json = session.options.output.json;
   int status = kExitDone;
+  Names complaints;
   for (const std::string& table : tables) {
     try {
-      Names& line = lines.emplace_back(
-          texts(session.extension.call("zipper_status", {{"relation", table}}, json ? "to_json(r)" : kStatusColumns)
-                    .front()));
-      if (json) JsonLine().text("table", table).members(line.front()).print();
-      line.insert(line.begin(), table);
+      Names line = texts(
+          session.extension.call("zipper_status", {{"relation", table}}, std::string("to_json(r), ") + kStatusColumns)
+              .front());
+      const Names alerts = freshness.alerts(table, line.front());
+      for (const std::string& alert : alerts) complaints.push_back(printable(table) + ": " + alert);
+      JsonLine members;
+      members.text("table", table).members(std::exchange(line.front(), table));
+      if (freshness.is_asked()) members.list("alerts", alerts);
+      if (json) members.print();
+      lines.push_back(std::move(line));
     } catch (const ServerError& error) {
       // One table that is refused must not hide the others.
       print_error(error.in(printable(table)), json);
@@ -105,7 +139,8 @@ int run_status(const Session& session) {
     }
   }
   if (!json && (status == kExitDone || lines.size() > 1)) print_grid(std::move(lines));
-  return status;
+  for (const std::string& complaint : json ? Names() : complaints) std::cerr << "zipper: " << complaint << '\n';
+  return complaints.empty() ? status : kExitRefused;
 }
 
 int run_loads(const Session& session) {

@@ -2,6 +2,8 @@
 
 #include <csv.h>
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "cli/errors.h"
@@ -11,9 +13,12 @@ namespace zipper::cli {
 namespace {
 
 bool looks_like_formula(std::string_view value) {
+  // Spreadsheets in East Asian locales take the full-width signs too.
+  constexpr std::array kSigns = {"=", "+", "-", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
   const std::string_view text = trimmed(value);
   return value.starts_with('\t') || value.starts_with('\r') ||
-         (text.find_first_of("=+-@") == 0 && !is_plain_number(text));
+         (std::ranges::any_of(kSigns, [&](const char* sign) { return text.starts_with(sign); }) &&
+          !is_plain_number(text));
 }
 
 // Quotes also keep '' apart from NULL, surrounding spaces from being trimmed, and COPY from stopping at \.

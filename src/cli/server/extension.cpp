@@ -70,6 +70,16 @@ std::string read_date(Database& database, const std::string& date, const std::st
   }
 }
 
+std::string read_interval(Database& database, const std::string& interval) {
+  try {
+    return database.value("SELECT $1::text::interval", {interval});
+  } catch (const ServerError& error) {
+    if (error.sqlstate().starts_with("22"))
+      throw UsageError(shown(interval) + " is not an interval, such as '1 month'");
+    throw;
+  }
+}
+
 void set_date_order(Database& database, const std::string& order) {
   database.query("SELECT set_config('DateStyle', $1, true)", {"ISO, " + order});
 }

@@ -36,6 +36,8 @@ class Extension {
 // A date argument as the server reads it, in a spelling that reads the same under every DateStyle.
 [[nodiscard]] std::string read_date(Database& database, const std::string& date, const std::string& order);
 
+[[nodiscard]] std::string read_interval(Database& database, const std::string& interval);
+
 void set_date_order(Database& database, const std::string& order);
 
 }  // namespace zipper::cli
