@@ -4,6 +4,7 @@
 #include "apply/key_extracts.h"
 #include "apply/key_recall.h"
 #include "apply/replaced.h"
+#include "core/key_events.h"
 #include "journal/entry.h"
 #include "journal/recorder.h"
 #include "sequence/ranks.h"
@@ -166,14 +167,26 @@ void Applier::remove(const StoredVersion& version) {
   journal_->edited(version.row, {});
 }
 
-void Applier::note_unchanged(Row key, Time at, Time start, bool dated) {
-  const bool sighted = (dated || !OidIsValid(table_.follows)) && core::leaves_sighting(at <= start, false);
-  if (sighted) sight(at, key, dated);
+void Applier::note_unchanged(const Repeat& row) {
+  const bool is_followed = OidIsValid(table_.follows);
+  const bool sighted = !row.extract.exists() && (row.dated || !is_followed) &&
+                       core::leaves_sighting(row.at <= row.start, row.is_of_snapshot);
+  if (sighted) sight(row.at, row.key, row.dated);
+  const std::optional<core::Listing> listing = core::listing_of_repeat(row.extract, row.at, row.start);
+  if (listing) {
+    listings_.add(row.key, {{listing->at, {&*listing, 1}}, 0}, [](ValueId /*none*/, Row& /*row*/) {});
+    last_listed_ = std::max(last_listed_, listing->at);
+  }
   if (journal_ == nullptr) return;
-  journal_->begin_key(key);
-  if (!OidIsValid(table_.follows))
-    journal_->add({dated ? Entry::Kind::kDated : Entry::Kind::kUndated, std::max(at, start)});
-  if (sighted) journal_->sighted(at);
+  journal_->begin_key(row.key);
+  if (!is_followed) {
+    journal_->add({row.dated ? Entry::Kind::kDated : Entry::Kind::kUndated, row.at});
+    if (row.left_out != nullptr) journal_->add({.kind = Entry::Kind::kLeftOut, .changes = row.left_out});
+    if (table_.has_horizon() && (!table_.ignored.empty() || !table_.overwritten.empty()))
+      journal_->add({Entry::Kind::kPresent, table_.present()});
+  }
+  if (sighted) journal_->sighted(row.at);
+  if (listing) journal_->add({Entry::Kind::kListed, listing->at});
 }
 
 void Applier::note_source(std::span<const Column> lacking, bool partial, const Gap* gaps,

@@ -9,6 +9,7 @@
 namespace zipper {
 
 class Recorder;
+struct Correction;
 
 class Applier {
  public:
@@ -38,8 +39,20 @@ class Applier {
   void update(StoredVersion& version, Row row);
   void remove(const StoredVersion& version);
 
-  // A row of a load that is no snapshot equals the version in force, which began at `start`.
-  void note_unchanged(Row key, Time at, Time start, bool dated = true);
+  // A key's only row in a load, which repeats the version in force.
+  struct Repeat {
+    Row key;
+    Time at;
+    // Of that version.
+    Time start;
+    bool dated = true;
+    bool is_of_snapshot = false;
+    core::Extract extract{};
+    // All the columns that it leaves out, if those are more than its source lacks.
+    const Correction* left_out = nullptr;
+  };
+  // In place of apply(), for such a row.
+  void note_unchanged(const Repeat& row);
   // A merge's source lacks these columns. `gaps` are those of its rows that leave out no others.
   void note_source(std::span<const Column> lacking, bool partial, const Gap* gaps, const core::Extract& extract);
   // Stores a key's listings by themselves. `stored` are those that it has.

@@ -252,6 +252,7 @@ void list_snapshots(const Table& shard, const MergeOptions& options, const Resul
   source.scan([&](const SourceRow& row) {
     if (!row.rejected) coverage.add_row(row.row, row.at);
   });
+  source.close();
   source.rejects().close(std::nullopt, kDawn);
   coverage.seal();
   const Vector<KeyColumn> scope = scope_columns(shard, options);

@@ -33,6 +33,11 @@ bool same_listings(std::span<const Listing> left, std::span<const Listing> right
   });
 }
 
+std::optional<Listing> listing_of_repeat(const Extract& extract, Time date, Time start) {
+  if (!extract.exists() || (extract.is_full && date == start)) return std::nullopt;
+  return Listing{extract.at, Kind::kRow, extract.at, extract.instant, date, kAbsent, Shown::kJustBefore};
+}
+
 Stretch stretch_in(std::span<const Stretch> stretches, Time time, ExtractFacts& facts) {
   const auto beyond = std::ranges::upper_bound(stretches, time, {}, &Stretch::start);
   if (beyond != stretches.begin()) return *(beyond - 1);

@@ -2,6 +2,8 @@
 // and working out which listings must be stored for them.
 #pragma once
 
+#include <optional>
+
 #include "core/extracts.h"
 
 namespace zipper::core {
@@ -41,6 +43,10 @@ inline bool same_value(ValueId left, ValueId right, KeyFacts& facts) {
 }
 
 bool same_listings(std::span<const Listing> left, std::span<const Listing> right, KeyFacts& facts);
+
+// What listings_to_store() would give, if anything, for a key's only row in an extract that is later than all the key's
+// events. The row equals the key's open version, and is dated from that version's `start` up to the extract.
+std::optional<Listing> listing_of_repeat(const Extract& extract, Time date, Time start);
 
 // The stretch that holds at `time`. Before the first of the sorted ones, that is the stored one.
 Stretch stretch_in(std::span<const Stretch> stretches, Time time, ExtractFacts& facts);

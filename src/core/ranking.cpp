@@ -77,10 +77,11 @@ void Ranking::put(NewStep step) {
 
 // A version without a step needs one before its values change or go, as its rank is in those values.
 void Ranking::take_own_rank(const RankedVersion& version) {
-  if (rank_of(version.period) == kNoRank) put({{version.period.start, version.own}});
+  if (rank_of(version.period) == kNoRank) put({{version.period.start, version.own}, false, false, true});
 }
 
 void Ranking::observe(RankStep observed, bool dated, const RankedVersion* in_force) {
+  has_observed_ = true;
   if (in_force != nullptr) take_own_rank(*in_force);
   const RankStep old = until(observed.at);
   const bool repeats = old.rank != kNoRank && facts_.compare(old.rank, observed.rank) == 0;
@@ -148,10 +149,17 @@ void Ranking::drop_repeats(std::span<const Run> runs) {
   new_steps_.truncate(kept);
 }
 
+// Versions without steps that are observed with their own ranks, and keep their periods, can go on without.
+bool Ranking::only_repeats_versions(std::span<const RankedVersion> versions, std::span<const Run> runs) const {
+  return has_observed_ && std::ranges::all_of(new_steps_, &NewStep::is_own) &&
+         std::ranges::equal(versions, runs, {}, &RankedVersion::period, &Run::period);
+}
+
 void Ranking::plan(std::span<const RankedVersion> versions, std::span<const Run> runs) {
   for (const RankedVersion& version : versions) take_own_rank(version);
   rank_new_starts(versions, runs);
   drop_repeats(runs);
+  if (only_repeats_versions(versions, runs)) new_steps_.clear();
   if (!new_steps_.empty() && is_below(higher(peak_, until(kLastTime).rank, facts_), highest_)) {
     put({{kNever, highest_}});
   }

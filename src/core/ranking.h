@@ -82,6 +82,8 @@ class Ranking {
     // Needed only if it falls on a boundary or in a gap.
     bool repeats = false;
     bool undated = false;
+    // It only holds what the values of its version say.
+    bool is_own = false;
   };
 
   RankStep stored_until(Time time);
@@ -90,11 +92,13 @@ class Ranking {
   void take_own_rank(const RankedVersion& version);
   void rank_new_starts(std::span<const RankedVersion> versions, std::span<const Run> runs);
   void drop_repeats(std::span<const Run> runs);
+  bool only_repeats_versions(std::span<const RankedVersion> versions, std::span<const Run> runs) const;
 
   RankFacts& facts_;
   RankStep latest_;
   RankId peak_ = kNoRank;
   RankId highest_ = kNoRank;
+  bool has_observed_ = false;
   Vector<NewStep> new_steps_;
   Vector<Time> sightings_;
 };

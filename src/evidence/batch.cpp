@@ -121,6 +121,15 @@ void remove_marks(Oid relation, KeyMask mark) {
   std::ranges::for_each(marks, remove_batch);
 }
 
+Time last_evidence(const Table& table) {
+  BatchScan scan = BatchScan::in_order(table.oid, RecordKind::kEvidence).last_to(ticks(core::kLastTime));
+  const Batch* batch = scan.next(BackwardScanDirection);
+  while (batch != nullptr && batch->mask == kListedMark) batch = scan.next(BackwardScanDirection);
+  const Time last = batch != nullptr ? Time{batch->last} : kDawn;
+  scan.close();
+  return last;
+}
+
 void forget_evidence(const Table& table, Time first, Time last) {
   filter_evidence(table, first, last, true,
                   [](KeyMask /*mask*/, Time /*time*/, Row /*key*/, bool& removes) { removes = true; });

@@ -68,6 +68,9 @@ inline bool has_mark(Oid relation, KeyMask mark) { return scan_marks(relation, m
 void set_mark(Oid relation, KeyMask mark);
 void remove_marks(Oid relation, KeyMask mark);
 
+// The last time of any evidence but that of kListedMark, or kDawn.
+Time last_evidence(const Table& table);
+
 // The remaining ones are for an operation that has the table to itself.
 
 // Removes the records from `first` to `last`, both included. A prune mark stays, and so does kListedMark.

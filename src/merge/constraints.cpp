@@ -25,6 +25,8 @@ Constraints::OfLeaf Constraints::prepare(const Leaf& leaf) const {
   TupleDesc descriptor = RelationGetDescr(leaf.relation());
   if (descriptor->constr == nullptr) return prepared;
   Bitmapset* set_later = nullptr;
+  Bitmapset* given = nullptr;
+  Bitmapset* period = nullptr;
   struct Virtual {
     const char* name;
     Node* value;
@@ -34,23 +36,28 @@ Constraints::OfLeaf Constraints::prepare(const Leaf& leaf) const {
     const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, place);
     if (attribute.attisdropped) continue;
     const Column& column = *table_.find_column(NameStr(attribute.attname));
+    const int member = attribute.attnum - FirstLowInvalidHeapAttributeNumber;
+    if (column.kind == ColumnKind::kKey || column.is_data()) given = bms_add_member(given, member);
+    if (column.kind == ColumnKind::kPeriod) period = bms_add_member(period, member);
     if (column.kind == ColumnKind::kSurrogate || column.kind == ColumnKind::kAudit) {
-      set_later = bms_add_member(set_later, attribute.attnum - FirstLowInvalidHeapAttributeNumber);
+      set_later = bms_add_member(set_later, member);
     } else if (attribute.attnotnull) {
       Node* computed = compat::virtual_expression(leaf.relation(), attribute);
       computed != nullptr ? virtuals.push_back({column.name, computed}) : prepared.not_null.push_back(column.index);
     }
   }
-  const auto add_check = [&](const char* name, bool is_not_null, Node* expression) {
+  const auto add_check = [&](const char* name, bool is_not_null, bool is_valid, Node* expression) {
     Bitmapset* used = nullptr;
     pull_varattnos(expression, 1, &used);
     if (expression == nullptr || bms_overlap(used, set_later)) return;
-    prepared.checks.push_back(
-        {name, is_not_null, ExecPrepareExpr(reinterpret_cast<Expr*>(expression), store_.estate())});
+    const bool is_fixed = !contain_mutable_functions(expression);
+    prepared.checks.push_back({name, is_not_null, ExecPrepareExpr(reinterpret_cast<Expr*>(expression), store_.estate()),
+                               is_fixed && is_valid && bms_is_subset(used, given),
+                               is_fixed && bms_is_subset(used, period)});
   };
-  for (const Virtual& column : virtuals) add_check(column.name, true, is_not_null(column.value));
+  for (const Virtual& column : virtuals) add_check(column.name, true, false, is_not_null(column.value));
   for (const ConstrCheck& check : std::span(descriptor->constr->check, descriptor->constr->num_check)) {
-    add_check(pstrdup(check.ccname), false, compat::check_expression(check, leaf.relation()));
+    add_check(pstrdup(check.ccname), false, check.ccvalid, compat::check_expression(check, leaf.relation()));
   }
   return prepared;
 }
@@ -65,6 +72,26 @@ const Constraints::OfLeaf& Constraints::of_leaf(const Leaf& leaf) {
   return leaves_.back();
 }
 
+bool Constraints::passes(const Check& check, Leaf& leaf, Row row) {
+  leaf.fill(leaf.write_slot(), row);
+  ResetExprContext(expressions_);
+  expressions_->ecxt_scantuple = leaf.write_slot();
+  return ExecCheck(check.expression, expressions_);
+}
+
+bool Constraints::take_stored_rows(Time at) {
+  const Row outline = make_row(table_.width());
+  if (at != kNever) table_.set_period(outline, {at, kNever});
+  return std::ranges::all_of(store_.all_leaves(), [&](Leaf* leaf) {
+    const auto is_validated = [&](int column) { return table_.attribute(column).attnotnull; };
+    const auto takes = [&](const Check& check) {
+      return check.is_settled || (check.reads_only_period && at != kNever && passes(check, *leaf, outline));
+    };
+    const OfLeaf& constraints = of_leaf(*leaf);
+    return std::ranges::all_of(constraints.not_null, is_validated) && std::ranges::all_of(constraints.checks, takes);
+  });
+}
+
 std::optional<Fault> Constraints::judge(Row row, Period period) {
   row = table_.copy(row);
   table_.set_period(row, period);
@@ -74,12 +101,8 @@ std::optional<Fault> Constraints::judge(Row row, Period period) {
   for (const int column : constraints.not_null) {
     if (row.nulls[column]) return null_fault(table_, table_.columns[column].name, row);
   }
-  if (constraints.checks.empty()) return std::nullopt;
-  leaf.fill(leaf.write_slot(), row);
-  ResetExprContext(expressions_);
-  expressions_->ecxt_scantuple = leaf.write_slot();
   for (const Check& check : constraints.checks) {
-    if (ExecCheck(check.expression, expressions_)) continue;
+    if (passes(check, leaf, row)) continue;
     if (check.is_not_null) return null_fault(table_, check.name, row);
     return Fault{ERRCODE_CHECK_VIOLATION,
                  psprintf("the row of key %s violates check constraint \"%s\"", table_.key.describe(row), check.name)};

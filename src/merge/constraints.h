@@ -13,12 +13,18 @@ class Constraints {
 
   // The row is judged as a version of that period.
   std::optional<Fault> judge(Row row, Period period);
+  // Whether judge() is sure to take the values of any current version again, for a version that starts at `at`. That
+  // may be kNever, for any time.
+  bool take_stored_rows(Time at);
 
  private:
   struct Check {
     const char* name;  // of the constraint, or of a virtual column that must not be NULL
     bool is_not_null;
     ExprState* expression;
+    // Every stored row has passed it, and it reads only values that a source gives.
+    bool is_settled;
+    bool reads_only_period;
   };
   struct OfLeaf {
     const Leaf* leaf;
@@ -28,6 +34,7 @@ class Constraints {
 
   const OfLeaf& of_leaf(const Leaf& leaf);
   OfLeaf prepare(const Leaf& leaf) const;
+  bool passes(const Check& check, Leaf& leaf, Row row);
 
   Store& store_;
   const Table& table_;

@@ -64,7 +64,7 @@ void Converter::select_columns(TupleDesc source) {
 }
 
 Converter::Input Converter::input(int column, Oid type, int32 modifier, int to) {
-  const auto position = static_cast<int>(std::ranges::find(selected_, column) - selected_.begin());
+  const int position = position_of(column);
   return {position, to, Cast(*TupleDescAttr(descriptor_, position), type, modifier, cast_context_)};
 }
 
@@ -76,8 +76,7 @@ Converter::Input Converter::time_input(int column) {
 
 // A staging table's text means what the table's column of that name holds.
 Oid Converter::type_in_table(int column) const {
-  const FormData_pg_attribute* own =
-      TupleDescAttr(descriptor_, std::ranges::find(selected_, column) - selected_.begin());
+  const FormData_pg_attribute* own = TupleDescAttr(descriptor_, position_of(column));
   const Column* stored = table_.find_column(NameStr(own->attname));
   return getBaseType(stored != nullptr ? table_.attribute(stored->index).atttypid : own->atttypid);
 }
@@ -97,6 +96,7 @@ Converter::Sign Converter::sign(int column, std::span<const char* const> values)
 void Converter::plan_date() {
   date_ = time_input(mapping_.date_column);
   const Oid type = type_of(date_);
+  has_dates_by_day_ = type == DATEOID;
   const bool is_coarse = table_.calendar.step() != 1;
   if (type != DATEOID && is_coarse) {
     instant_ = input(mapping_.date_column, type == TIMESTAMPOID ? type : TIMESTAMPTZOID, -1);
@@ -142,6 +142,19 @@ bool Converter::shows(const Sign& sign, Row from) {
   if (sign.texts.empty() || from.nulls[sign.as_text.position]) return false;
   const Datum value = read(sign.as_text, from).value;
   return std::ranges::any_of(sign.texts, [&](Datum text) { return datum_image_eq(value, text, false, -1); });
+}
+
+bool Converter::has_typed_controls() const {
+  return (date_.position == kNoColumn || is_period_type(date_type())) &&
+         std::ranges::none_of(sequences_, [](const Input& input) { return input.cast.is_needed(); });
+}
+
+Time Converter::time_in(Datum date) const {
+  if (!date_.cast.is_needed()) return table_.calendar.from_datum(date);
+  // A thousand years to either side of 2000 fit each of the types.
+  constexpr int64 kSafeDays = 365000;
+  const int64 day = has_dates_by_day_ ? DatumGetDateADT(date) : DatumGetTimestamp(date) / USECS_PER_DAY;
+  return std::abs(day) < kSafeDays ? table_.calendar.from_datum(date_.cast.apply(not_null(date)).value) : kNever;
 }
 
 // Tells whether the row is one of those that load.
@@ -219,7 +232,8 @@ void Converter::read_open_values(Row from) {
   if (!kept.empty()) current_.kept = not_null(array_parameter(TEXTOID, kept).value);
 }
 
-bool Converter::convert(Row from) {
+bool Converter::convert(Row from, int64 position) {
+  current_.position = position;
   if (date_.position != kNoColumn && !read_date(from)) return false;
   const Row row = key_of(from);
   if (end_.position != kNoColumn) read_end(from);

@@ -27,6 +27,8 @@ struct SourceRow {
   NullableDatum raw{0, true};
   // It was rejected. It then has only a key and, if that could be read, a time other than kNever.
   bool rejected = false;
+  // It grows from each row of the source to the next.
+  int64 position = 0;
 };
 
 class Converter {
@@ -44,8 +46,17 @@ class Converter {
   // InvalidOid unless the deleted_column holds times.
   Oid deleted_at_type() const { return deleted_at_type_; }
 
+  // Where a column of the source is among those of descriptor().
+  int position_of(int column) const {
+    return static_cast<int>(std::ranges::find(selected_, column) - selected_.begin());
+  }
+  // Whether the date column is of a time type, and the sequence columns are taken as they are.
+  bool has_typed_controls() const;
+  // For such a date column. It raises no error, and gives kNever for a value that a cast might refuse.
+  Time time_in(Datum date) const;
+
   // Tells whether the row is one of those that load. The result lasts until the next call.
-  bool convert(Row from);
+  bool convert(Row from, int64 position = 0);
   const SourceRow& result() const { return current_; }
   // After an error in convert(): puts the column and the key into its message, if it has neither.
   void explain(ErrorData& error, Row from);
@@ -105,6 +116,7 @@ class Converter {
   Vector<Sign> markers_;  // none, or one for each of data_
   Vector<Oid> null_domains_;
   Input date_;
+  bool has_dates_by_day_ = false;
   Input instant_;
   Input end_;
   Input deleted_;

@@ -38,6 +38,7 @@ Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(tab
     scope_ |= KeyMask{1} << (found - key.begin());
   }
   if (scope_ == 0) return;
+  seen_scopes_ = make<ScopeCache>(table, scope_);
   scope_rows_ = make<RowSorter>(table, scope_, std::initializer_list<Oid>{INT8OID}, 1);
   memo_context_ = make_context();
 }
@@ -64,20 +65,14 @@ void Coverage::compact() {
 }
 
 void Coverage::add_scope(Row row, Time at) {
-  if (memo_key_ && memo_times_.front() == at && table_.key.equal(memo_key_, row, scope_)) return;
+  if (!seen_scopes_->add(row, at)) return;
   scope_rows_->start_with_key(row).set(table_.width(), {Int64GetDatum(ticks(at)), false});
   scope_rows_->add();
-  MemoryContextReset(memo_context_);
-  in_context(memo_context_, [&] {
-    memo_key_ = table_.clone(row);
-    memo_times_ = {make<Time>(at), 1};
-  });
 }
 
 void Coverage::seal() {
   compact();
   if (scope_ == 0) return;
-  memo_key_ = {};
   scope_rows_->for_each_key([&](Row scope) {
     std::optional<Datum> previous;
     for (Row row = scope; row; row = scope_rows_->next()) {
@@ -92,6 +87,7 @@ std::span<const Time> Coverage::snapshots_of(Row key) {
   if (!options_.snapshot) return {};
   if (scope_ == 0) return times_;
   if (memo_key_ && table_.key.equal(memo_key_, key, scope_)) return memo_times_;
+  if (!seen_scopes_->may_hold(key)) return {};
   MemoryContextReset(memo_context_);
   in_context(memo_context_, [&] {
     memo_key_ = table_.clone(key);

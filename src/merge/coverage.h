@@ -4,6 +4,7 @@
 #include "apply/applier.h"
 #include "evidence/key_times.h"
 #include "merge/options.h"
+#include "merge/scope_cache.h"
 #include "store/row_sorter.h"
 
 namespace zipper {
@@ -63,9 +64,10 @@ class Coverage {
   core::Extract extract_;
 
   KeyMask scope_ = 0;
+  ScopeCache* seen_scopes_ = nullptr;
   RowSorter* scope_rows_ = nullptr;
   KeyTimes scopes_;
-  // The last scope that was added, or that was asked about, with its times.
+  // The last scope that was asked about, with its times.
   MemoryContext memo_context_ = nullptr;
   Row memo_key_;
   std::span<const Time> memo_times_;

@@ -19,9 +19,10 @@ int64 count_keys(const Table& table, const MergeOptions& options, const Counts& 
   return keys;
 }
 
-// A merge may have matched the unchanged rows of a source without dates by their bytes, and not seen their values.
+// A merge may have matched the unchanged rows of its source by their bytes, and not seen their values.
 bool has_unseen_value(const MergeOptions& options, const char* column) {
-  if (options.date_column != nullptr || options.deleted_column != nullptr ||
+  const bool has_rows_of_other_times = options.date_column != nullptr && options.at;
+  if (has_rows_of_other_times || options.deleted_column != nullptr || options.unchanged_marker != nullptr ||
       get_attnum(options.source, column) == InvalidAttrNumber)
     return false;
   Sql sql(InvalidOid, 0, Path::kCallers);
@@ -56,11 +57,13 @@ void guard_against_extract(const Table& table, const MergeOptions& options, std:
                   "true if these are really snapshots."));
 }
 
+bool is_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotCounts& counts) {
+  return !options.force && counts.closed > kAlwaysAllowedDeletions &&
+         static_cast<double>(counts.closed) / static_cast<double>(counts.in_force) > table.settings.max_deleted;
+}
+
 void guard_against_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotCounts& counts) {
-  if (options.force || counts.closed <= kAlwaysAllowedDeletions ||
-      static_cast<double>(counts.closed) / static_cast<double>(counts.in_force) <= table.settings.max_deleted) {
-    return;
-  }
+  if (!is_mass_deletion(table, options, counts)) return;
   ereport(ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
           errmsg("the snapshot%s would close " INT64_FORMAT " of " INT64_FORMAT " keys in table \"%s\"",
                  options.is_dated() ? psprintf(" of %s", table.calendar.text(counts.at)) : "", counts.closed,

@@ -33,6 +33,7 @@ void guard_against_no_rows(const Table& table, const MergeOptions& options, int6
 // The others are 23000.
 void guard_against_extract(const Table& table, const MergeOptions& options, std::size_t snapshots,
                            ExtractCounts counts);
+bool is_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotCounts& counts);
 void guard_against_mass_deletion(const Table& table, const MergeOptions& options, const SnapshotCounts& counts);
 // After the load's writes. `at` is its last time.
 void guard_against_blanking(const Table& table, const MergeOptions& options, std::span<const BlankCount> blanks,

@@ -47,6 +47,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       completer_(bulk, source, options, coverage.extract()),
       blanks_(table_, source.mapping().supplied),
       superseded_(bulk),
+      supplied_(source.mapping().supplied),
       lacks_columns_(!source.mapping().lacking.empty()),
       rejected_(table_),
       has_deletion_times_(OidIsValid(source.deleted_at_type())) {}
@@ -97,11 +98,28 @@ bool KeyMerge::is_listed_twice(std::span<const Time> snapshots) const {
          std::ranges::any_of(inputs_, [&](const Input& other) { return other.is_row() && other.at != first->at; });
 }
 
+void KeyMerge::note_kept(Time at) {
+  last_kept_ = std::max({last_kept_, at, coverage_.extract().exists() ? coverage_.extract().at : kDawn});
+}
+
 void KeyMerge::note_kept(const KeyHistory& history) {
   for (const Input& input : inputs_) {
     if (input.is_row() && !input.has_period() && history.values().value(input.value).gaps != nullptr)
-      last_kept_ = std::max({last_kept_, input.at, coverage_.extract().exists() ? coverage_.extract().at : kDawn});
+      note_kept(input.at);
   }
+}
+
+// An undated row loses to its key's highest rank even if it repeats the current version, rank and all.
+bool KeyMerge::has_lost_to_repeat(KeyHistory& history) const {
+  if (history.resolution().outranked.empty() || inputs_.size() != 1 || inputs_.front().dated ||
+      !inputs_.front().is_row()) {
+    return false;
+  }
+  const KeyValues::Value given = history.values().value(inputs_.front().value);
+  const StoredVersion* current = history.current();
+  return current != nullptr && std::ranges::all_of(supplied_, [&](const Column& column) {
+           return given.gap(column) == Gap::kNone && column.same(given.row, current->row);
+         });
 }
 
 void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
@@ -133,6 +151,11 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
                                                        completer_.for_key(history, given, inputs_));
   for (const Time at : counts_stored() ? std::span<const Time>() : resolution.spared) ++counts_at(at).in_force;
   counts_.unchanged += std::ssize(resolution.outranked);
+  // The snapshot stands for such a row, as for any that is unchanged.
+  if (options_.snapshot && has_lost_to_repeat(history)) {
+    ++snapshot_counts_.front().in_force;
+    return;
+  }
   if (is_listed && options_.end_column != nullptr) {
     count_periods(resolution);
   } else {

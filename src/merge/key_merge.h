@@ -13,13 +13,15 @@ class KeyMerge {
  public:
   KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOptions& options, Counts& counts);
 
-  bool defers_triggers(NullableDatum kept) const { return completer_.defers_triggers(kept); }
+  RowCompleter& completer() { return completer_; }
   // Call it once the load's times are known.
   void begin_counts();
   // Prepares the warnings for a load that begins at `first`.
   void watch_later_snapshots(Time first);
   // Notes a stored version of a key that the load's snapshots or key list may close.
   void count_stored(Period period, std::span<const Time> times);
+  // Notes a row of that time which leaves values out. It is for a table with a journal.
+  void note_kept(Time at);
   // The inputs are sorted. There are none for a key that the source lacks.
   void apply(KeyHistory& history, std::span<const KeyInput> given);
   // After the last key, it applies the guards, and tells of changes that a later snapshot cut short.
@@ -33,6 +35,7 @@ class KeyMerge {
   bool counts_stored() const { return options_.end_column != nullptr || options_.missing_at; }
   void stamp(KeyHistory& history);
   void note_kept(const KeyHistory& history);
+  bool has_lost_to_repeat(KeyHistory& history) const;
   bool is_listed_twice(std::span<const Time> snapshots) const;
   void count_observations(const KeyHistory& history, bool is_listed);
   void count_periods(const core::Resolution& resolution);
@@ -47,6 +50,7 @@ class KeyMerge {
   RowCompleter completer_;
   BlankColumns blanks_;
   SupersededSightings superseded_;
+  std::span<const Column> supplied_;
   bool lacks_columns_;
   // With a journal: the last time of a row that left a value out.
   Time last_kept_ = kDawn;

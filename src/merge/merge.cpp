@@ -9,7 +9,7 @@
 #include "merge/key_merge.h"
 #include "merge/pending.h"
 #include "merge/sorted_insert.h"
-#include "merge/unchanged_filter.h"
+#include "merge/unchanged_rows.h"
 #include "store/end_index.h"
 #include "store/scan.h"
 
@@ -49,19 +49,21 @@ class Merge {
 
   MergeResult run() {
     if (has_one_time()) coverage_.add_time(at_);
-    const bool filtered = filter_pays();
-    if (filtered) {
+    if (filter_pays()) {
       read_through_filter();
     } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !source_.is_volatile()) {
       read_ascending();
     } else {
-      read([&](const SourceRow& row) { add_pending(row); });
+      read([&](const SourceRow& row) { pending_.add(row); });
       // A function that the source calls may have written to the table.
       was_empty_ = was_empty_ && stays_empty();
     }
-    if (!coverage_.closing_times().empty() && !filtered && !was_empty_) add_covered_keys();
+    source_.close();
+    const bool has_covered_keys = unchanged_ != nullptr && unchanged_->covered_keys();
+    if (!coverage_.closing_times().empty() && !has_covered_keys && !was_empty_) add_covered_keys();
     apply();
     keys_.finish();
+    if (is_cut_short_) elog(ERROR, "a snapshot that lacks too many keys was not refused");
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
 
     MergeResult result{{}, load_.counts, keys_.snapshot_counts(), keys_.extract()};
@@ -80,7 +82,7 @@ class Merge {
     bulk_.close();
     guard_against_blanking(table_, options_, result.blanks, load_.counts, result.snapshot_counts, last);
     if (options_.dry_run || options_.mirror) return result;
-    const bool has_scanned = filtered || !coverage_.closing_times().empty();
+    const bool has_scanned = (unchanged_ != nullptr && unchanged_->has_scanned()) || !coverage_.closing_times().empty();
     add_end_indexes(table_, has_scanned ? std::nullopt : std::optional(load_.counts.source_rows));
     return result;
   }
@@ -114,17 +116,10 @@ class Merge {
   }
 
   bool filter_pays() {
-    // Only the look-up of a key finds that it has been written since the clock was read.
-    if (table_.has_horizon() && !options_.is_dated() && table_.calendar.wall_clock() > at_) return false;
-    // A row that equals the version in force may still be news to a later extract.
-    if (bulk_.evidence.extracts().has_any_from(at_)) return false;
-    if (!rows_stand_alone() || was_empty_ || !table_.key.hashes_well() ||
-        bulk_.store.all_leaves().size() > PG_UINT16_MAX) {
-      return false;
-    }
+    if (was_empty_ || !table_.key.hashes_well() || bulk_.store.all_leaves().size() > PG_UINT16_MAX) return false;
     if (filter_use() != FilterUse::kAuto) return filter_use() == FilterUse::kOn;
     const double worth = source_.estimated_rows() * kVersionsPerProbe;
-    return options_.snapshot || worth >= estimated_versions_ ||
+    return options_.snapshot || options_.missing_at || worth >= estimated_versions_ ||
            (source_.estimated_rows() >= kRowsWorthSampling && worth >= kIndexMargin * scan_cost());
   }
 
@@ -142,9 +137,9 @@ class Merge {
   void read(const Visit& visit) {
     const int64 keyless_rows = source_.scan([&](const SourceRow& row) {
       ++load_.counts.source_rows;
-      if (row.rejected) return add_pending(row);
+      if (row.rejected) return visit(row);
       const SourceRow& offered =
-          fires_triggers_ && !keys_.defers_triggers(row.kept) && !row.deleted ? after_triggers(row) : row;
+          fires_triggers_ && !keys_.completer().defers_triggers(row.kept) && !row.deleted ? after_triggers(row) : row;
       coverage_.add_row(offered.row, offered.at);
       if (!offered.deleted) keys_.blanks().note_row(offered.row);
       if (options_.end_column == nullptr) coverage_.add_deletion(row.ends_at);
@@ -163,41 +158,17 @@ class Merge {
     return *result;
   }
 
-  void add_pending(const SourceRow& row) {
-    pending_.add(row);
-    pending_keys_.add(table_.key.hash(row.row));
-  }
-
-  void add_pending_key(Row key) {
-    pending_.add_key(key);
-    pending_keys_.add(table_.key.hash(key));
-  }
-
   void read_through_filter() {
-    int64 missing = 0;
-    const auto unchanged = [&](Row key, Time start) {
-      if (!options_.dry_run) bulk_.applier.note_unchanged(key, at_, start, options_.is_dated());
-    };
-    const auto changed = [&](Row row, bool deleted) { add_pending({.row = row, .at = at_, .deleted = deleted}); };
-    const auto conflict = [&](Row key) { pending_.refuse_conflict(key, at_); };
-    const auto lacked = [&](Row key) {
-      ++missing;
-      add_pending_key(key);
-    };
-    const UnchangedFilter::Task task{.at = options_.at ? at_ : table_.present(),
-                                     .columns = source_.mapping().supplied,
-                                     .is_snapshot = options_.snapshot,
-                                     .plain_source = source_.as_plain()};
-    UnchangedFilter filter(bulk_.store, bulk_.snapshot, task, {unchanged, changed, conflict, lacked});
-    load_.counts.source_rows += filter.matched_rows();
-    source_.narrow_to(filter.other_rows());
-    read([&](const SourceRow& row) { filter.add(row.row, row.deleted); });
-    filter.finish();
-    load_.counts.unchanged += filter.unchanged_keys();
-    if (!options_.snapshot) return;
-    // The last word comes after the writes, but a file that was cut short need not get that far.
-    guard_against_mass_deletion(table_, options_, {at_, filter.keys_in_force(), missing});
-    keys_.snapshot_counts().front().in_force = load_.counts.unchanged;
+    unchanged_ = make<UnchangedRows>(bulk_, source_, coverage_, pending_, keys_, options_, at_);
+    load_.counts.source_rows += unchanged_->matched_rows();
+    read([&](const SourceRow& row) { unchanged_->add(row); });
+    unchanged_->finish();
+    load_.counts.unchanged += unchanged_->unchanged_keys();
+    keeps_places_ = !bulk_.applier.writer().is_watched() && !source_.is_volatile();
+    const std::optional<SnapshotCounts> covered = unchanged_->covered_keys();
+    if (!covered) return;
+    keys_.snapshot_counts().front().in_force = options_.snapshot ? load_.counts.unchanged : covered->in_force;
+    is_cut_short_ = options_.snapshot && is_mass_deletion(table_, options_, *covered);
   }
 
   void read_ascending() {
@@ -205,7 +176,7 @@ class Merge {
     expect_first_load();
     settle_evidence(nullptr);
     read([&](const SourceRow& row) {
-      if (row.deleted || !sorted_insert_->is_ascending(row.row)) return add_pending(row);
+      if (row.deleted || !sorted_insert_->is_ascending(row.row)) return pending_.add(row);
       KeyInput input{at_, table_.copy(row.row)};
       apply_key(input.row, {&input, 1});
     });
@@ -235,7 +206,7 @@ class Merge {
       const auto first = options_.is_dated() ? std::ranges::lower_bound(times, version.period.start) : times.begin();
       // An extract comes before the other events of its time.
       const bool ends_later = first != times.end() && *first + (options_.is_extract() ? -1 : 0) < version.period.end;
-      if (ends_later || (covers_all && !times.empty())) add_pending_key(version.row);
+      if (ends_later || (covers_all && !times.empty())) pending_.add_key(version.row);
     });
   }
 
@@ -262,14 +233,31 @@ class Merge {
 
   void apply() {
     if (was_empty_) expect_first_load();
-    if (sorted_insert_ == nullptr) settle_evidence(&pending_keys_);
+    if (sorted_insert_ == nullptr) settle_evidence(&pending_.keys());
+    if (unchanged_ != nullptr) unchanged_->record();
     pending_.for_each_key([&](Row key, std::span<KeyInput> inputs) {
-      if (inputs.empty() || !repeats_first_row(key, inputs.front())) apply_key(key, inputs);
+      if (inputs.empty() && is_cut_short_) return count_as_closed();
+      if (inputs.empty() || !repeats_first_row(key, inputs.front()))
+        apply_key(key, inputs, keeps_places_ ? pending_.version_of(key) : kNoPlace);
     });
   }
 
-  void apply_key(Row key, std::span<KeyInput> inputs) {
+  // The guard has the last word after the writes, but a file that was cut short need not close its keys first.
+  void count_as_closed() {
+    SnapshotCounts& counted = keys_.snapshot_counts().front();
+    ++counted.in_force;
+    ++counted.closed;
+  }
+
+  void apply_key(Row key, std::span<KeyInput> inputs, VersionPlace place = kNoPlace) {
     KeyHistory history(bulk_.store, bulk_.evidence, key, was_empty_ ? nullptr : bulk_.snapshot);
+    if (place != kNoPlace) {
+      const VersionHashTable::VersionRef entry = VersionHashTable::entry_at(place);
+      StoredVersion outline{.row = {}, .period = {}, .leaf = bulk_.store.all_leaves()[entry.leaf], .tid = {}};
+      ItemPointerSet(&outline.tid, entry.block, entry.offset);
+      const StoredVersion version = fetch_version(table_, outline);
+      if (version.period.is_open()) history.know_current(version);
+    }
     keys_.apply(history, inputs);
   }
 
@@ -290,7 +278,11 @@ class Merge {
   Coverage coverage_;
   PendingRows pending_;
   KeyMerge keys_;
-  KeyFilter pending_keys_;
+  UnchangedRows* unchanged_ = nullptr;
+  // The snapshot lacks so many keys that it is sure to be refused.
+  bool is_cut_short_ = false;
+  // Whether the versions that the filter has seen stay where they are until their keys are written.
+  bool keeps_places_ = false;
   SortedInsert* sorted_insert_ = nullptr;
   bool fires_triggers_;
   bool was_empty_ = true;

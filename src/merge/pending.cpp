@@ -21,7 +21,7 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
       options_(options),
       sorter_(table, table.key.all(),
               {INT8OID, INT8OID, INT2OID, source.sequence_types().empty() ? BOOLOID : source.sequence_types().front(),
-               RECORDOID},
+               RECORDOID, INT8OID},
               1),
       lacks_columns_(!source.mapping().lacking.empty() && options.end_column == nullptr &&
                      (options.deleted_column != nullptr || !table.sequence.empty())),
@@ -43,7 +43,7 @@ NullableDatum PendingRows::pack_details(const SourceRow& row) const {
   const bool needs_position = options_.duplicates != Duplicates::kRefuse;
   if (!needs_position && row.sequences.size() <= 1 && row.kept.isnull && row.raw.isnull) return kNull;
   const Row details = make_row(details_->natts);
-  details.set(kPosition, bigint_value(sorter_.size()));
+  details.set(kPosition, bigint_value(row.position));
   details.set(kKept, row.kept);
   details.set(kRaw, row.raw);
   int detail = kSequences;
@@ -58,6 +58,12 @@ void PendingRows::add(const SourceRow& row, Kind kind, Time at, NullableDatum in
   entry.set(table_.width() + kKind, {Int16GetDatum(static_cast<int16>(kind)), kind == Kind::kRow});
   if (!row.sequences.empty()) entry.set(table_.width() + kSequence, row.sequences.front());
   if (details_ != nullptr) entry.set(table_.width() + kDetails, pack_details(row));
+  finish_entry(entry);
+}
+
+void PendingRows::finish_entry(Row entry) {
+  entry.set(table_.width() + kVersion, {UInt64GetDatum(static_cast<uint64>(version_)), version_ == kNoPlace});
+  keys_.add(table_.key.hash(entry));
   sorter_.add();
 }
 
@@ -81,7 +87,8 @@ void PendingRows::add_period(const SourceRow& row) {
   if (gap < row.until) add(row, Kind::kDeletion, gap, bigint_value(ticks(row.until)));
 }
 
-void PendingRows::add(const SourceRow& row) {
+void PendingRows::add(const SourceRow& row, VersionPlace version) {
+  version_ = version;
   if (has_periods_) return add_period(row);
   if (row.rejected) return add(row, Kind::kSkipped, row.at, kNull);
   if (row.ends_at != kNever) return add_ending(row);
@@ -89,9 +96,9 @@ void PendingRows::add(const SourceRow& row) {
 }
 
 // Without a time, the key sorts after the key's rows.
-void PendingRows::add_key(Row key) {
-  sorter_.start_with_key(key);
-  sorter_.add();
+void PendingRows::add_key(Row key, VersionPlace version) {
+  version_ = version;
+  finish_entry(sorter_.start_with_key(key));
 }
 
 Kind PendingRows::kind_of(Row row) const {
@@ -175,7 +182,11 @@ void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
   const Row key = tied.front().row;
   if (!source_.rejects().are_allowed()) refuse_conflict(key, at);
   const Fault fault = conflict(key);
-  for (const SortedRow& entry : tied) {
+  Vector<SortedRow> in_order;
+  for (const SortedRow& entry : tied) in_order.push_back(entry);
+  std::ranges::sort(in_order, {},
+                    [](const SortedRow& entry) { return DatumGetInt64(entry.details.values[kPosition]); });
+  for (const SortedRow& entry : in_order) {
     source_.rejects().add(fault, entry.details.values[kRaw], key, time_of(entry.row));
     entry.row.set(table_.width() + kKind, not_null(Int16GetDatum(static_cast<int16>(Kind::kSkipped))));
   }

@@ -1,7 +1,7 @@
 // A source whose rows are simply those of one heap, so that they can be compared where they lie.
 #pragma once
 
-#include "pg/memory.h"
+#include "merge/converter.h"
 
 namespace zipper {
 
@@ -11,7 +11,20 @@ struct PlainSource {
   BlockNumber blocks;
   // For each of the heap's columns, the table's that it fills, or kNoColumn. The two have one type.
   std::span<const int> columns;
+  // The heap's column that holds the rows' dates, or kNoColumn.
+  int date_place;
+  const Converter* converter;
 };
+
+// The position of a row that is read from the heap is its place there.
+inline int64 position_of(const ItemPointerData& tid) {
+  return int64{ItemPointerGetBlockNumberNoCheck(&tid)} * (MaxHeapTuplesPerPage + 1) + tid.ip_posid;
+}
+inline ItemPointerData row_at(int64 position) {
+  ItemPointerData tid;
+  ItemPointerSet(&tid, position / (MaxHeapTuplesPerPage + 1), position % (MaxHeapTuplesPerPage + 1));
+  return tid;
+}
 
 // A set of the rows of one page.
 class RowMarks {

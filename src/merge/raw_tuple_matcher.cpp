@@ -18,27 +18,50 @@ bool is_null_at(const HeapTupleHeaderData* tuple, int place) {
 
 }  // namespace
 
+Time sample_time(const PlainSource& source) {
+  constexpr BlockNumber kSampledPages = 8;
+  PageReader pages(source.relation, source.snapshot);
+  std::optional<Time> time;
+  const BlockNumber stride = std::max<BlockNumber>(source.blocks / kSampledPages, 1);
+  for (uint64 block = 0; block < source.blocks && time != kNever; block += stride) {
+    const std::span<const OffsetNumber> rows = pages.read(static_cast<BlockNumber>(block));
+    if (rows.empty()) continue;
+    HeapTupleData tuple = pages.tuple(rows.front());
+    bool is_null = false;
+    const Datum date = heap_getattr(&tuple, source.date_place + 1, RelationGetDescr(source.relation), &is_null);
+    if (is_null) continue;
+    const Time own = source.converter->time_in(date);
+    time = time.value_or(own) == own ? own : kNever;
+  }
+  pages.close();
+  return time.value_or(kNever);
+}
+
 RawTupleMatcher::RawTupleMatcher(const Table& table, std::span<Leaf* const> leaves, VersionHashTable hash_table,
-                                 const PlainSource& source, RowMarks* rest, std::size_t memory)
+                                 const FilterTask& task, RowMarks* rest, std::size_t memory)
     : table_(table),
       leaves_(leaves),
       hash_table_(hash_table),
-      source_(source),
-      descriptor_(RelationGetDescr(source.relation)),
+      task_(task),
+      source_(*task.plain_source),
+      descriptor_(RelationGetDescr(source_.relation)),
       rest_(rest),
-      pages_(source.relation, source.snapshot),
+      pages_(source_.relation, source_.snapshot),
       stored_(leaves),
       key_(make_row(table.width())),
-      source_row_(make_row(descriptor_->natts)),
       stored_row_(make_row(table.width())),
+      row_{.row = make_row(table.width() + 1), .at = task.rule.first_time()},
       // A quarter is left for the lists of its rows.
       large_batch_(std::clamp(std::min(memory / 4 * 3, hash_table.entries().size() * kLargeBatchBytes), kSmallBatch,
                               MaxAllocSize)) {
   for (int place = 0; place < descriptor_->natts; ++place) {
-    const int column = source.columns[place];
+    int column = source_.columns[place];
     if (column != kNoColumn && table.columns[column].kind == ColumnKind::kKey) key_places_.push_back(place);
+    if (place == source_.date_place) date_column_ = column = column != kNoColumn ? column : table.width();
+    fields_.push_back(TupleField::of(*TupleDescAttr(descriptor_, place), column));
   }
-  for (const Leaf* leaf : leaves) is_alike_.push_back(begins_like_source(*leaf));
+  while (fields_.back().column == kNoColumn) fields_.truncate(fields_.size() - 1);
+  for (const Leaf* leaf : leaves) is_alike_.push_back(date_column_ == kNoColumn && begins_like_source(*leaf));
   allocate(kSmallBatch);
 }
 
@@ -148,12 +171,7 @@ void RawTupleMatcher::compare_batch() {
       }
     }
     Copied& row = copy_of(rows[index]);
-    if (has_same_bytes(row, entry) || has_same_values(row, entry)) {
-      entry.unchanged = true;
-      ++equal_;
-    } else {
-      leave(row.tid);
-    }
+    if (!sets_aside(row, entry)) leave(row.tid);
     if (!scratch_->isReset) MemoryContextReset(scratch_);
   }
   found_ += rows.size();
@@ -167,6 +185,22 @@ void RawTupleMatcher::compare_batch() {
   }
 }
 
+bool RawTupleMatcher::sets_aside(Copied& row, VersionHashTable::VersionRef& entry) {
+  if (!task_.may_set_aside(entry)) return false;
+  const bool is_identical = has_same_bytes(row, entry);
+  if (!is_identical && !has_same_values(row, entry)) return false;
+  if (task_.reports_set_aside) {
+    if (is_identical) leaves_[entry.leaf]->deform_key(stored_.tuple(entry), row_.row);
+    row_.position = position_of(row.tid);
+    task_.results->set_aside(
+        row_, {entry.place(), entry.is_set_aside, !is_identical && task_.rule.leaves_values_out(row_.row)});
+  }
+  ++matched_.rows;
+  if (!entry.is_set_aside) ++matched_.keys;
+  entry.is_set_aside = true;
+  return true;
+}
+
 // Each value says where it ends, so the same bytes are the same values.
 bool RawTupleMatcher::has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const {
   HeapTupleHeader ours = row.tuple();
@@ -178,34 +212,32 @@ bool RawTupleMatcher::has_same_bytes(Copied& row, const VersionHashTable::Versio
     return false;
   }
   for (int place = 0; ((ours->t_infomask | theirs->t_infomask) & HEAP_HASNULL) != 0 && place < columns; ++place) {
-    if (is_null_at(ours, place) != is_null_at(theirs, place)) return false;
+    if (is_null_at(ours, place) != is_null_at(theirs, place) || (is_null_at(ours, place) && task_.rule.heeds_nulls()))
+      return false;
   }
   return memcmp(reinterpret_cast<char*>(ours) + ours->t_hoff, reinterpret_cast<char*>(theirs) + theirs->t_hoff,
                 length) == 0;
 }
 
-bool RawTupleMatcher::has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) const {
-  HeapTupleData tuple{row.length, row.tid, InvalidOid, row.tuple()};
-  heap_deform_tuple(&tuple, descriptor_, source_row_.values, source_row_.nulls);
-  leaves_[entry.leaf]->deform(stored_.tuple(entry), stored_row_);
-  for (int place = 0; place < descriptor_->natts; ++place) {
-    const int column = source_.columns[place];
-    if (column == kNoColumn) continue;
-    if (source_row_.nulls[place] != stored_row_.nulls[column]) return false;
-    if (!source_row_.nulls[place] &&
-        !table_.columns[column].same(source_row_.values[place], stored_row_.values[column])) {
-      return false;
-    }
+bool RawTupleMatcher::has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) {
+  deform_fields(row.tuple(), fields_, descriptor_, row_.row);
+  if (date_column_ != kNoColumn) {
+    const NullableDatum date = row_.row.get(date_column_);
+    if (date.isnull) return false;
+    if (std::exchange(last_date_, date.value) != date.value) row_.at = source_.converter->time_in(date.value);
+    if (!task_.rule.admits(row_.at)) return false;
   }
-  return true;
+  leaves_[entry.leaf]->deform(stored_.tuple(entry), stored_row_);
+  const auto is_same = [&](const Column& column) { return column.same(row_.row, stored_row_); };
+  return std::ranges::all_of(table_.key.columns(), is_same) && task_.rule.holds(row_.row, row_.at, stored_row_);
 }
 
-int64 RawTupleMatcher::finish() {
+RawTupleMatcher::Matched RawTupleMatcher::finish() {
   in_context(scratch_, [&] { compare_batch(); });
   pages_.close();
   stored_.close();
   MemoryContextDelete(context_);
-  return equal_;
+  return matched_;
 }
 
 }  // namespace zipper

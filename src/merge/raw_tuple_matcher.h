@@ -1,20 +1,22 @@
 // Compares the rows of a plain source with the versions in force, without the executor.
 //
-// It only ever says that a row is, byte for byte, what is stored. Every other row it marks for the merge to read in
+// It only ever says that a row repeats what is stored. Every other row it marks for the merge to read in
 // the usual way: new and changed ones, bad ones, and those that it merely failed to match.
 #pragma once
 
-#include "merge/plain_source.h"
-#include "merge/version_hash_table.h"
+#include "merge/filter_task.h"
 #include "store/pages.h"
 
 namespace zipper {
+
+// The one time that a few rows of a source with a date column have, or kNever.
+Time sample_time(const PlainSource& source);
 
 class RawTupleMatcher {
  public:
   // `rest` has an item for each page of the source. It takes up to `memory` bytes.
   RawTupleMatcher(const Table& table, std::span<Leaf* const> leaves, VersionHashTable hash_table,
-                  const PlainSource& source, RowMarks* rest, std::size_t memory);
+                  const FilterTask& task, RowMarks* rest, std::size_t memory);
 
   // For pages that have not been read yet.
   void read(BlockRange range);
@@ -23,8 +25,13 @@ class RawTupleMatcher {
   void read_again(BlockRange range);
   // Whether a source in the table's order has gone past the hash table's keys.
   bool has_passed_hash_table() const { return found_none_ && 2 * found_ >= hash_table_.entries().size(); }
-  // Returns the number of rows that were equal.
-  int64 finish();
+
+  // What it has set aside.
+  struct Matched {
+    int64 rows = 0;
+    int64 keys = 0;
+  };
+  Matched finish();
 
  private:
   // A row's copy in the batch follows this.
@@ -50,12 +57,14 @@ class RawTupleMatcher {
   std::span<Waiting> in_table_order(std::span<const Waiting> rows) const;
   void compare_batch();
   bool has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const;
-  bool has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) const;
+  bool has_same_values(Copied& row, const VersionHashTable::VersionRef& entry);
+  bool sets_aside(Copied& row, VersionHashTable::VersionRef& entry);
 
   const Table& table_;
   std::span<Leaf* const> leaves_;
   VersionHashTable hash_table_;
-  PlainSource source_;
+  const FilterTask& task_;
+  const PlainSource& source_;
   TupleDesc descriptor_;
   RowMarks* rest_;
   MemoryContext context_ = make_context();
@@ -65,8 +74,13 @@ class RawTupleMatcher {
   Vector<int> key_places_;
   Vector<bool> is_alike_;  // for each leaf
   Row key_;
-  Row source_row_;
   Row stored_row_;
+
+  // The source row that is being compared, in the table's layout. A date that fills no column comes after the others.
+  Vector<TupleField> fields_;
+  int date_column_ = kNoColumn;
+  SourceRow row_;
+  std::optional<Datum> last_date_;
 
   // Rows are compared a batch at a time. It is small while they follow the table's order. Once they do not, it is
   // large and gets sorted, so that pages are not visited at random.
@@ -78,7 +92,7 @@ class RawTupleMatcher {
   bool sorts_ = false;
   std::size_t found_ = 0;
   bool found_none_ = false;  // or next to none, in the last batch
-  int64 equal_ = 0;
+  Matched matched_;
 };
 
 }  // namespace zipper

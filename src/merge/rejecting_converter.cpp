@@ -10,18 +10,18 @@ constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
 
 }  // namespace
 
-void RejectingConverter::add(Row from) {
+void RejectingConverter::add(Row from, int64 position) {
   TupleDesc descriptor = converter_.descriptor();
   in_context(batch_, [&] {
     const Datum record = HeapTupleGetDatum(heap_form_tuple(descriptor, from.values, from.nulls));
-    rows_.push_back({record, row_of_record(record, descriptor), nullptr});
+    rows_.push_back({record, row_of_record(record, descriptor), position, nullptr});
     bytes_ += VARSIZE(DatumGetPointer(record));
   });
   if (rows_.size() == kBatchRows || bytes_ >= kBatchBytes) flush();
 }
 
 SourceRow* RejectingConverter::convert(const Gathered& row) {
-  if (!converter_.convert(row.from)) return nullptr;
+  if (!converter_.convert(row.from, row.position)) return nullptr;
   SourceRow* converted = make<SourceRow>(converter_.result());
   converted->row = table_.copy(converted->row);
   Vector<NullableDatum> sequences;

@@ -14,7 +14,7 @@ class RejectingConverter {
   RejectingConverter(const Table& table, Converter& converter, Rejects& rejects, Callback<const SourceRow&> visit)
       : table_(table), converter_(converter), rejects_(rejects), visit_(visit) {}
 
-  void add(Row from);
+  void add(Row from, int64 position);
   // Visits the rows that load, in their order. A bad one is visited, as rejected, if it has a key.
   void flush();
   // The bad rows that were not visited.
@@ -24,6 +24,7 @@ class RejectingConverter {
   struct Gathered {
     Datum record;
     Row from;
+    int64 position;
     SourceRow* converted;
   };
 

@@ -18,6 +18,9 @@ class RowCompleter final : core::Filler {
 
   // Whether the users' BEFORE INSERT triggers must wait for the row to be filled, so that they see what it keeps.
   bool defers_triggers(NullableDatum kept) const { return options_.partial || options_.ignore_nulls || !kept.isnull; }
+  // Whether a row is refused if its key was observed later, even one that would change nothing.
+  bool refuses_any_late_row() const { return refuses_any_late_row_; }
+  Constraints& constraints() { return constraints_; }
   // The values that the row leaves out, as KeyValues takes them.
   const Gap* gaps_of(const KeyInput& given) const { return has_work_ && given.is_row() ? find_gaps(given) : nullptr; }
   // The Filler for one key, or nullptr if the load's rows are whole and none can be rejected. `inputs` were made of

@@ -84,30 +84,28 @@ QueryDesc* Source::start_query(DestReceiver* receiver) {
   return query;
 }
 
-bool Source::map_plain_columns(std::span<int> columns) {
-  Vector<Mapping::Pair> pairs;
-  for (const Mapping::Pair pair : mapping().keys) pairs.push_back(pair);
-  for (const Mapping::Pair pair : mapping().data) pairs.push_back(pair);
-  if (std::ssize(pairs) != list_length(plan_->planTree->targetlist)) return false;
-  std::ranges::sort(pairs, {}, &Mapping::Pair::from);
-  std::ranges::fill(columns, kNoColumn);
-  for (int position = 0; position < std::ssize(pairs); ++position) {
-    const int place = place_of(plan_->planTree, position);
-    if (place == kNoColumn || columns[place] != kNoColumn ||
-        !are_stored_alike(TupleDescAttr(converter_.descriptor(), position)->atttypid,
-                          table_.attribute(pairs[position].to).atttypid)) {
-      return false;
-    }
-    columns[place] = pairs[position].to;
+bool Source::map_plain_columns(std::span<int> columns) const {
+  const int width = converter_.descriptor()->natts;
+  if (width != list_length(plan_->planTree->targetlist)) return false;
+  for (int position = 0; position < width; ++position) {
+    if (place_of(plan_->planTree, position) == kNoColumn) return false;
   }
-  return true;
+  std::ranges::fill(columns, kNoColumn);
+  const auto maps = [&](Mapping::Pair pair) {
+    const int position = converter_.position_of(pair.from);
+    return std::exchange(columns[place_of(plan_->planTree, position)], pair.to) == kNoColumn &&
+           are_stored_alike(TupleDescAttr(converter_.descriptor(), position)->atttypid,
+                            table_.attribute(pair.to).atttypid);
+  };
+  return std::ranges::all_of(mapping().keys, maps) && std::ranges::all_of(mapping().data, maps);
 }
 
 // The plan has seen through views, and would show row security as a condition.
 const PlainSource* Source::as_plain() {
   const Plan* scan = plan_->planTree;
-  if (!IsA(scan, SeqScan) || scan->qual != NIL || mapping().date_column != kNoColumn ||
-      mapping().deleted_column != kNoColumn || mapping().supplied.size() != mapping().data.size()) {
+  if (!IsA(scan, SeqScan) || scan->qual != NIL || !converter_.has_typed_controls() ||
+      (options_.at && options_.date_column != nullptr) || mapping().deleted_column != kNoColumn ||
+      options_.unchanged_marker != nullptr || mapping().supplied.size() != mapping().data.size()) {
     return nullptr;
   }
   const RangeTblEntry* entry = rt_fetch(reinterpret_cast<const Scan*>(scan)->scanrelid, plan_->rtable);
@@ -121,7 +119,9 @@ const PlainSource* Source::as_plain() {
   PushActiveSnapshot(snapshot_);
   end_query(start_query(None_Receiver));
   PopActiveSnapshot();
-  plain_ = {heap, snapshot_, RelationGetNumberOfBlocks(heap), columns};
+  const int date = mapping().date_column;
+  const int date_place = date != kNoColumn ? place_of(scan, converter_.position_of(date)) : kNoColumn;
+  plain_ = {heap, snapshot_, RelationGetNumberOfBlocks(heap), columns, date_place, &converter_};
   return &plain_;
 }
 
@@ -141,7 +141,7 @@ void Source::read_marked(const Receive& receive) {
       for (int position = 0; position < width; ++position) {
         row.set(position, stored.get(place_of(plan_->planTree, position)));
       }
-      in_scratch(scratch_, [&] { receive(row); });
+      in_scratch(scratch_, [&] { receive(row, position_of(tid)); });
     });
   }
   ExecDropSingleTupleTableSlot(slot);
@@ -154,10 +154,11 @@ void Source::execute(const Receive& receive) {
     DestReceiver base;
     MemoryContext scratch;
     const Receive* receive;
-  } receiver{*None_Receiver, scratch_, &receive};
+    int64 rows;
+  } receiver{*None_Receiver, scratch_, &receive, 0};
   receiver.base.receiveSlot = [](TupleTableSlot* slot, DestReceiver* base) {
-    const auto& self = *reinterpret_cast<Receiver*>(base);
-    in_context(self.scratch, [&] { (*self.receive)(row_of(slot)); });
+    auto& self = *reinterpret_cast<Receiver*>(base);
+    in_context(self.scratch, [&] { (*self.receive)(row_of(slot), ++self.rows); });
     if (!self.scratch->isReset) MemoryContextReset(self.scratch);
     return true;
   };
@@ -169,9 +170,9 @@ void Source::execute(const Receive& receive) {
 // An error in converting a row is given its column and key.
 template <typename Convert>
 void Source::scan_strictly(const Convert& convert) {
-  const auto receive = [&](Row from) {
+  const auto receive = [&](Row from, int64 position) {
     raw_ = from;
-    convert(from);
+    convert(from, position);
   };
   MemoryContext context = CurrentMemoryContext;
   PG_TRY();
@@ -191,9 +192,9 @@ void Source::scan_strictly(const Convert& convert) {
 void Source::scan_unconverted(Callback<Row> visit) {
   take_snapshot();
   PushActiveSnapshot(snapshot_);
-  scan_strictly(visit);
+  scan_strictly([&](Row from, int64 /*position*/) { visit(from); });
   PopActiveSnapshot();
-  UnregisterSnapshot(snapshot_);
+  close();
 }
 
 int64 Source::scan(Callback<const SourceRow&> visit) {
@@ -202,18 +203,21 @@ int64 Source::scan(Callback<const SourceRow&> visit) {
   int64 keyless_rows = 0;
   if (rejects_.are_allowed()) {
     RejectingConverter rejecting(table_, converter_, rejects_, visit);
-    execute([&](Row from) { rejecting.add(from); });
+    execute([&](Row from, int64 position) { rejecting.add(from, position); });
     rejecting.flush();
     keyless_rows = rejecting.keyless_rows();
   } else {
-    scan_strictly([&](Row from) {
-      if (converter_.convert(from)) visit(converter_.result());
+    scan_strictly([&](Row from, int64 position) {
+      if (converter_.convert(from, position)) visit(converter_.result());
     });
   }
   PopActiveSnapshot();
+  return keyless_rows;
+}
+
+void Source::close() {
   UnregisterSnapshot(snapshot_);
   if (plain_.relation != nullptr) table_close(plain_.relation, NoLock);
-  return keyless_rows;
 }
 
 }  // namespace zipper

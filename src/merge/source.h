@@ -23,15 +23,17 @@ class Source {
   Converter& converter() { return converter_; }
   Rejects& rejects() { return rejects_; }
 
-  // nullptr unless its rows are those of one heap, with nothing to them but keys and values. Checks the caller's
-  // rights, and takes the snapshot that scan() will use.
+  // nullptr unless its rows are those of one heap, and one that has a version's bytes can be neither bad nor a
+  // deletion. Checks the caller's rights, and takes the snapshot that scan() will use.
   const PlainSource* as_plain();
   // Has scan() read only these rows of the plain source.
   void narrow_to(const RowMarks* rows) { only_rows_ = rows; }
 
-  // Once only. The row lasts for the call, and what the call allocates is freed. Returns the number of rejected rows
-  // that were not visited, as they have no key.
+  // Once only, unless it is narrowed. The row lasts for the call, and what the call allocates is freed. Returns the
+  // number of rejected rows that were not visited, as they have no key.
   int64 scan(Callback<const SourceRow&> visit);
+  // After the last scan().
+  void close();
   // In place of scan(): gives the rows as they are read, with the columns of the converter's descriptor.
   void scan_unconverted(Callback<Row> visit);
 
@@ -40,7 +42,7 @@ class Source {
   const char* date_filter();
   void take_snapshot();
   QueryDesc* start_query(DestReceiver* receiver);
-  bool map_plain_columns(std::span<int> columns);
+  bool map_plain_columns(std::span<int> columns) const;
   template <typename Receive>
   void read_marked(const Receive& receive);
   template <typename Receive>

@@ -22,17 +22,31 @@ std::size_t capacity_beside(std::size_t bytes) {
 
 }  // namespace
 
-UnchangedFilter::UnchangedFilter(Store& store, Snapshot snapshot, const Task& task, const Results& results)
+UnchangedFilter::UnchangedFilter(Store& store, Snapshot snapshot, const FilterTask& task, const RowDetails& details)
     : table_(store.table()),
       leaves_(store.all_leaves()),
       task_(task),
-      results_(results),
+      details_(details),
       stored_(make_row(table_.width())),
       reader_(leaves_) {
   if (marks_bytes() > filter_memory() / 3) task_.plain_source = nullptr;
   capacity_ = capacity_beside(marks_bytes());
-  spools_.push_back({});
+  spools_.push_back(nullptr);
+  describe_waiting_rows();
   list_versions(store, snapshot);
+}
+
+void UnchangedFilter::describe_waiting_rows() {
+  const int width = table_.width();
+  constexpr std::array<Oid, kDetails + 1> kTypes{INT8OID, INT8OID, BOOLOID, BYTEAOID};
+  packed_descriptor_ = CreateTemplateTupleDesc(width + kDetails + (details_.exist() ? 1 : 0));
+  for (int column = 0; column < packed_descriptor_->natts; ++column) {
+    const auto number = static_cast<AttrNumber>(column + 1);
+    if (column < width) TupleDescCopyEntry(packed_descriptor_, number, table_.descriptor, number);
+    if (column >= width) TupleDescInitEntry(packed_descriptor_, number, nullptr, kTypes.at(column - width), -1, 0);
+  }
+  packed_ = make_row(packed_descriptor_->natts);
+  initStringInfo(&packed_details_);
 }
 
 std::size_t UnchangedFilter::marks_bytes() const {
@@ -55,7 +69,7 @@ void UnchangedFilter::build_hash_table() {
 void UnchangedFilter::match_raw_tuples(bool to_end) {
   const PlainSource& source = *task_.plain_source;
   if (rest_ == nullptr) rest_ = in_context(context_, [&] { return make_array<RowMarks>(source.blocks); });
-  RawTupleMatcher matcher(table_, leaves_, hash_table_, source, rest_, spare_memory());
+  RawTupleMatcher matcher(table_, leaves_, hash_table_, task_, rest_, spare_memory());
   BlockNumber block = resume_at_;
   do {
     const BlockRange range{block, block + std::min(kPagesAtOnce, source.blocks - block)};
@@ -64,7 +78,9 @@ void UnchangedFilter::match_raw_tuples(bool to_end) {
   } while (block < source.blocks && (to_end || !matcher.has_passed_hash_table()));
   first_unread_ = std::max(first_unread_, block);
   if (block < source.blocks) resume_at_ = block - std::min(block, 3 * kPagesAtOnce);
-  matched_ += matcher.finish();
+  const RawTupleMatcher::Matched matched = matcher.finish();
+  matched_ += matched.rows;
+  set_aside_ += matched.keys;
 }
 
 void UnchangedFilter::spill(bool is_last) {
@@ -72,22 +88,22 @@ void UnchangedFilter::spill(bool is_last) {
     build_hash_table();
     match_raw_tuples(is_last);
     pfree(hash_table_.slots());
-    // Reporting the unchanged keys now reads their pages in order, and once.
-    for (VersionRef& entry : hash_table_.entries()) report_unchanged(entry);
   }
   if (overflow_ == nullptr) overflow_ = in_context(context_, [] { return BufFileCreateTemp(false); });
   BufFileWrite(overflow_, entries_, std::exchange(count_, 0) * sizeof(VersionRef));
 }
 
 void UnchangedFilter::list_versions(Store& store, Snapshot snapshot) {
-  scan_versions_from(store, snapshot, task_.at + 1, [&](const StoredVersion& version) {
-    if (version.period.contains(task_.at)) note(version);
+  const Time at = task_.rule.at();
+  scan_versions_from(store, snapshot, task_.misses_just_ended ? at : at + 1, [&](const StoredVersion& version) {
+    if (version.period.contains(at)) note(version);
+    if (task_.misses_just_ended && version.period.end == at) task_.results->missing(version.row, kNoPlace);
   });
   if (overflow_ != nullptr) {
     spill(true);
     // The batches get a margin, as a hash does not split evenly.
     while (spools_.size() * (capacity_ - capacity_ / 16) < static_cast<std::size_t>(total_)) {
-      spools_.push_back({});
+      spools_.push_back(nullptr);
     }
   }
   begin_batch(0);
@@ -109,7 +125,7 @@ void UnchangedFilter::append(const VersionRef& entry) {
 void UnchangedFilter::note(const StoredVersion& version) {
   if (count_ == capacity_) spill(false);
   while (leaves_[scanning_] != version.leaf) ++scanning_;
-  append(VersionHashTable::entry_of(table_, version, scanning_));
+  append(VersionHashTable::entry_of(table_, version, scanning_, !task_.rule.admits(version.period)));
   ++total_;
 }
 
@@ -168,21 +184,52 @@ UnchangedFilter::VersionRef* UnchangedFilter::find(Row row, uint32 hash) {
   return &entries_[index];
 }
 
-void UnchangedFilter::compare(Row row, uint32 hash, bool deleted) {
-  VersionRef* entry = find(row, hash);
-  const bool same = entry != nullptr && !deleted && same_values(task_.columns, row, stored_);
-  if (entry != nullptr && (same ? entry->changed : entry->unchanged)) results_.conflict(row);
-  if (entry != nullptr) {
-    entry->unchanged = same;
-    entry->changed = !same;
+void UnchangedFilter::compare(const SourceRow& row, uint32 hash, bool is_offered) {
+  FilterResults& results = *task_.results;
+  VersionRef* entry = find(row.row, hash);
+  if (entry != nullptr && is_offered && task_.may_set_aside(*entry) && task_.rule.holds(row.row, row.at, stored_)) {
+    if (task_.reports_set_aside)
+      results.set_aside(row, {entry->place(), entry->is_set_aside, task_.rule.leaves_values_out(row.row)});
+    if (!entry->is_set_aside) ++set_aside_;
+    entry->is_set_aside = true;
+    return;
   }
-  if (!same) results_.changed(row, deleted);
+  if (entry != nullptr) {
+    if (entry->is_set_aside) results.contested(stored_, entry->place());
+    entry->is_set_aside = false;
+    entry->is_passed = true;
+  }
+  if (is_offered) results.changed(row, entry != nullptr ? entry->place() : kNoPlace);
 }
 
-void UnchangedFilter::take(Row row, uint32 hash, bool deleted) {
-  if (!hint_.is_lost()) return compare(row, hash, deleted);
-  HeapTuple copy = in_context(waiting_rows_, [&] { return heap_form_tuple(table_.descriptor, row.values, row.nulls); });
-  waiting_.push_back({hash, 0, deleted, copy});
+// The result lasts until the next call.
+Row UnchangedFilter::pack(const SourceRow& row, bool is_offered) {
+  const int width = table_.width();
+  std::copy_n(row.row.values, width, packed_.values);
+  std::copy_n(row.row.nulls, width, packed_.nulls);
+  packed_.set(width + kAt, bigint_value(ticks(row.at)));
+  packed_.set(width + kPosition, bigint_value(row.position));
+  packed_.set(width + kIsOffered, not_null(BoolGetDatum(is_offered)));
+  if (!details_.exist()) return packed_;
+  packed_details_.len = VARHDRSZ;
+  if (is_offered) details_.write(row, &packed_details_);
+  SET_VARSIZE(packed_details_.data, packed_details_.len);
+  packed_.set(width + kDetails, not_null(PointerGetDatum(packed_details_.data)));
+  return packed_;
+}
+
+void UnchangedFilter::compare_packed(Row packed, uint32 hash) {
+  const Datum* extras = packed.values + table_.width();
+  const bool is_offered = DatumGetBool(extras[kIsOffered]);
+  SourceRow row{.row = packed, .at = Time{DatumGetInt64(extras[kAt])}, .position = DatumGetInt64(extras[kPosition])};
+  if (is_offered && details_.exist()) details_.read(VARDATA_ANY(DatumGetPointer(extras[kDetails])), row);
+  compare(row, hash, is_offered);
+}
+
+void UnchangedFilter::wait(Row packed, uint32 hash) {
+  HeapTuple copy =
+      in_context(waiting_rows_, [&] { return heap_form_tuple(packed_descriptor_, packed.values, packed.nulls); });
+  waiting_.push_back({hash, 0, copy});
   waiting_bytes_ += GetMemoryChunkSpace(copy) + 2 * sizeof(Waiting);
   if (waiting_bytes_ >= std::min(spare_memory(), bulk_memory() / 4)) compare_waiting();
 }
@@ -197,13 +244,13 @@ void UnchangedFilter::compare_waiting() {
   std::ranges::sort(waiting_, {}, [](const Waiting& row) { return row.entry; });
 
   MemoryContext scratch = make_context();
-  const Row row = make_row(table_.width());
+  const Row row = make_row(packed_descriptor_->natts);
   for (std::size_t index = 0; index < count; ++index) {
     if (index + kPrefetchDistance < count) prefetch_bytes(waiting_[index + kPrefetchDistance].row, kRowStart);
     in_scratch(scratch, [&] {
-      heap_deform_tuple(waiting_[index].row, table_.descriptor, row.values, row.nulls);
+      heap_deform_tuple(waiting_[index].row, packed_descriptor_, row.values, row.nulls);
       hint_.jump_to(waiting_[index].entry);
-      compare(row, waiting_[index].hash, waiting_[index].deleted);
+      compare_packed(row, waiting_[index].hash);
     });
   }
   MemoryContextDelete(scratch);
@@ -213,61 +260,58 @@ void UnchangedFilter::compare_waiting() {
   if (count > 0) hint_.give_up();
 }
 
-void UnchangedFilter::add(Row row, bool deleted) {
-  const auto hash = static_cast<uint32>(table_.key.hash(row));
+void UnchangedFilter::add(const SourceRow& row, bool is_offered) {
+  const auto hash = static_cast<uint32>(table_.key.hash(row.row));
   const std::size_t batch = overflow_ != nullptr ? batch_of(hash) : 0;
-  if (batch == 0) return take(row, hash, deleted);
-  Tuplestorestate*& spool = deleted ? spools_[batch].deletions : spools_[batch].rows;
+  if (batch == 0) return hint_.is_lost() ? wait(pack(row, is_offered), hash) : compare(row, hash, is_offered);
+  Tuplestorestate*& spool = spools_[batch];
   if (spool == nullptr)
     spool = in_context(context_, [] { return tuplestore_begin_heap(false, false, kSpoolKilobytes); });
-  tuplestore_putvalues(spool, table_.descriptor, row.values, row.nulls);
+  const Row packed = pack(row, is_offered);
+  tuplestore_putvalues(spool, packed_descriptor_, packed.values, packed.nulls);
 }
 
-void UnchangedFilter::report_unchanged(VersionRef& entry) {
-  if (!entry.unchanged || entry.reported) return;
-  entry.reported = true;
-  ++unchanged_;
-  if (task_.is_snapshot) return;
-  in_scratch(scratch_, [&] {
-    fetch(entry);
-    results_.unchanged(stored_, table_.period(stored_).start);
-  });
+void UnchangedFilter::note_key(Row key) {
+  const Row bare = make_row(table_.width());
+  for (const KeyColumn& column : table_.key.columns()) bare.set(column.index, key.get(column.index));
+  add({.row = bare, .at = kNever}, false);
 }
 
-void UnchangedFilter::end_batch() {
+void UnchangedFilter::end_batch(bool reports_missing) {
   compare_waiting();
-  for (VersionRef& entry : hash_table_.entries()) {
-    report_unchanged(entry);
-    if (!task_.is_snapshot || entry.changed || entry.unchanged) continue;
-    in_scratch(scratch_, [&] {
-      fetch(entry);
-      results_.missing(stored_);
+  const Row outline = make_row(table_.width());
+  for (const VersionRef& entry : reports_missing ? hash_table_.entries() : std::span<VersionRef>()) {
+    if (entry.is_set_aside || entry.is_passed) continue;
+    in_context(scratch_, [&] {
+      reader_.read_outline(entry, outline);
+      task_.results->missing(outline, entry.place());
     });
+    if (!scratch_->isReset) MemoryContextReset(scratch_);
   }
   pfree(hash_table_.slots());
 }
 
-void UnchangedFilter::take_spooled(Tuplestorestate* spool, bool deleted) {
+void UnchangedFilter::take_spooled(Tuplestorestate* spool) {
   if (spool == nullptr) return;
-  TupleTableSlot* slot = MakeSingleTupleTableSlot(table_.descriptor, &TTSOpsMinimalTuple);
+  TupleTableSlot* slot = MakeSingleTupleTableSlot(packed_descriptor_, &TTSOpsMinimalTuple);
   while (tuplestore_gettupleslot(spool, true, false, slot)) {
     in_scratch(scratch_, [&] {
-      const Row row = row_of(slot);
-      take(row, static_cast<uint32>(table_.key.hash(row)), deleted);
+      const Row packed = row_of(slot);
+      const auto hash = static_cast<uint32>(table_.key.hash(packed));
+      hint_.is_lost() ? wait(packed, hash) : compare_packed(packed, hash);
     });
   }
   ExecDropSingleTupleTableSlot(slot);
   tuplestore_end(spool);
 }
 
-void UnchangedFilter::finish() {
+void UnchangedFilter::finish(bool reports_missing) {
   Assert(overflow_ != nullptr || spools_.size() == 1);
-  end_batch();
+  end_batch(reports_missing);
   for (std::size_t batch = 1; batch < spools_.size(); ++batch) {
     begin_batch(batch);
-    take_spooled(spools_[batch].rows, false);
-    take_spooled(spools_[batch].deletions, true);
-    end_batch();
+    take_spooled(spools_[batch]);
+    end_batch(reports_missing);
   }
   reader_.close();
   if (overflow_ != nullptr) BufFileClose(overflow_);

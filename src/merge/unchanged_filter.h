@@ -1,4 +1,4 @@
-// Takes the unchanged rows out of a large load of one time, by a hybrid hash join of the source with the table.
+// Finds the unchanged rows of a large load, by a hybrid hash join of the source with the table.
 //
 // Build: one scan of the table enters each version in force into a hash table, as the hash of its key and its place.
 // Probe: each source row finds its version there, and is compared with the stored row itself.
@@ -15,45 +15,29 @@
 // What passes is handled as in any other load, so the filter decides nothing about timelines.
 #pragma once
 
-#include "merge/plain_source.h"
+#include "merge/filter_task.h"
 #include "merge/probe_hint.h"
-#include "merge/version_hash_table.h"
+#include "merge/row_details.h"
 
 namespace zipper {
 
 class UnchangedFilter {
  public:
-  struct Results {
-    // Once for each key whose source rows equal its version in force, with that version's start. Not for a snapshot.
-    Callback<Row, Time> unchanged;
-    // Each source row that differs, and whether it is a deletion.
-    Callback<Row, bool> changed;
-    // A key that has rows of both kinds.
-    Callback<Row> conflict;
-    // Each version in force whose key the source lacks. Only for a snapshot.
-    Callback<Row> missing;
-  };
-
-  struct Task {
-    // The versions in force then are compared.
-    Time at;
-    std::span<const Column> columns;
-    bool is_snapshot;
-    // nullptr unless the source is simply a heap.
-    const PlainSource* plain_source;
-  };
-
-  UnchangedFilter(Store& store, Snapshot snapshot, const Task& task, const Results& results);
+  UnchangedFilter(Store& store, Snapshot snapshot, const FilterTask& task, const RowDetails& details);
+  const RepeatRule& rule() const { return task_.rule; }
   int64 keys_in_force() const { return total_; }
-  // This count is complete after finish().
-  int64 unchanged_keys() const { return unchanged_; }
+  // Contested ones too. This count is complete after finish().
+  int64 keys_set_aside() const { return set_aside_; }
 
   // The constructor has taken the rows of the plain source that equal their versions. The others are still to be
   // added; nullptr stands for all.
   int64 matched_rows() const { return matched_; }
   const RowMarks* other_rows() const { return rest_; }
-  void add(Row row, bool deleted);
-  void finish();
+  // For a row that the rule admits.
+  void offer(const SourceRow& row) { add(row, true); }
+  // For any other row, which the caller hands on itself.
+  void note_key(Row key);
+  void finish(bool reports_missing);
 
  private:
   using VersionRef = VersionHashTable::VersionRef;
@@ -61,16 +45,12 @@ class UnchangedFilter {
   // A source row that waits for its turn in the table's order.
   struct Waiting {
     uint32 hash;
-    uint32 entry : 31;
-    bool deleted : 1;
+    uint32 entry;
     HeapTuple row;
   };
 
-  // The source rows of a later batch.
-  struct Spool {
-    Tuplestorestate* rows;
-    Tuplestorestate* deletions;
-  };
+  // A row that has to wait has these after the table's columns. The last is there only if rows have details.
+  enum Extra : std::uint8_t { kAt, kPosition, kIsOffered, kDetails };
 
   void append(const VersionRef& entry);
   void list_versions(Store& store, Snapshot snapshot);
@@ -78,16 +58,19 @@ class UnchangedFilter {
   void build_hash_table();
   void match_raw_tuples(bool to_end);
   void spill(bool is_last);
-  void report_unchanged(VersionRef& entry);
   std::size_t marks_bytes() const;
   std::size_t spare_memory() const;
   std::size_t batch_of(uint32 hash) const { return uint64{murmurhash32(hash)} * spools_.size() >> 32; }
   void begin_batch(std::size_t batch);
-  void end_batch();
-  void take(Row row, uint32 hash, bool deleted);
-  void take_spooled(Tuplestorestate* spool, bool deleted);
+  void end_batch(bool reports_missing);
+  void describe_waiting_rows();
+  Row pack(const SourceRow& row, bool is_offered);
+  void add(const SourceRow& row, bool is_offered);
+  void wait(Row packed, uint32 hash);
+  void take_spooled(Tuplestorestate* spool);
   void compare_waiting();
-  void compare(Row row, uint32 hash, bool deleted);
+  void compare_packed(Row packed, uint32 hash);
+  void compare(const SourceRow& row, uint32 hash, bool is_offered);
   VersionRef* find(Row row, uint32 hash);
   VersionRef* find_nearby(Row row, uint32 hash);
   bool holds(const VersionRef& entry, Row row);
@@ -95,8 +78,8 @@ class UnchangedFilter {
 
   const Table& table_;
   std::span<Leaf* const> leaves_;
-  Task task_;
-  Results results_;
+  FilterTask task_;
+  const RowDetails& details_;
   MemoryContext context_ = make_context();
   MemoryContext scratch_ = in_context(context_, make_context);
 
@@ -119,11 +102,15 @@ class UnchangedFilter {
   Vector<Waiting> waiting_ = in_context(context_, [] { return Vector<Waiting>(); });
   std::size_t waiting_bytes_ = 0;
   int64 total_ = 0;
-  int64 unchanged_ = 0;
+  int64 set_aside_ = 0;
 
   // Where they do not all fit, the keys are split by hash, and the source rows of each later batch are spooled.
   BufFile* overflow_ = nullptr;
-  Vector<Spool> spools_;
+  Vector<Tuplestorestate*> spools_;
+
+  TupleDesc packed_descriptor_ = nullptr;
+  Row packed_;
+  StringInfoData packed_details_{};
 
   Row stored_;
   VersionReader reader_;

@@ -5,30 +5,47 @@
 
 namespace zipper {
 
+// Where a version lies: the number of its leaf, its block and its offset.
+enum class VersionPlace : uint64 {};
+inline constexpr VersionPlace kNoPlace{0};
+
 class VersionHashTable {
  public:
+  static constexpr int kOffsetBits = 13;
   struct VersionRef {
     uint32 hash;
     BlockNumber block;
-    OffsetNumber offset : 13;
-    // Whether the source has a row that equals the version, and one that does not.
-    bool unchanged : 1;
-    bool changed : 1;
-    bool reported : 1;
+    OffsetNumber offset : kOffsetBits;
+    // Whether all of the key's rows so far have been set aside, and whether any has been handed on.
+    bool is_set_aside : 1;
+    bool is_passed : 1;
+    // No row can repeat this version.
+    bool is_barred : 1;
     uint16 leaf;
+
+    VersionPlace place() const { return VersionPlace{(uint64{leaf} << 32 | block) << kOffsetBits | offset}; }
   };
   static constexpr uint32 kNone = PG_UINT32_MAX;
   static constexpr std::size_t kBytesPerEntry = sizeof(VersionRef) + 3 * sizeof(uint32) / 2;
   static constexpr std::size_t slots_for(std::size_t entries) { return entries * 3 / 2 + 1; }
 
-  static VersionRef entry_of(const Table& table, const StoredVersion& version, std::size_t leaf) {
+  static VersionRef entry_of(const Table& table, const StoredVersion& version, std::size_t leaf, bool is_barred) {
     return {static_cast<uint32>(table.key.hash(version.row)),
             ItemPointerGetBlockNumberNoCheck(&version.tid),
             version.tid.ip_posid,
             false,
             false,
-            false,
+            is_barred,
             static_cast<uint16>(leaf)};
+  }
+  // It has only the place.
+  static VersionRef entry_at(VersionPlace place) {
+    const auto bits = static_cast<uint64>(place);
+    VersionRef entry{};
+    entry.offset = bits % (1U << kOffsetBits);
+    entry.block = static_cast<BlockNumber>(bits >> kOffsetBits);
+    entry.leaf = static_cast<uint16>(bits >> (kOffsetBits + 32));
+    return entry;
   }
 
   VersionHashTable() = default;
@@ -83,6 +100,12 @@ class VersionReader {
   }
   uint32 length(const VersionHashTable::VersionRef& entry) const {
     return ItemIdGetLength(PageGetItemId(page_, entry.offset));
+  }
+  // Turns to the entry's page, and sets the key, the period and the flag.
+  void read_outline(const VersionHashTable::VersionRef& entry, Row into) {
+    if (!is_on_page_of(entry)) turn_to(entry);
+    const Leaf& leaf = *leaves_[entry.leaf];
+    if (!leaf.deform_period({length(entry), {}, InvalidOid, tuple(entry)}, into)) leaf.deform_key(tuple(entry), into);
   }
 
  private:

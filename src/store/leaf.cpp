@@ -15,8 +15,7 @@ Leaf::Leaf(const Table& table, ResultRelInfo* result, EState* estate)
     const FormData_pg_attribute* attribute = TupleDescAttr(descriptor, place);
     int column = kNoColumn;
     if (!attribute->attisdropped) column = is_root ? place : find_column(table.descriptor, NameStr(attribute->attname));
-    fields_[place] = {attribute->attlen, static_cast<int16>(column),
-                      static_cast<uint8>(att_align_nominal(1, attribute->attalign)), attribute->attbyval};
+    fields_[place] = Field::of(*attribute, column);
   }
   plan_outline();
 }
@@ -50,32 +49,6 @@ bool Leaf::has_null_in_tail(HeapTupleHeader tuple) const {
 
 void Leaf::close() {
   if (scan_ != nullptr) index_endscan(scan_);
-}
-
-// A merge spends most of its time here, and heap_deform_tuple takes twice as long.
-void Leaf::deform(HeapTupleHeader tuple, std::span<const Field> fields, Row into) const {
-  const std::size_t stored = std::min<std::size_t>(HeapTupleHeaderGetNatts(tuple), fields.size());
-  const bits8* present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : nullptr;
-  const char* data = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
-  std::size_t offset = 0;
-  for (std::size_t place = 0; place < stored; ++place) {
-    const Field field = fields[place];
-    NullableDatum value{0, true};
-    if (present == nullptr || !att_isnull(place, present)) {
-      // Padding is zero, and the first byte of a short value never is.
-      if (field.length != -1 || data[offset] == 0) offset = TYPEALIGN(field.alignment, offset);
-      value = {fetch_att(data + offset, field.by_value, field.length), false};
-      offset = att_addlength_pointer(offset, field.length, data + offset);
-    }
-    if (field.column != kNoColumn) into.set(field.column, value);
-  }
-  // Columns that were added after the tuple was written.
-  for (std::size_t place = stored; place < fields.size(); ++place) {
-    const int column = fields[place].column;
-    if (column == kNoColumn) continue;
-    into.values[column] =
-        getmissingattr(RelationGetDescr(relation()), static_cast<int>(place) + 1, &into.nulls[column]);
-  }
 }
 
 Row Leaf::read(TupleTableSlot* slot) const {

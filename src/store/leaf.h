@@ -1,7 +1,7 @@
 // One heap that holds versions: the tracked table itself, or one of its partitions.
 #pragma once
 
-#include "catalog/table.h"
+#include "store/tuple_fields.h"
 
 namespace zipper {
 
@@ -61,12 +61,7 @@ class Leaf {
   std::size_t waiting = 0;
 
  private:
-  struct Field {
-    int16 length;
-    int16 column;  // of the table, or kNoColumn
-    uint8 alignment;
-    bool by_value;
-  };
+  using Field = TupleField;
 
   // A period or flag column, and how far before the end of a tuple it lies.
   struct TailField {
@@ -74,7 +69,9 @@ class Leaf {
     int distance;
   };
 
-  void deform(HeapTupleHeader tuple, std::span<const Field> fields, Row into) const;
+  void deform(HeapTupleHeader tuple, std::span<const Field> fields, Row into) const {
+    deform_fields(tuple, fields, RelationGetDescr(relation()), into);
+  }
   bool has_whole_tail(HeapTupleHeader tuple) const {
     return !tail_.empty() && HeapTupleHeaderGetNatts(tuple) == fields_.size() &&
            ((tuple->t_infomask & HEAP_HASNULL) == 0 || !has_null_in_tail(tuple));

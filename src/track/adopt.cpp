@@ -50,7 +50,7 @@ void remove_deletion_marks(const Table& table, const char* name) {
     const NullableDatum flag = as_flag.apply(version.row.get(column));
     if (flag.isnull || !DatumGetBool(flag.value)) return;
     // Unless a version ends there, nothing else would show that the key was seen to be gone.
-    bulk.applier.note_unchanged(version.row, version.period.start, kDawn);
+    bulk.applier.note_unchanged({version.row, version.period.start, kDawn});
     bulk.applier.remove(version);
     ++load.counts.deleted;
   });

@@ -1,0 +1,214 @@
+#include "merge/unchanged_rows.h"
+
+#include "catalog/correction.h"
+#include "merge/raw_tuple_matcher.h"
+
+namespace zipper {
+namespace {
+
+constexpr int kWordBits = 64;
+constexpr std::size_t kContestedBitsPerKey = 4;
+
+std::size_t column_set_bytes(const Table& table) { return BITMAPLEN(table.width()); }
+
+}  // namespace
+
+UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, PendingRows& pending, KeyMerge& keys,
+                             const MergeOptions& options, Time at)
+    : bulk_(bulk),
+      table_(bulk.store.table()),
+      source_(source),
+      coverage_(coverage),
+      pending_(pending),
+      keys_(keys),
+      options_(options),
+      plain_source_(source.as_plain()),
+      details_(source, options) {
+  initStringInfo(&bytes_);
+  if (options.at || options.date_column == nullptr) {
+    start(at);
+  } else if (!options.snapshot) {
+    start(kNever);
+  } else if (plain_source_ == nullptr) {
+    awaits_time_ = true;
+  } else if (const Time sampled = sample_time(*plain_source_); sampled <= table_.calendar.latest_writable()) {
+    start(sampled);
+  }
+}
+
+void UnchangedRows::start(Time at) {
+  const std::optional<RepeatRule> rule =
+      RepeatRule::of_load(bulk_, source_, options_, coverage_, keys_.completer(), at);
+  if (!rule) return;
+  at_ = at;
+  const bool takes_echoes = at != kNever && !pending_.needs_lower_ranks();
+  const bool needs_log = leaves_records() || details_.exist() || options_.duplicates != Duplicates::kRefuse ||
+                         options_.date_column != nullptr || !options_.other_snapshots.empty();
+  if (needs_log) log_ = make<SetAsideLog>();
+  const FilterTask task{.rule = *rule,
+                        .results = this,
+                        .plain_source = plain_source_,
+                        .reports_set_aside = needs_log || coverage_.is_scoped(),
+                        .takes_echoes = takes_echoes,
+                        .misses_just_ended = options_.missing_at.has_value()};
+  is_matching_ = true;
+  filter_ = make<UnchangedFilter>(bulk_.store, bulk_.snapshot, task, details_);
+  is_matching_ = false;
+  // Only rows that are read from the heap have their places for positions.
+  if (filter_->other_rows() == nullptr) plain_source_ = nullptr;
+  source_.narrow_to(filter_->other_rows());
+}
+
+void UnchangedRows::add(const SourceRow& row) {
+  if (std::exchange(awaits_time_, false) && row.at != kNever) in_context(context_, [&] { start(row.at); });
+  has_given_up_ = has_given_up_ || (options_.snapshot && row.at != at_ && !row.rejected);
+  if (filter_ == nullptr || has_given_up_) return pending_.add(row);
+  if (filter_->rule().admits(row)) return filter_->offer(row);
+  pending_.add(row);
+  filter_->note_key(row.row);
+}
+
+void UnchangedRows::set_aside(const SourceRow& row, Match match) {
+  if (is_matching_) coverage_.add_row(row.row, row.at);
+  if (log_ == nullptr) return;
+  bytes_.len = 0;
+  if (match.leaves_values_out) {
+    bytes_.len = static_cast<int>(column_set_bytes(table_));
+    std::fill_n(bytes_.data, bytes_.len, 0);
+    for (const Column& column : source_.mapping().supplied) {
+      if (row.row.nulls[column.index]) bytes_.data[column.index / BITS_PER_BYTE] |= 1 << column.index % BITS_PER_BYTE;
+    }
+  }
+  if (plain_source_ == nullptr && details_.exist()) details_.write(row, &bytes_);
+  log_->add({match.version,
+             row.at,
+             row.position,
+             match.is_echo,
+             match.leaves_values_out,
+             {bytes_.data, static_cast<std::size_t>(bytes_.len)}});
+}
+
+bool UnchangedRows::is_left_out(const SetAsideRow& row, const Column& column) const {
+  return row.leaves_values_out && (row.details[column.index / BITS_PER_BYTE] >> column.index % BITS_PER_BYTE & 1) != 0;
+}
+
+SourceRow UnchangedRows::row_like(Row version, Time at) const {
+  const Row row = make_row(table_.width());
+  for (const KeyColumn& column : table_.key.columns()) row.set(column.index, version.get(column.index));
+  copy_values(source_.mapping().supplied, version, row);
+  return {.row = row, .at = at};
+}
+
+std::size_t UnchangedRows::bit_of(VersionPlace place) const {
+  constexpr uint64 kGoldenRatio = 0x9e3779b97f4a7c15;
+  return (static_cast<uint64>(place) * kGoldenRatio >> 32) * (contested_.size() * kWordBits) >> 32;
+}
+
+bool UnchangedRows::is_contested(VersionPlace place) const {
+  if (has_given_up_ || contested_.empty()) return has_given_up_;
+  const std::size_t bit = bit_of(place);
+  return (contested_[bit / kWordBits] >> bit % kWordBits & 1) != 0;
+}
+
+void UnchangedRows::contested(Row version, VersionPlace place) {
+  if (log_ == nullptr) {
+    --unchanged_keys_;
+    return pending_.add(row_like(version, at_), place);
+  }
+  if (contested_.empty()) {
+    const std::size_t bits = static_cast<std::size_t>(filter_->keys_in_force()) * kContestedBitsPerKey;
+    const std::size_t words = std::min<std::size_t>(bits / kWordBits, bulk_memory() / 8 / sizeof(uint64)) + 1;
+    contested_ = {in_context(context_, [&] { return make_array<uint64>(words); }), words};
+  }
+  const std::size_t bit = bit_of(place);
+  contested_[bit / kWordBits] |= uint64{1} << bit % kWordBits;
+}
+
+void UnchangedRows::missing(Row version, VersionPlace place) {
+  if (coverage_.is_scoped() && coverage_.snapshots_of(version).empty()) {
+    --covered_->in_force;
+    return;
+  }
+  if (covered_) ++covered_->closed;
+  pending_.add_key(version, place);
+}
+
+void UnchangedRows::recall_from_versions() {
+  const std::span<Leaf* const> leaves = bulk_.store.all_leaves();
+  VersionReader reader(leaves);
+  const Row version = make_row(table_.width());
+  log_->for_each([&](const SetAsideRow& noted) {
+    if (!is_contested(noted.version)) return;
+    if (!noted.is_echo) --unchanged_keys_;
+    const VersionHashTable::VersionRef entry = VersionHashTable::entry_at(noted.version);
+    if (!reader.is_on_page_of(entry)) reader.turn_to(entry);
+    leaves[entry.leaf]->deform(reader.tuple(entry), version);
+    SourceRow row = row_like(version, noted.at);
+    row.position = noted.position;
+    for (const Column& column : source_.mapping().supplied) {
+      if (is_left_out(noted, column)) row.row.set(column.index, kNull);
+    }
+    details_.read(noted.details.data() + (noted.leaves_values_out ? column_set_bytes(table_) : 0), row);
+    pending_.add(row, noted.version);
+  });
+  reader.close();
+}
+
+void UnchangedRows::recall_from_source() {
+  auto* marks = make_array<RowMarks>(plain_source_->blocks);
+  log_->for_each([&](const SetAsideRow& noted) {
+    if (!is_contested(noted.version)) return;
+    if (!noted.is_echo) --unchanged_keys_;
+    const ItemPointerData tid = row_at(noted.position);
+    marks[ItemPointerGetBlockNumberNoCheck(&tid)].add(tid.ip_posid);
+  });
+  source_.narrow_to(marks);
+  source_.scan([&](const SourceRow& row) { pending_.add(row); });
+  pfree(marks);
+}
+
+void UnchangedRows::finish() {
+  if (filter_ == nullptr) return;
+  // Other shards may have snapshots of other times.
+  const std::span<const Time> closing = coverage_.closing_times();
+  has_given_up_ = has_given_up_ || (options_.snapshot && (closing.size() != 1 || closing.front() != at_));
+  Assert(log_ != nullptr || !has_given_up_);
+  if (!closing.empty() && !has_given_up_) covered_ = {closing.front(), filter_->keys_in_force()};
+  filter_->finish(covered_.has_value());
+  unchanged_keys_ += filter_->keys_set_aside();
+  if (!has_given_up_ && contested_.empty()) return;
+  plain_source_ != nullptr ? recall_from_source() : recall_from_versions();
+}
+
+void UnchangedRows::record(const SetAsideRow& row, Row key, Time start) {
+  Applier::Repeat repeat{key, row.at, start, options_.is_dated(), options_.snapshot, coverage_.extract()};
+  if (row.leaves_values_out && bulk_.applier.journal() != nullptr) {
+    const Vector<Column>& lacking = source_.mapping().lacking;
+    auto* left_out = make<Correction>(Correction{{}, make_row(table_.width())});
+    for (const Column& column : table_.columns) {
+      if (is_left_out(row, column) || std::ranges::count(lacking, column.index, &Column::index) > 0)
+        left_out->columns.push_back(column);
+    }
+    repeat.left_out = left_out;
+    keys_.note_kept(row.at);
+  }
+  bulk_.applier.note_unchanged(repeat);
+}
+
+void UnchangedRows::record() {
+  if (log_ == nullptr) return;
+  if (leaves_records() && !options_.dry_run) {
+    const std::span<Leaf* const> leaves = bulk_.store.all_leaves();
+    VersionReader reader(leaves);
+    const Row outline = make_row(table_.width());
+    log_->for_each([&](const SetAsideRow& row) {
+      if (row.is_echo || (options_.snapshot && !row.leaves_values_out) || is_contested(row.version)) return;
+      reader.read_outline(VersionHashTable::entry_at(row.version), outline);
+      record(row, outline, table_.period(outline).start);
+    });
+    reader.close();
+  }
+  log_->close();
+}
+
+}  // namespace zipper
