@@ -20,6 +20,7 @@ struct Column {
   bool own = false;           // zipper's: the period, the flag or an audit column.
   bool computed = false;      // Identity, serial or generated, and outside the key.
   bool generated = false;
+  bool chosen = false;    // init took its type from the values of a file.
   bool compared = false;  // A change in it opens a version.
 
   [[nodiscard]] bool is(ColumnKind scalar) const { return kind == scalar && !array; }

@@ -79,7 +79,10 @@ class LoadGatherer {
       if (position <= start_) started_at = clock_;
       if (position > start_ && parts.back()->journaled() != nullptr) journal(position, parts);
     });
-    for (const SourceLoads* source : sources_) gather_rejects(*source);
+    for (const SourceLoads* source : sources_) {
+      gather_rejects(*source);
+      gather_day_times(*source);
+    }
     if (has_journal_) {
       list_columns(table_, make_row(table_.width()));
       store_load(table_.oid,
@@ -222,6 +225,15 @@ class LoadGatherer {
       RecordWriter writer(table_, RecordKind::kReject);
       writer.add(reader, kept);
       writer.flush(batch.first, new_id(source, batch.last));
+    });
+  }
+
+  void gather_day_times(const SourceLoads& source) const {
+    BatchScan::in_order(source.table.oid, RecordKind::kDayTime).for_each([&](const Batch& batch, RecordSet& records) {
+      for (std::size_t record = 0; record < records.size(); ++record) {
+        records.set(Field::kId, record, new_id(source, records.number(Field::kId, record)));
+      }
+      insert_batch(table_.oid, batch, records);
     });
   }
 

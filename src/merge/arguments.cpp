@@ -97,4 +97,10 @@ MergeOptions read_merge_options(Arguments& arguments) {
   return options;
 }
 
+void read_file_options(Arguments& arguments, MergeOptions& options) {
+  options.ranks_times = arguments.boolean("ranks_times");
+  options.source_name = arguments.optional_string();
+  options.file = arguments.optional_string();
+}
+
 }  // namespace zipper

@@ -9,4 +9,7 @@ namespace zipper {
 // From `source` on. Refuses (22023) those that do not go together.
 MergeOptions read_merge_options(Arguments& arguments);
 
+// The further arguments of zipper_internal.merge_file.
+void read_file_options(Arguments& arguments, MergeOptions& options);
+
 }  // namespace zipper

@@ -15,7 +15,8 @@ struct KeyInput {
   Kind kind = Kind::kRow;
   // As in core::Input.
   Time until = kDawn;
-  // Both as in SourceRow.
+  // All three as in SourceRow.
+  NullableDatum instant{0, true};
   NullableDatum kept{0, true};
   NullableDatum raw{0, true};
   // As in core::Input.

@@ -63,6 +63,7 @@ Mapping::Mapping(const Table& table, Relation source, const MergeOptions& option
   if (options.date_column != nullptr) date_column = require_column(source, options.date_column);
   if (options.end_column != nullptr) end_column = require_column(source, options.end_column);
   if (options.deleted_column != nullptr) deleted_column = require_column(source, options.deleted_column);
+  if (options.fault_column() != nullptr) fault_column = find_column(descriptor, options.fault_column());
   for (const char* name : options.sequence_columns) sequence_columns.push_back(require_column(source, name));
   require_two_columns(date_column, deleted_column, options);
 
@@ -87,7 +88,7 @@ bool Mapping::reads(int column) const {
   const auto is_source = [&](Pair pair) { return pair.from == column; };
   return std::ranges::any_of(keys, is_source) || std::ranges::any_of(data, is_source) ||
          std::ranges::count(sequence_columns, column) > 0 || column == date_column || column == deleted_column ||
-         column == end_column;
+         column == end_column || column == fault_column;
 }
 
 void add_extra_columns(const Table& table, const MergeOptions& options) {

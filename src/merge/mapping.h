@@ -18,6 +18,7 @@ struct Mapping {
   Vector<Pair> data;
   int date_column = kNoColumn;
   int end_column = kNoColumn;
+  int fault_column = kNoColumn;
   int deleted_column = kNoColumn;
   Vector<int> sequence_columns;
   // Whether a column of the source is any of these.

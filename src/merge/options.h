@@ -5,6 +5,7 @@
 
 #include "catalog/calendar.h"
 #include "catalog/row.h"
+#include "core/staged_columns.h"
 
 namespace zipper {
 
@@ -43,6 +44,13 @@ struct MergeOptions {
   const char* end_column = nullptr;
   std::optional<TimestampTz> extracted_at{};
 
+  // For the command's files. In a table of dates, the time of day in `at` or the date_column also ranks the rows
+  // against those of other loads: see day_times.h.
+  bool ranks_times = false;
+  // Both for the list of loads.
+  const char* source_name = nullptr;
+  const char* file = nullptr;
+
   // For a followed table: the source is read as it is now, and the columns that it no longer has become NULL.
   bool mirror = false;
   // For a shard: the snapshots that the source has on all shards. They close keys here too.
@@ -53,9 +61,10 @@ struct MergeOptions {
   bool is_dated() const { return at || date_column != nullptr; }
   // Whether a row may say of a column that it has: keep what is stored.
   bool keeps_values() const { return ignore_nulls || unchanged_marker != nullptr; }
+  const char* fault_column() const { return max_rejected > 0 ? core::kFaultColumn : nullptr; }
   bool is_control_column(const char* name) const {
     return has_name(sequence_columns, name) ||
-           std::ranges::any_of(std::array{date_column, end_column, deleted_column},
+           std::ranges::any_of(std::array{date_column, end_column, deleted_column, fault_column()},
                                [&](const char* control) { return control != nullptr && strcmp(control, name) == 0; });
   }
 };

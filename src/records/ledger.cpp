@@ -41,6 +41,7 @@ Load read_load(int64 id, const RecordSet& record) {
           .started_at = number(Field::kClock),
           .times = read_times(record, Field::kFirstAt, Field::kLastAt),
           .source = record.text(Field::kSource, 0),
+          .file = record.text(Field::kFile, 0),
           .dated = (number(Field::kFlags) & kDated) != 0,
           .days = days,
           .forgets = read_times(record, Field::kAt, Field::kUntil),
@@ -76,6 +77,7 @@ int64 record_load(const Table& table, const Load& load) {
   RecordSet record;
   record.set(Field::kAction, record.add_records(), load.action);
   record.set(Field::kSource, 0, load.source);
+  record.set(Field::kFile, 0, load.file);
   record.set(Field::kUser, 0, load.role != nullptr ? load.role : GetUserNameFromId(GetUserId(), false));
   for (const auto& [field, number] : std::initializer_list<std::pair<Field, int64>>{
            {Field::kClock, load.started_at},
@@ -148,6 +150,12 @@ void Ledger::forget_days(Load& merge) const {
     merge.days = kept;
     merge.undone = kept.empty();
   }
+}
+
+bool Ledger::is_rolled_back(const Load& load) const {
+  return load.times && std::ranges::any_of(forgettings_, [&](const Forgetting& forgetting) {
+           return forgetting.load > load.id && forgetting.last == kNever && forgetting.first <= load.times->second;
+         });
 }
 
 int64 Ledger::taken_back_by(int64 load, Time at) const {

@@ -28,6 +28,8 @@ struct Load {
 
   // For a merge:
   const char* source = nullptr;
+  // What the command knows its file by.
+  const char* file = nullptr;
   bool dated = false;
   std::span<const DateADT> days{};
   // Its mode is 'snapshot'.
@@ -86,6 +88,9 @@ class Ledger {
 
   // The later load that has taken back what this one observed at that time, or 0.
   int64 taken_back_by(int64 load, Time at) const;
+
+  // Whether a rollback has forgotten any of its times.
+  bool is_rolled_back(const Load& load) const;
 
  private:
   struct Forgetting {

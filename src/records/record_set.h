@@ -40,6 +40,7 @@ enum class Field : std::int8_t {
   kNote = 27,
   kRankedBy = 28,
   kUncompared = 29,
+  kFile = 30,
 };
 inline constexpr int kMostFields = 48;
 

@@ -22,16 +22,17 @@ enum class RecordKind : char {
   kOld = 'O',       // a record of an older release that awaits its conversion; see upgrade/records.h
   kCommit = 'C',    // its id, and its seq
   kEvent = 'v',     // its range of times
+  kDayTime = 't',   // its range of days
   kGap = 'G',       // its two instants
 };
 
 inline constexpr std::array kKindsWithValues{RecordKind::kEvent,   RecordKind::kEvidence, RecordKind::kRank,
                                              RecordKind::kListing, RecordKind::kReject,   RecordKind::kStep,
-                                             RecordKind::kColumns};
+                                             RecordKind::kColumns, RecordKind::kDayTime};
 
 inline bool is_ordered_by_time(RecordKind kind) {
   return kind == RecordKind::kEvent || kind == RecordKind::kEvidence || kind == RecordKind::kRank ||
-         kind == RecordKind::kListing;
+         kind == RecordKind::kListing || kind == RecordKind::kDayTime;
 }
 
 // A key's hash gives its slot. A batch of one slot is filed under that, so a key's own batches are found directly. Any

@@ -1,6 +1,7 @@
 #include "rejects/rejects.h"
 
 #include "catalog/row_json.h"
+#include "core/staged_columns.h"
 #include "records/ledger.h"
 #include "records/writer.h"
 #include "store/row_sorter.h"
@@ -103,7 +104,8 @@ void Rejects::add(Fault fault, Datum source_row, Row key, std::optional<Time> at
     row.set(place++, key.get(column.index));
   if (at) extras.set(kAt, bigint_value(ticks(*at)));
   extras.set(kReason, text_value(fault.reason));
-  extras.set(kData, not_null(row_json(source_row)));
+  extras.set(kData, not_null(DirectFunctionCall2(jsonb_delete, row_json(source_row),
+                                                 CStringGetTextDatum(core::kFaultColumn))));
   tuplestore_putvalues(rows_, descriptor_, row.values, row.nulls);
 }
 

@@ -7,15 +7,15 @@ namespace {
 
 using Dirty = CliTest;
 
-TEST_F(Dirty, AFooterIsFlaggedOrLeftOut) {
+TEST_F(Dirty, AFooterIsRefusedOrLeftOut) {
   track("k text, v text, w text");
   const std::string rows = "k|v|w\n1|a|b\n2|a|b\n";
   write("f.csv", rows + "File Creation Time: 0621202018:02||\n");
-  expect_failure(0, "zipper load t f.csv --dry-run", {"File Creation Time", "--skip-footer 1"});
+  expect_failure(1, "zipper load t f.csv --dry-run", {"File Creation Time", "--skip-footer 1"});
   EXPECT_EQ(run("zipper load t f.csv --dry-run --skip-footer 1").err, "");
   expect_refused(rows + "2 rows\n\n", "", {"line 4", "--skip-footer"});
   write("f.csv", rows);
-  expect_failure(0, "zipper load t f.csv --dry-run --skip-footer 1", {"\"2|a|b\", which looks like a row"});
+  expect_failure(1, "zipper load t f.csv --dry-run --skip-footer 1", {"\"2|a|b\", which looks like a row"});
   load(rows + "\"Source: us\r\n\r\n(c) 2020\n\n \n", "--skip-footer 3");
   EXPECT_EQ(versions("k"), "1\n2\n");
 }

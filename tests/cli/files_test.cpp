@@ -110,9 +110,9 @@ TEST_F(Files, AnUnclosedQuoteInTheHeaderIsNamed) {
   expect_refused("k,\"v,w\n1,a,b\n", "", {"Line 1 has a quote that is not closed"});
 }
 
-TEST_F(Files, RowsBetweenTwoStrayQuotesAreFlagged) {
+TEST_F(Files, RowsBetweenTwoStrayQuotesAreFlaggedEvenIfForced) {
   write("f.csv", "k,v,w\n1,\"a,b\n2,a,b\n3,12\",b\n");
-  expect_failure(0, "zipper load t f.csv", {"lines 2 to 4 look like rows"});
+  expect_failure(0, "zipper load t f.csv --force", {"lines 2 to 4 look like rows"});
   write("f.csv", "k,v,w\n1,\"Main St,\nSpringfield\",b\n");
   EXPECT_EQ(run("zipper load t f.csv").err.find("look like rows"), std::string::npos);
 }

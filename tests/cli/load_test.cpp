@@ -98,12 +98,12 @@ TEST_F(Load, ADateIsFoundInEachWayOfNamingADay) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, ": 2020-06-21: ", ok("cd dt=2020-06-21/region=eu; zipper load t 000000_0"));
 }
 
-TEST_F(Load, FoldersOfDifferentDaysDoNotAllBecomeYesterday) {
+TEST_F(Load, AFolderGivesItsFilesTheirDate) {
   track("k int");
   write("2020-06-20/u.csv", "k\n1\n");
   write("2020-06-21/u.csv", "k\n2\n");
-  expect_failure(1, "zipper load t */u.csv", {"2020-06-20/u.csv and 2020-06-21/u.csv", "--date"});
-  EXPECT_EQ(versions(), "");
+  ok("zipper load t */u.csv");
+  EXPECT_EQ(versions("start_date"), "2020-06-20\n2020-06-21\n");
 }
 
 TEST_F(Load, TheDateFlagGoesBeforeTheName) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "cli/commands/init.h"
 #include "cli/errors.h"
+#include "cli/formats/chosen_types.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
@@ -77,8 +79,13 @@ constexpr const char* kLeftBehindQuery = R"(
       ('grants', EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee <> relowner)),
       ('views and rules', EXISTS (SELECT FROM pg_depend WHERE (classid, refclassid, refobjid) =
                                     ('pg_rewrite'::regclass, c.tableoid, c.oid))),
-      ('comments', EXISTS (SELECT FROM pg_description WHERE (classoid, objoid) = (c.tableoid, c.oid)))) parts (what, has)
+      ('comments', EXISTS (SELECT FROM pg_description WHERE (classoid, objoid) = (c.tableoid, c.oid)
+                           AND description <> $2))) parts (what, has)
     WHERE c.oid = $1::regclass AND has)";
+
+constexpr const char* kChosenQuery =
+    "SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND strpos(col_description(attrelid, attnum), $2) "
+    "> 0";
 
 struct ColumnDefinition {
   std::string name;  // quoted
@@ -202,6 +209,10 @@ void create_table_like(Database& target, const std::string& table, const CopySou
     if (!column.sequence.empty() && column.identity.empty()) add_serial(target, qualified, column, continues);
   }
   add_constraints(target, qualified, source, true);
+  Names chosen;
+  for (const Row& row : source.query(kChosenQuery, {source.name, kChosenTypeComment}))
+    chosen.push_back(row[0].value_or(""));
+  mark_chosen_types(target, qualified, chosen);
 }
 
 Names complete_table_like(Database& target, const std::string& table, const CopySource& source) {
@@ -210,7 +221,8 @@ Names complete_table_like(Database& target, const std::string& table, const Copy
   if (source.database->value("SELECT relrowsecurity FROM pg_class WHERE oid = $1", {source.oid}) == "t")
     target.query("ALTER TABLE " + table + " ENABLE ROW LEVEL SECURITY");
   Names left;
-  for (const Row& row : source.query(kLeftBehindQuery, {source.name})) left.push_back(row[0].value_or(""));
+  for (const Row& row : source.query(kLeftBehindQuery, {source.name, kChosenTypeComment}))
+    left.push_back(row[0].value_or(""));
   return left;
 }
 

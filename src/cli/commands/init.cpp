@@ -6,6 +6,7 @@
 
 #include "cli/commands/steering.h"
 #include "cli/errors.h"
+#include "cli/formats/chosen_types.h"
 #include "cli/formats/dataset_reader.h"
 #include "cli/formats/events.h"
 #include "cli/formats/formats.h"
@@ -45,9 +46,10 @@ void survey_one(const Dataset& dataset, Expected expected, bool reads_values, Su
   Progress progress = progress_of(dataset, options);
   for (std::size_t rows = 1; reads_rows && reader.next(); progress.reading(reader.bytes_read(), rows++)) {
     add_columns();
-    for (std::size_t column = 0; reads_values && column < types.size(); ++column) {
+    for (std::size_t column = 0; column < types.size(); ++column) {
       const Value& value = reader.row()[column];
-      if (!contains(options.input.nulls, value.text)) types[column]->observe(value);
+      const bool counts = reads_values || value.form == Value::Form::kNested;
+      if (counts && !contains(options.input.nulls, value.text)) types[column]->observe(value);
     }
   }
   add_columns();
@@ -131,9 +133,15 @@ std::string sequence_type(const Survey& survey, const std::string& column, bool 
 
 std::vector<Dataset> given_datasets(const Options& options) {
   Names notes;
-  std::vector<Dataset> datasets = find_datasets(options.files, options.merge.snapshot, notes);
+  std::vector<Dataset> datasets = find_datasets(options.files, {options.merge.snapshot, options.date_format}, notes);
   print_notes("", notes);
   return datasets;
+}
+
+void mark_chosen_types(Database& database, const std::string& table, const Names& columns) {
+  for (const std::string& column : columns) {
+    database.query("COMMENT ON COLUMN " + table + "." + quote_name(column) + " IS '" + kChosenTypeComment + "'");
+  }
 }
 
 void track(const Session& session, const std::string& relation, const Names& columns, NamedArguments arguments) {
@@ -184,13 +192,20 @@ NewTable create_table(const Session& session, const std::vector<Dataset>& datase
   refuse_too_wide(columns.size(), arguments);
 
   Names definitions;
+  Names chosen;
   for (const std::string& column : columns) {
     std::string type = contains(sequence, column) ? sequence_type(survey, column, of_events) : survey.type_of(column);
     const bool is_typed = options.types || contains(sequence, column) || contains(survey.declared, column);
-    if (!is_typed && type != "bytea") type = "text";
+    // As text, JSON with its members in another order would open a version.
+    if (!is_typed && type != "bytea" && type != "jsonb") type = "text";
+    if (options.types && !of_events && !contains(sequence, column) && survey.own_types.at(column).empty() &&
+        !contains({"text", "jsonb", "boolean", "uuid"}, type)) {
+      chosen.push_back(column);
+    }
     definitions.push_back(quote_name(column) + " " + table.types.emplace_back(type));
   }
   session.database.query("CREATE TABLE " + table.name + " (" + join(definitions) + ")");
+  mark_chosen_types(session.database, table.name, chosen);
   track(session, table.name, columns, arguments);
   return table;
 }

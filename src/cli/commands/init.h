@@ -18,6 +18,9 @@ struct NewTable {
 // Makes and tracks the table for the columns of `datasets`. With `has_period`, they hold its start and end too.
 NewTable create_table(const Session& session, const std::vector<Dataset>& datasets, bool has_period);
 
+// Loads then refuse the values that the types of these columns would change.
+void mark_chosen_types(Database& database, const std::string& table, const Names& columns);
+
 // Calls zipper_track with the flags that were given. `columns` are the table's.
 void track(const Session& session, const std::string& relation, const Names& columns, NamedArguments arguments);
 

@@ -2,20 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iostream>
+#include <utility>
+#include <variant>
 
 #include "cli/commands/advice.h"
 #include "cli/commands/event_load.h"
+#include "cli/commands/file_ends.h"
+#include "cli/commands/file_memory.h"
 #include "cli/commands/load_plan.h"
 #include "cli/commands/steering.h"
 #include "cli/errors.h"
 #include "cli/formats/events.h"
+#include "cli/input/unfinished.h"
 #include "cli/names.h"
 #include "cli/output/json_line.h"
 #include "cli/spelling.h"
 
 namespace zipper::cli {
 namespace {
+
+// A rehearsal costs about as much as to load so many bytes.
+constexpr std::size_t kBytesWorthRehearsing = std::size_t{64} * 1024;
 
 Expected expected_columns(const Table& table, const Options& options) {
   Expected expected{options, table.key, table.key, {}, {}, table.sequence, table.columns};
@@ -55,7 +64,8 @@ NamedArguments merge_arguments(const Session& session, const Table& table, const
   const Options& options = session.options;
   const MergeOptions& merge = options.merge;
   return {{"target", table.name},
-          {"at", load.has_events ? "" : load.date},
+          {"at", load.has_events ? "" : load.at},
+          {"ranks_times", true_if(!load.has_events && (load.has_time() || !merge.date_column.empty()))},
           {"mode", merge.snapshot ? "snapshot" : "changes"},
           {"partial", true_if(merge.partial)},
           {"ignore_nulls", true_if(merge.ignore_nulls)},
@@ -75,18 +85,44 @@ std::string set_time_zone(Database& database, const std::string& zone) {
   return database.value("SELECT current_setting('TimeZone'), set_config('TimeZone', $1, true)", {zone});
 }
 
+// The size of a pipe is not known.
+bool is_small(const Dataset& dataset) {
+  std::size_t bytes = 0;
+  for (const Part& part : dataset.parts) bytes += part.open_rows ? 0 : stored_size(part);
+  return bytes > 0 && bytes < kBytesWorthRehearsing;
+}
+
+LoadResult result_for(const Load& load, const Options& options) {
+  LoadResult result;
+  result.path = load.dataset.path;
+  result.date = load.date;
+  result.dated_by = load.has_events                     ? "its events"
+                    : options.merge.date_column.empty() ? "the clock"
+                                                        : options.merge.date_column;
+  result.dry_run = options.dry_run;
+  return result;
+}
+
+// Loads one file or folder.
 class Loader {
  public:
-  Loader(const Session& session, const Load& load)
+  Loader(const Session& session, const Table& table, const Load& load)
       : load_(load),
-        // Opened for each load, since the one before may have added columns.
-        table_(open_table(session.database, session.extension, session.options.table)),
+        table_(table),
         options_(options_for(load, table_, session.options)),
         session_{options_, session.database, session.extension},
         expected_(expected_columns(table_, options_)),
         staging_(load.dataset, expected_),
         steering_(staging_, table_, options_.merge) {
     if (load.has_events) staging_.find(core::kEventKindColumn)->type = "integer";
+  }
+
+  // Unless its rows may add columns to the staging table, or give them types.
+  void stage_in(KeptTable& kept) {
+    const MergeOptions& merge = options_.merge;
+    if (staging_.reader().rows_name_columns() || load_.dataset.parts.size() > 1 || load_.has_events) return;
+    // The reason of a rejected row may name the table.
+    if (merge.deleted_column.empty() && merge.sequence_column.empty() && merge.max_rejected == 0) staging_.use(kept);
   }
 
   // A dry run without rows finds a wrong column, date or grant before a long file is sent.
@@ -102,8 +138,9 @@ class Loader {
     session_.database.query("RELEASE rehearsal");
   }
 
-  // Leaves the transaction open.
-  LoadResult run(const std::vector<Load>& loads) {
+  // Leaves the transaction open. `write_times` are those from before the file's `print` was taken.
+  LoadResult run(const std::vector<Load>& loads, const FileMemory& memory, FilePrint& print,
+                 const std::string& write_times) {
     Database& database = session_.database;
     Progress progress = progress_of(load_.dataset, options_);
     // One stream must give one history, from wherever it is loaded.
@@ -113,36 +150,51 @@ class Loader {
     if (takes_back) database.query("SAVEPOINT dry_run");
     staging_.copy(database, progress);
     progress.merging();
-    NamedArguments arguments;
+    check_last_rows(database, table_, staging_, load_.has_events ? "" : load_.at);
+    check_skipped_headers(memory, print);
+    check_unwritten(write_times, print);
+    NamedArguments arguments = {{"source_name", "pg_temp." + quote_name(staging_.label())}, {"file", print.written()}};
     if (load_.has_events && !order_events(session_, table_, staging_, load_.date)) arguments["force"] = "true";
     arguments["unchanged_marker"] = staging_.unchanged_marker();
     steering_.finish(database);
     LoadResult result = result_of(merge(std::move(arguments)));
-    if (options_.merge.max_rejected > 0 && result.load_id) {
-      result.rejected = database.value("SELECT count(*) FROM " + session_.extension.qualified("zipper_rejects") +
-                                           "($1::regclass) WHERE load_id = $2",
-                                       {table_.name, *result.load_id});
-    }
     // After the merge, which names the row of a date that it cannot read.
     claim_snapshots(session_, table_, loads, load_, steering_.arguments());
-    database.query(takes_back ? "ROLLBACK TO dry_run" : "DROP TABLE " + staging_.name());
+    if (!staging_.is_kept()) database.query(takes_back ? "ROLLBACK TO dry_run" : "DROP TABLE " + staging_.name());
     if (load_.has_events) set_time_zone(database, own_zone);
     return result;
   }
 
  private:
+  void check_skipped_headers(const FileMemory& memory, FilePrint& print) const {
+    for (const DatasetReader::PartEnd& end : staging_.reader().part_ends()) {
+      const Names& header = end.ends.skipped_header;
+      if (header.empty() || memory.take_header(header, end.ends.placed_columns, print) || options_.force) continue;
+      throw Refusal(
+          (end.label.empty() ? "" : end.label + ": ") + "the header that --skip leaves out, " + shown(join(header)) +
+          ", has the names of the last file's in another order" +
+          "\nHINT:  Give --columns in the new order, or match the names with --rename. If only the header has "
+          "changed, pass --force.");
+    }
+  }
+
+  void check_unwritten(const std::string& write_times, FilePrint& print) const {
+    if (write_times_of(load_.dataset) == write_times) return;
+    print.content.clear();
+    if (options_.force) return;
+    throw Refusal("the file was written to while it was read\nHINT:  Load it once its writer is done.",
+                  sqlstate::kInUse);
+  }
+
   [[nodiscard]] LoadResult result_of(const Row& counts) const {
-    LoadResult result;
-    result.path = load_.dataset.path;
-    result.date = load_.date;
-    result.dated_by = load_.has_events ? "its events" : options_.merge.date_column;
-    result.dry_run = options_.dry_run;
+    LoadResult result = result_for(load_, options_);
     auto cell = counts.begin();
     result.load_id = *cell++;
     for (std::int64_t* count :
          {&result.source_rows, &result.inserted, &result.updated, &result.deleted, &result.unchanged}) {
       *count = to_integer((cell++)->value_or("")).value_or(0);
     }
+    if (options_.merge.max_rejected > 0) result.rejected = *cell;
     result.notes = staging_.reader().notes();
     if (load_.has_events && table_.sequence.empty()) {
       result.notes.emplace_back(
@@ -157,14 +209,14 @@ class Loader {
     arguments.merge(steering_.arguments());
     arguments.merge(merge_arguments(session_, table_, load_));
     try {
-      return session_.extension.call("zipper_merge", arguments, "*").front();
+      return session_.extension.call("zipper_internal.merge_file", arguments, "*").front();
     } catch (const ServerError& error) {
-      refuse_merge(error, table_, staging_.reader().names(), options_.merge);
+      refuse_merge(KeptTable::renamed(error, staging_.label()), table_, staging_.reader().names(), options_.merge);
     }
   }
 
   const Load& load_;
-  const Table table_;
+  const Table& table_;
   const Options options_;
   const Session session_;
   const Expected expected_;
@@ -172,27 +224,102 @@ class Loader {
   Steering steering_;
 };
 
+// The loads of one call.
+class Call {
+ public:
+  Call(const Session& session, Commit commit)
+      : session_(session),
+        commit_(commit),
+        table_(open_table(session.database, session.extension, session.options.table)),
+        loads_(plan_loads(session, table_)),
+        memory_(session, table_),
+        kept_(session.database) {}
+
+  bool run(const std::function<void(const LoadResult&)>& report) {
+    const Options& options = session_.options;
+    std::size_t refused = 0;
+    for (const Load& load : loads_) {
+      const std::variant<LoadResult, Refusal> outcome = attempt(load);
+      const Refusal* refusal = std::get_if<Refusal>(&outcome);
+      if (refusal == nullptr) {
+        report(std::get<LoadResult>(outcome));
+      } else if (options.keep_going && commit_ == Commit::kEachFile && !refusal->sqlstate().starts_with("08")) {
+        session_.database.rollback();
+        print_error(*refusal, options.output.json, load.dataset.path);
+        ++refused;
+      } else {
+        const std::size_t later = &loads_.back() - &load;
+        throw Refusal(
+            refusal->what() + (later == 0 ? "" : "\nStopped here, before " + counted(later, "later file") + "."),
+            refusal->sqlstate());
+      }
+    }
+    if (commit_ == Commit::kByCaller) {
+      drop_claims(session_.database);
+      kept_.drop();
+    }
+    if (refused > 0 && !options.output.json) {
+      std::cerr << "zipper: " << refused << " of " << counted(loads_.size(), "file")
+                << (refused == 1 ? " was" : " were") << " refused\n";
+    }
+    return refused == 0;
+  }
+
+ private:
+  std::variant<LoadResult, Refusal> attempt(const Load& load) {
+    if (load.refusal) return *load.refusal;
+    try {
+      return load_one(load);
+    } catch (const Refusal& refusal) {
+      return refusal.in(file_label(load.dataset.path));
+    } catch (const std::filesystem::filesystem_error& error) {
+      return Refusal(printable(error.what()), sqlstate::kInputOutput).in(file_label(load.dataset.path));
+    }
+  }
+
+  LoadResult load_one(const Load& load) {
+    const Options& options = session_.options;
+    const std::string write_times = write_times_of(load.dataset);
+    FilePrint print = memory_.print_of(load);
+    if (const Cell earlier = options.reload ? Cell() : memory_.loaded_by(print)) {
+      LoadResult result = result_for(load, options);
+      result.skipped = true;
+      result.load_id = earlier;
+      return result;
+    }
+    if (!options.force && (options.merge.snapshot || !load.missing_at.empty())) require_finished(load.dataset);
+    // The load before may have added columns.
+    if (std::exchange(has_loaded_, true) && options.merge.extra_columns == "add") {
+      table_ = open_table(session_.database, session_.extension, options.table);
+    }
+    Loader loader(session_, table_, load);
+    if (!is_small(load.dataset)) {
+      loader.rehearse();
+    } else if (&load != &loads_.back() || kept_.exists()) {
+      loader.stage_in(kept_);
+    }
+    LoadResult result = loader.run(loads_, memory_, print, write_times);
+    if (commit_ == Commit::kEachFile) {
+      session_.database.commit();
+      kept_.note_commit();
+    }
+    memory_.add(print, result.load_id);
+    return result;
+  }
+
+  const Session& session_;
+  Commit commit_;
+  Table table_;
+  const std::vector<Load> loads_;
+  FileMemory memory_;
+  KeptTable kept_;
+  bool has_loaded_ = false;
+};
+
 }  // namespace
 
 bool load_files(const Session& session, Commit commit, const std::function<void(const LoadResult&)>& report) {
-  const std::vector<Load> loads =
-      plan_loads(session, open_table(session.database, session.extension, session.options.table));
-  for (const Load& load : loads) {
-    try {
-      Loader loader(session, load);
-      loader.rehearse();
-      const LoadResult result = loader.run(loads);
-      if (commit == Commit::kEachFile) session.database.commit();
-      report(result);
-    } catch (const Refusal& refusal) {
-      const std::size_t later = &loads.back() - &load;
-      throw Refusal(file_label(load.dataset.path) + ": " + refusal.what() +
-                        (later == 0 ? "" : "\nStopped here, before " + counted(later, "later file") + "."),
-                    refusal.sqlstate());
-    }
-  }
-  if (commit == Commit::kByCaller) drop_claims(session.database);
-  return true;
+  return Call(session, commit).run(report);
 }
 
 void print_result(const LoadResult& result, const OutputOptions& output, const std::string& table) {
@@ -203,21 +330,28 @@ void print_result(const LoadResult& result, const OutputOptions& output, const s
   if (output.json) {
     JsonLine line;
     if (!table.empty()) line.text("table", table);
-    line.text("file", result.path).text("date", result.date).json("load_id", result.load_id.value_or("null"));
+    line.text("file", result.path)
+        .text("date", result.date)
+        .json("load_id", result.skipped ? "null" : result.load_id.value_or("null"));
     line.json("source_rows", std::to_string(result.source_rows));
     for (const auto& [name, count] : counts) line.json(name, std::to_string(count));
     if (result.rejected) line.json("rejected", *result.rejected);
+    if (result.skipped) line.flag("skipped", true).json("loaded_by", result.load_id.value_or("null"));
     line.flag("dry_run", result.dry_run).list("notes", result.notes).print();
   } else {
     const std::string label = (table.empty() ? "" : printable(table) + ": ") + file_label(result.path);
     print_notes(label, result.notes);
-    std::cout << label << ": " << (result.date.empty() ? "dated by " + result.dated_by : result.date) << ": "
-              << counted(result.source_rows, "row");
-    for (const auto& [name, count] : counts) std::cout << ", " << count << ' ' << name;
+    std::cout << label << ": " << (result.date.empty() ? "dated by " + result.dated_by : result.date) << ": ";
+    if (result.skipped) {
+      std::cout << "skipped, already loaded (load " << result.load_id.value_or("") << "; see --reload)";
+    } else {
+      std::cout << counted(result.source_rows, "row");
+      for (const auto& [name, count] : counts) std::cout << ", " << count << ' ' << name;
+    }
     if (result.rejected) std::cout << ", " << *result.rejected << " rejected";
     std::cout << (result.dry_run ? " (dry run)" : "") << '\n';
   }
-  std::cout.flush();
+  if (!result.skipped) std::cout.flush();
 }
 
 int run_load(const Session& session) {

@@ -15,7 +15,7 @@ struct LoadResult {
   std::string date;      // Empty where each row has its own.
   std::string dated_by;  // What gives the rows theirs.
   bool dry_run = false;
-  bool skipped = false;  // The table remembers the file. Of the numbers, only the id of that earlier load is set.
+  bool skipped = false;  // The table remembers the file. Of the numbers, only the id of the earlier load is set.
   Cell load_id;
   std::int64_t source_rows = 0;
   std::int64_t inserted = 0;

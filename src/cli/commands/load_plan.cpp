@@ -1,8 +1,7 @@
 #include "cli/commands/load_plan.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <functional>
+#include <iterator>
 #include <map>
 
 #include "cli/commands/init.h"
@@ -21,18 +20,6 @@ constexpr const char* kClaims = R"(pg_temp."zipper claims")";
 Refusal twin_snapshots(const std::string& subject) {
   return Refusal(subject + "\nHINT:  Put the parts of one snapshot in a folder such as dt=2020-06-21, and load that.",
                  sqlstate::kGuard);
-}
-
-// Files such as 2020-06-20/users.csv and 2020-06-21/users.csv must not both become yesterday's.
-void refuse_dated_folders(const std::vector<std::string>& undated) {
-  const auto day = [](const std::string& path) {
-    return day_of_stamp(stamp_in(std::filesystem::path(path).parent_path()));
-  };
-  const auto first = std::ranges::adjacent_find(undated, std::not_equal_to{}, day);
-  if (first == undated.end()) return;
-  throw Refusal(file_label(*first) + " and " + file_label(*std::next(first)) +
-                " have no date in their names, but their folders are of different days" +
-                "\nHINT:  Load each with --date, or name the folders as partitions: dt=2020-06-21.");
 }
 
 // Of two files that speak of one key and date, the later wins.
@@ -57,6 +44,64 @@ bool has_events(const Dataset& dataset, const Options& options) {
   return true;
 }
 
+// Without --keep-going, no file loads if one is refused at this stage.
+void refuse(Load& load, const Refusal& refusal, const Options& options) {
+  if (!options.keep_going) throw Refusal(refusal);
+  load.refusal = refusal;
+}
+
+std::vector<Dataset> find_each(const Options& options, std::vector<Load>& refused) {
+  if (!options.keep_going || options.files.size() < 2 || contains(options.files, "-")) return given_datasets(options);
+  std::vector<Dataset> datasets;
+  Options one = options;
+  for (const std::string& file : options.files) {
+    one.files = {file};
+    try {
+      std::ranges::move(given_datasets(one), std::back_inserter(datasets));
+    } catch (const Refusal& refusal) {
+      refuse(refused.emplace_back(Load{{file, {}}}), refusal, options);
+    }
+  }
+  return datasets;
+}
+
+void date_by_name(Load& load, const Table& table, const Options& options, const std::string& otherwise) {
+  const bool is_daily = table.grain == "date";
+  const NamedTime time = time_of_file(load.dataset.path, options.date_format, !is_daily);
+  // Files such as users_210620.csv and users_220620.csv must not pass for the parts of yesterday's.
+  const auto is_like_date = [](const Part& part) {
+    return likeness_to_date(part.path.substr(part.path.rfind('/') + 1)) != Likeness::kNone;
+  };
+  if (time.day.empty() && std::ranges::all_of(load.dataset.parts, is_like_date)) {
+    static_cast<void>(time_of_file(load.dataset.parts.front().path, "", false));
+  }
+  // In a table of dates the file is of the day that it names, whatever the time zone.
+  load.at = time.day.empty() ? otherwise : time.stamp() + (is_daily ? "" : time.offset);
+  load.date = is_daily && !time.day.empty() ? time.day : load.at;
+  load.may_be_numbered = time.may_be_numbered;
+}
+
+// Of one time, or of one day where nothing tells which is the later.
+bool are_twins(const Load& left, const Load& right, const Table& table) {
+  if (left.at.empty() || day_of_stamp(left.at) != day_of_stamp(right.at)) return false;
+  return left.at == right.at || (left.may_be_numbered && right.may_be_numbered) ||
+         (table.grain == "date" && !left.has_time());
+}
+
+void refuse_twins(std::vector<Load>& loads, const Table& table, const Options& options) {
+  for (std::size_t index = 1; index < loads.size(); ++index) {
+    Load& left = loads[index - 1];
+    Load& right = loads[index];
+    if (!are_twins(left, right, table)) continue;
+    for (const auto& [one, other] : {std::pair{&left, &right}, std::pair{&right, &left}}) {
+      refuse(*one,
+             twin_snapshots(file_label(one->dataset.path) + " and " + file_label(other->dataset.path) +
+                            " are both the snapshot of " + one->date),
+             options);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Load> plan_loads(const Session& session, const Table& table) {
@@ -64,32 +109,33 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
   const auto read = [&](const std::string& date) {
     return date.empty() ? "" : read_date(session.database, date, options.date_order);
   };
+  const bool has_source = !options.source.conninfo.empty();
   const std::string given = read(options.date);
   const std::string missing_at = read(options.merge.missing_at);
   const std::string extracted_at = read(options.merge.extracted_at);
-  const std::string yesterday = session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
+  const std::string otherwise =
+      !options.default_date.empty()
+          ? read(options.default_date)
+          : session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
 
   std::vector<Load> loads;
-  std::vector<std::string> undated;
-  for (const Dataset& dataset : in_order_of_names(given_datasets(options))) {
-    Load& load = loads.emplace_back(Load{dataset, given, missing_at, extracted_at, has_events(dataset, options)});
-    if (!given.empty() || !options.merge.date_column.empty() || load.has_events) continue;
-    load.date = date_in_name(dataset.path);
-    if (!load.date.empty()) continue;
-    undated.push_back(dataset.path);
-    load.date = yesterday;
+  for (Dataset& dataset : in_order_of_names(find_each(options, loads))) {
+    Load& load = loads.emplace_back(Load{std::move(dataset), given, given, missing_at, extracted_at});
+    try {
+      load.has_events = has_events(load.dataset, options);
+      if (given.empty() && options.merge.date_column.empty() && !load.has_events && !has_source) {
+        date_by_name(load, table, options, otherwise);
+      }
+    } catch (const Refusal& refusal) {
+      refuse(load, refusal, options);
+    }
   }
-  refuse_dated_folders(undated);
-  std::ranges::stable_sort(loads, {}, &Load::date);
+  std::ranges::stable_sort(loads, {}, &Load::at);
 
   if (!missing_at.empty() && loads.size() > 1) {
     throw UsageError("--missing-at is for one file or folder, as each would close the keys of the others");
   }
-  const auto twin = std::ranges::adjacent_find(loads, {}, &Load::date);
-  if (twin != loads.end() && !twin->date.empty() && options.merge.snapshot && options.merge.scope.empty()) {
-    throw twin_snapshots(file_label(twin->dataset.path) + " and " + file_label(std::next(twin)->dataset.path) +
-                         " are both the snapshot of " + twin->date);
-  }
+  if (options.merge.snapshot && options.merge.scope.empty()) refuse_twins(loads, table, options);
   return loads;
 }
 
@@ -102,23 +148,24 @@ void claim_snapshots(const Session& session, const Table& table, const std::vect
   Database& database = session.database;
   const std::string claims = kClaims;
   if (database.value("SELECT to_regclass($1)", {claims}).empty()) {
-    database.query("CREATE TABLE " + claims + " (at " + table.grain + ", scope text[], file integer)");
+    database.query("CREATE TABLE " + claims + " (at " + table.grain + ", scope text[], file integer, time text)");
     database.query("CREATE INDEX ON " + claims + " (at)");
   }
 
   const std::string given = "nullif($1, '')::" + table.grain;
   const std::string at = date_column.empty() ? given : quote_name(date_column) + "::" + table.grain;
   const std::string claim = "INSERT INTO " + claims + " SELECT DISTINCT " + at + ", ARRAY[" + source.at("scope") +
-                            "]::text[], $2::integer FROM " + source.at("source") + " WHERE $1 = '' OR (" + at +
-                            ")::date = (" + given + ")::date RETURNING at, scope";
+                            "]::text[], $2::integer, $3::text FROM " + source.at("source") + " WHERE $1 = '' OR (" +
+                            at + ")::date = (" + given + ")::date RETURNING at, scope, time";
   // The range spares reading the claims of all days. Kept apart from the join, it leaves that to compare scopes too.
   const std::string earlier =
       "SELECT * FROM " + claims + " WHERE at BETWEEN (SELECT min(at) FROM claim) AND (SELECT max(at) FROM claim)";
-  const std::vector<Row> twins =
-      database.query("WITH claim AS (" + claim + "), earlier AS MATERIALIZED (" + earlier + ")" +
-                         " SELECT file, concat_ws(' for ', at, nullif(array_to_string(scope, ', '), ''))"
-                         " FROM earlier JOIN claim USING (at, scope) ORDER BY at, scope LIMIT 1",
-                     {load.date, std::to_string(&load - loads.data())});
+  const std::vector<Row> twins = database.query(
+      "WITH claim AS (" + claim + "), earlier AS MATERIALIZED (" + earlier + ")" +
+          " SELECT file, concat_ws(' for ', at, nullif(array_to_string(scope, ', '), ''))"
+          " FROM earlier JOIN claim USING (at, scope)"
+          " WHERE earlier.time IN ('', claim.time) ORDER BY at, scope LIMIT 1",
+      {load.at, std::to_string(&load - loads.data()), load.has_time() && !load.may_be_numbered ? load.at : ""});
   if (twins.empty()) return;
   throw twin_snapshots("the snapshot of " + printable(twins.front()[1].value_or("")) + " is also in " +
                        file_label(loads.at(std::stoul(twins.front()[0].value_or(""))).dataset.path));

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/commands/commands.h"
+#include "cli/errors.h"
 #include "cli/input/folders.h"
 #include "cli/server/table.h"
 
@@ -11,10 +13,16 @@ namespace zipper::cli {
 
 struct Load {
   Dataset dataset;
-  std::string date;  // Empty where each row has its own.
-  std::string missing_at;
-  std::string extracted_at;
+  std::string at{};    // Empty where each row has its own date.
+  std::string date{};  // The same, but only the day where the name has a time and the table has none.
+  std::string missing_at{};
+  std::string extracted_at{};
   bool has_events = false;
+  bool may_be_numbered = false;  // Its time of day may be the number of a part.
+  // Only with --keep-going. It starts with the file's name.
+  std::optional<Refusal> refusal{};
+
+  [[nodiscard]] bool has_time() const { return at.find(':') != std::string::npos; }
 };
 
 // The files and folders of a call, dated and in the order in which they load.

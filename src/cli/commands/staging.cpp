@@ -4,9 +4,11 @@
 #include <filesystem>
 
 #include "cli/errors.h"
+#include "cli/formats/chosen_types.h"
 #include "cli/hive.h"
 #include "cli/names.h"
 #include "cli/server/extension.h"
+#include "core/staged_columns.h"
 
 namespace zipper::cli {
 namespace {
@@ -23,7 +25,7 @@ std::string staging_name(const Dataset& dataset) {
   if (name.find_first_of(". ") == std::string::npos) {
     name.insert(0, dataset.parts.front().path == dataset.path ? "file " : "folder ");
   }
-  return "pg_temp." + quote_name(column_name(name));
+  return column_name(name);
 }
 
 }  // namespace
@@ -41,7 +43,8 @@ Progress progress_of(const Dataset& dataset, const Options& options) {
 Staging::Staging(const Dataset& dataset, const Expected& expected)
     : expected_(expected),
       options_(expected.options),
-      name_(staging_name(dataset)),
+      label_(staging_name(dataset)),
+      name_("pg_temp." + quote_name(label_)),
       reader_(dataset, expected),
       style_(options_, reader_.has_semicolons()),
       marker_(options_.merge.unchanged_marker.empty() ? kOwnMarker : options_.merge.unchanged_marker) {
@@ -74,11 +77,31 @@ Staging::Field* Staging::find(const std::string& column) {
   return found == fields_.end() ? nullptr : &*found;
 }
 
-void Staging::create(Database& database, const Names& further) const {
+void Staging::use(KeptTable& kept) {
+  kept_ = &kept;
+  name_ = KeptTable::kName;
+}
+
+std::string Staging::definitions(const Names& further) const {
   Names definitions;
   for (const Field& field : fields_) definitions.push_back(quote_name(field.column.name) + " " + field.type);
   for (const std::string& name : further) definitions.push_back(quote_name(name) + " text");
-  database.query("CREATE TABLE " + name_ + " (" + join(definitions) + ") ON COMMIT DROP");
+  if (options_.merge.max_rejected > 0) definitions.push_back(quote_name(core::kFaultColumn) + " text");
+  return join(definitions);
+}
+
+void Staging::create(Database& database, const Names& further) const {
+  if (kept_ != nullptr) return kept_->prepare(definitions(further));
+  database.query("CREATE TABLE " + name_ + " (" + definitions(further) + ") ON COMMIT DROP");
+}
+
+// A row's fault comes last, as any of its values may give it one. In the table, columns may have been added after it.
+std::string Staging::copy_statement() const {
+  if (options_.merge.max_rejected == 0) return "COPY " + name_ + " FROM STDIN";
+  Names columns;
+  for (const Field& field : fields_) columns.push_back(field.column.name);
+  columns.emplace_back(core::kFaultColumn);
+  return "COPY " + name_ + " (" + quote_names(columns) + ") FROM STDIN";
 }
 
 void Staging::create_for_rehearsal(Database& database) {
@@ -102,7 +125,7 @@ void Staging::copy(Database& database, Progress& progress) {
   create(database, {});
   for (bool has_row = reader_.next(); has_row;) {
     widen(database);
-    database.copy_in("COPY " + name_ + " FROM STDIN", [&](std::string& out) {
+    database.copy_in(copy_statement(), [&](std::string& out) {
       append_row(out);
       progress.reading(reader_.bytes_read(), ++rows_);
       has_row = reader_.next();
@@ -124,14 +147,37 @@ std::string Staging::unchanged_marker() const { return marker_used_ ? marker_ : 
 
 void Staging::append_row(std::string& out) {
   has_values_ = has_values_ || !reader_.is_bare_deletion();
-  try {
-    for (const Field& field : fields_) {
-      append_value(field, reader_.row()[field.index], out);
-      out += &field == &fields_.back() ? '\n' : '\t';
+  const bool may_reject = options_.merge.max_rejected > 0;
+  std::string fault = reader_.fault();
+  for (const Field& field : fields_) {
+    Value& value = reader_.row()[field.index];
+    try {
+      reader_.fault().empty() ? append_value(field, value, out) : append_bad_value(field, value, out);
+    } catch (const BadValue& bad) {
+      const std::string message = reader_.located(bad).what();
+      if (!may_reject) throw reader_.located(bad);
+      if (fault.empty()) fault = message.substr(0, message.find('\n'));
+      append_bad_value(field, value, out);
+    } catch (const Refusal& refusal) {
+      throw reader_.located(refusal);
     }
-  } catch (const Refusal& refusal) {
-    throw reader_.located(refusal);
+    out += '\t';
   }
+  if (!may_reject) {
+    out.pop_back();
+  } else if (fault.empty()) {
+    out += kHiveNull;
+  } else {
+    append_escaped(out, fault, '\t');
+  }
+  out += '\n';
+}
+
+// As the file has it, and without a say in how the file writes dates and numbers. A column that gets its type from its
+// values must not see it.
+void Staging::append_bad_value(const Field& field, const Value& value, std::string& out) {
+  if (value.has_text() && !field.observe) return append_escaped(out, value.text, '\t');
+  out += kHiveNull;
 }
 
 // COPY's text format has the escapes and the NULL of Hive's.

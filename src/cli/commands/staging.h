@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands/kept_table.h"
 #include "cli/formats/dataset_reader.h"
 #include "cli/formats/value_style.h"
 #include "cli/options.h"
@@ -42,6 +43,12 @@ class Staging {
   // Makes the table, empty, as it will be if the rows name every column that the target has.
   void create_for_rehearsal(Database& database);
 
+  // Has the rows go into that table, whose columns nothing may then change.
+  void use(KeptTable& kept);
+  [[nodiscard]] bool is_kept() const { return kept_ != nullptr; }
+  // The name of a table of its own, without schema and quotes.
+  [[nodiscard]] const std::string& label() const { return label_; }
+
   // Makes the table and fills it.
   void copy(Database& database, Progress& progress);
 
@@ -57,14 +64,19 @@ class Staging {
 
  private:
   std::size_t add_fields();
+  [[nodiscard]] std::string definitions(const Names& further) const;
+  [[nodiscard]] std::string copy_statement() const;
   void create(Database& database, const Names& further) const;
   void widen(Database& database);
   void append_row(std::string& out);
+  static void append_bad_value(const Field& field, const Value& value, std::string& out);
   void append_value(const Field& field, Value& value, std::string& out);
 
   const Expected& expected_;
   const Options& options_;
+  std::string label_;
   std::string name_;
+  KeptTable* kept_ = nullptr;
   DatasetReader reader_;
   ValueStyle style_;
   std::vector<Field> fields_;

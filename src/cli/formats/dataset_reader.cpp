@@ -66,6 +66,8 @@ bool DatasetReader::advance() {
   line_ = part_->line();
   bare_deletion_ = part_->is_bare_deletion();
   may_lack_key_ = part_->may_lack_key();
+  fault_ = part_->fault();
+  if (!fault_.empty() && !part_label().empty()) fault_.insert(0, part_label() + ": ");
   return true;
 }
 
@@ -91,7 +93,9 @@ void DatasetReader::open(const Part& part) {
   }
   std::vector<std::pair<std::string, Cell>> partitions;
   for (const auto& [given, value] : part.partitions) {
-    const std::string name = header_names(header_names({given}, expected_.required, expected_.options.input.renames), expected.known).front();
+    const std::string name =
+        header_names(header_names({given}, expected_.required, expected_.options.input.renames), expected.known)
+            .front();
     if (name.empty() || !is_wanted(name, value, expected_)) continue;
     partitions.emplace_back(name, value);
     std::erase(expected.key, name);
@@ -110,6 +114,13 @@ void DatasetReader::close_part() {
     if (noted_.size() == kMaxNotes || contains(noted_, note)) continue;
     noted_.push_back(note);
     notes_.push_back(part_label().empty() ? note : part_label() + ": " + note);
+  }
+  if (FileEnds ends = part_->ends();
+      !ends.footer.empty() || !ends.open_column.empty() || !ends.skipped_header.empty()) {
+    PartEnd& end = part_ends_.emplace_back(PartEnd{std::move(ends), part_label(), line_, {}});
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      if (row_[column].has_text()) end.row[columns_[column].name] = row_[column].text;
+    }
   }
   bytes_done_ += part_->bytes_read();
   part_.reset();

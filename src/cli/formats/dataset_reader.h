@@ -26,6 +26,15 @@ class DatasetReader : public Reader {
 
   [[nodiscard]] Names names() const;
 
+  // Of each part that has been read, and whose ends show anything.
+  struct PartEnd {
+    FileEnds ends;
+    std::string label;
+    std::size_t line = 0;
+    std::map<std::string, std::string> row;  // The last, as the caller left it, without its NULLs.
+  };
+  [[nodiscard]] const std::vector<PartEnd>& part_ends() const { return part_ends_; }
+
   // Adds those that it lacks. No row has them.
   void add_absent(const Names& names);
 
@@ -57,6 +66,7 @@ class DatasetReader : public Reader {
   std::size_t bytes_done_ = 0;
   Names notes_;
   Names noted_;
+  std::vector<PartEnd> part_ends_;
 };
 
 }  // namespace zipper::cli

@@ -1,10 +1,12 @@
 #include "cli/formats/delimited.h"
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 
 #include "cli/errors.h"
 #include "cli/formats/copy_text.h"
+#include "cli/formats/damage.h"
 #include "cli/formats/layout.h"
 #include "cli/hive.h"
 #include "cli/input/line_reader.h"
@@ -14,15 +16,15 @@ namespace zipper::cli {
 namespace {
 
 constexpr std::size_t kHeadLines = 100;
-constexpr std::size_t kLabelBytes = 100;
 constexpr std::size_t kHeadBytes = std::size_t{1} << 20U;
 
 // Skipped lines stay as empty ones, so that every line keeps its number.
-std::vector<std::string> read_head(LineReader& lines, std::size_t skip) {
+std::vector<std::string> read_head(LineReader& lines, std::size_t skip, std::string& last_skipped) {
   std::vector<std::string> head;
   for (std::size_t bytes = 0; head.size() < skip + kHeadLines && bytes < kHeadBytes;) {
     const std::string_view line = lines.next();
     if (line.empty()) break;
+    if (head.size() < skip && !trimmed(line).empty()) last_skipped = line;
     bytes += head.emplace_back(head.size() < skip ? "\n" : line).size();
   }
   return head;
@@ -44,13 +46,16 @@ class Delimited : public Reader {
   Delimited(const Part& part, Syntax syntax, const Expected& expected)
       : options_(expected.options),
         lines_(part, options_.input, syntax != Syntax::kText),
-        head_(read_head(lines_, options_.input.skip)),
+        head_(read_head(lines_, options_.input.skip, last_skipped_)),
         layout_(find_layout(head_, syntax, expected)),
         parser_(layout_.dialect),
-        lines_done_(layout_.first_line) {
+        lines_done_(layout_.first_line),
+        // init loads no rows, so it has no damage to refuse.
+        is_strict_(!options_.force && !expected.columns.empty()) {
     const Names required = respelled(expected.required, layout_.columns);
     for (const std::string& name : layout_.columns) {
       if (name.empty()) continue;
+      if (contains(expected.key, name)) key_places_.push_back(&name - layout_.columns.data());
       add_column(name);
       targets_.push_back(&expected.column(name));
       may_be_empty_.push_back(may_be_empty(*targets_.back(), name, expected));
@@ -64,6 +69,7 @@ class Delimited : public Reader {
   [[nodiscard]] bool has_semicolons() const override { return layout_.dialect.delimiter == ';'; }
   [[nodiscard]] std::size_t bytes_read() const override { return lines_.bytes_read(); }
   [[nodiscard]] Names notes() const override;
+  [[nodiscard]] FileEnds ends() override { return ends_; }
 
  private:
   bool parse_record();
@@ -73,12 +79,14 @@ class Delimited : public Reader {
   void take_field(std::string& field, const Column& target, Value& value);
   [[nodiscard]] bool is_blank(const Record& record) const;
   [[nodiscard]] bool is_empty_text(const Record& record, std::size_t index) const;
-  [[nodiscard]] bool swallows_rows(const Record& record) const;
+  bool sets_swallowed_rows_aside(const Record& record);
+  bool sets_long_row_aside(Record& record, const std::string& problem);
+  void check_ends();
   [[nodiscard]] bool is_header(const Record& record) const;
-  [[nodiscard]] std::string footer_note() const;
 
   const Options& options_;
   LineReader lines_;
+  std::string last_skipped_;
   std::vector<std::string> head_;  // Read ahead, because standard input cannot be read twice.
   Layout layout_;
   RecordParser parser_;
@@ -87,11 +95,15 @@ class Delimited : public Reader {
   std::vector<bool> is_skipped_;
   std::optional<CopyFields> copy_fields_;
   std::size_t lines_done_;
+  bool is_strict_;
+  std::vector<std::size_t> key_places_;
+  RowLikeness likeness_{head_, layout_};
+  std::deque<Record> swallowed_;  // Yet to be given as bad rows.
   bool ends_mid_line_ = false;
-  std::string last_row_label_;
-  std::size_t last_row_filled_ = 0;
-  std::size_t rows_of_one_field_ = 0;
-  std::string swallowing_lines_;
+  std::string line_text_;      // The last that was read,
+  std::string last_row_text_;  // and the last row, if that is one good line.
+  FileEnds ends_;
+  Names damage_;  // What --force has let through.
   std::size_t first_row_line_ = 0;
   std::size_t first_row_width_ = 0;
   std::size_t padded_rows_ = 0;
@@ -100,25 +112,30 @@ class Delimited : public Reader {
 };
 
 bool Delimited::next() {
-  while (parse_record()) {
+  if (swallowed_.empty()) fault_.clear();
+  while (swallowed_.empty() && parse_record()) {
     Record& record = parser_.record();
     if (is_blank(record)) continue;
     line_ = record.line;
+    last_row_text_.clear();
+    if (lines_done_ != line_ && sets_swallowed_rows_aside(record)) break;
     check_width(record);
     if (is_header(record)) {
       throw Refusal(line_, layout_.has_header ? "the header is repeated; load joined files one by one, or as a folder"
                                               : "this is a header; leave it out with --skip");
     }
-    if (swallowing_lines_.empty() && swallows_rows(record)) {
-      swallowing_lines_ = std::to_string(line_) + " to " + std::to_string(lines_done_);
-    }
-    last_row_label_ = clipped(record.fields.front(), kLabelBytes);
-    last_row_filled_ = without_trailing(record.fields);
-    if (last_row_filled_ == 1) ++rows_of_one_field_;
+    if (lines_done_ == line_ && fault_.empty()) last_row_text_.swap(line_text_);
     take_fields(record);
     return true;
   }
+  if (!swallowed_.empty()) {
+    line_ = swallowed_.front().line;
+    take_fields(swallowed_.front());
+    swallowed_.pop_front();
+    return true;
+  }
   if (copy_fields_) copy_fields_->finish();
+  check_ends();
   return false;
 }
 
@@ -181,16 +198,7 @@ Names Delimited::notes() const {
   if (layout_.title_lines > 0) {
     notes.push_back("left out " + counted(layout_.title_lines, "line") + " above the header");
   }
-  const bool totals =
-      contains({"total", "totals", "total:", "grand total", "sum", "合计", "总计"}, lower_case(last_row_label_));
-  const bool alone_of_its_kind = last_row_filled_ == 1 && rows_of_one_field_ == 1 && line_ != first_row_line_ &&
-                                 last_row_label_.find_first_of(" :") != std::string::npos;
-  if (totals || alone_of_its_kind) {
-    notes.push_back("the last row, " + shown(last_row_label_) + ", was read as data; if it is " +
-                    (totals ? "a total" : "a footer") + ", pass --skip-footer " +
-                    std::to_string(options_.input.skip_footer + 1));
-  }
-  if (const std::string note = footer_note(); !note.empty()) notes.push_back(note);
+  std::ranges::copy(damage_, std::back_inserter(notes));
   if (padded_rows_ > 0) {
     notes.push_back("padded " + counted(padded_rows_, "short row") + " with NULL, the first on line " +
                     std::to_string(first_padded_line_));
@@ -199,22 +207,34 @@ Names Delimited::notes() const {
     notes.push_back("backslashes were read as escapes, first in " + first_escape_ +
                     "; if they are text, pass --no-escapes");
   }
-  if (!swallowing_lines_.empty()) {
-    notes.push_back("lines " + swallowing_lines_ + " look like rows, but quotes join them into one");
-  }
   if (ends_mid_line_) notes.emplace_back("the last line has no line end; a cut-off file looks the same");
   return notes;
 }
 
-// On a day when the file comes without its footer, --skip-footer takes a row.
-std::string Delimited::footer_note() const {
-  if (lines_.footer().empty()) return "";
-  const std::string& line = lines_.footer().front();
-  const Names fields = fields_of(line, layout_.dialect);
-  if (fields.size() != layout_.columns.size() || filled_fields(fields) < std::max<std::size_t>(2, columns_.size())) {
-    return "";
+void Delimited::check_ends() {
+  const Names& columns = layout_.columns;
+  if (Names header = fields_of(last_skipped_, layout_.dialect);
+      !layout_.has_header && header.size() == columns.size()) {
+    ends_.skipped_header = std::move(header);
+    ends_.placed_columns = columns;
   }
-  return "--skip-footer left out " + shown(trimmed(line)) + ", which looks like a row";
+  // On a day when the file comes without its footer, --skip-footer takes a row.
+  const auto& left_out = lines_.footer();
+  const auto first = std::ranges::find_if(left_out, [](const std::string& line) { return !trimmed(line).empty(); });
+  if (first != left_out.end() && likeness_.is_row({lines_done_ + 1, fields_of(*first, layout_.dialect), {}})) {
+    const std::string problem = "--skip-footer leaves out " + shown(trimmed(*first)) + ", which looks like a row";
+    if (is_strict_)
+      throw Refusal(problem + "\nHINT:  Check that the file is whole. If that is its footer, pass --force.");
+    damage_.push_back(problem);
+  }
+  if (last_row_text_.empty()) return;
+  const Record last{line_, fields_of(last_row_text_, layout_.dialect), {}};
+  if (const std::string kind = likeness_.kind_of_footer(last); !kind.empty()) {
+    ends_.footer = "the last row, " + shown(trimmed(last_row_text_)) + ", looks like " + kind;
+    if (!is_strict_) damage_.push_back(ends_.footer);
+  }
+  const bool is_open = std::string_view("\r\n\"").find(last_row_text_.back()) == std::string_view::npos;
+  if (is_open && last.fields.size() == columns.size()) ends_.open_column = columns.back();
 }
 
 bool Delimited::parse_record() {
@@ -222,6 +242,7 @@ bool Delimited::parse_record() {
     const std::string_view line = lines_done_ < head_.size() ? head_[lines_done_] : lines_.next();
     if (line.empty()) return parser_.finish();
     ends_mid_line_ = line.back() != '\n' && line.back() != '\r';
+    line_text_ = line;
     if (parser_.feed(line, ++lines_done_)) return true;
   }
 }
@@ -238,9 +259,15 @@ bool Delimited::is_last_row() {
 void Delimited::check_width(Record& record) {
   const Names& columns = layout_.columns;
   const std::size_t width = record.fields.size();
+  const auto problem = [&](const std::string& others) {
+    return "the row has " + counted(width, "field") + ", but " + others;
+  };
+  const auto header = [&] {
+    return layout_.has_header ? "the header has " + std::to_string(columns.size())
+                              : "the columns are " + printable(join(columns));
+  };
   const auto refuse = [&](const std::string& others, const std::string& hint) {
-    throw Refusal(line_, "the row has " + counted(width, "field") + ", but " + others +
-                             (ends_mid_line_ && width < columns.size() ? "; is the file cut off?" : "") +
+    throw Refusal(line_, problem(others) + (ends_mid_line_ && width < columns.size() ? "; is the file cut off?" : "") +
                              (hint.empty() ? "" : "\nHINT:  " + hint));
   };
   const bool is_short = width < without_trailing(columns);
@@ -248,7 +275,10 @@ void Delimited::check_width(Record& record) {
     if (padded_rows_++ == 0) first_padded_line_ = line_;
     return;
   }
-  if (is_short || without_trailing(record.fields) > columns.size()) {
+  const bool is_long = without_trailing(record.fields) > columns.size();
+  const bool trails_alone = first_row_line_ != 0 && width > std::max(first_row_width_, columns.size());
+  if ((is_long || trails_alone) && sets_long_row_aside(record, problem(header()))) return;
+  if (is_short || is_long) {
     Names hints;
     if (!layout_.has_header) hints.emplace_back("Name the file's columns with --columns, or see --delimiter.");
     if (is_short) {
@@ -256,9 +286,7 @@ void Delimited::check_width(Record& record) {
                                             : "If rows leave out their last fields, pass --pad.");
     }
     if (first_row_line_ != 0 && is_last_row()) hints.emplace_back("If the line is a footer, pass --skip-footer.");
-    refuse(layout_.has_header ? "the header has " + std::to_string(columns.size())
-                              : "the columns are " + printable(join(columns)),
-           join(hints, " "));
+    refuse(header(), join(hints, " "));
   }
   if (first_row_line_ == 0) {
     first_row_line_ = line_;
@@ -269,12 +297,40 @@ void Delimited::check_width(Record& record) {
   }
 }
 
-// A stray quote that another one closes, as in 12", is valid CSV. Its field then has the delimiters of whole rows.
-bool Delimited::swallows_rows(const Record& record) const {
-  if (lines_done_ == record.line || record.fields.size() == 1) return false;
-  std::size_t delimiters = 0;
-  for (const std::string& field : record.fields) delimiters += std::ranges::count(field, layout_.dialect.delimiter);
-  return delimiters == (lines_done_ - record.line) * (record.fields.size() - 1);
+// The row's key must be known in a snapshot, which would otherwise close it.
+bool Delimited::sets_long_row_aside(Record& record, const std::string& problem) {
+  const MergeOptions& merge = options_.merge;
+  if (merge.max_rejected == 0) return false;
+  std::vector<Names> mendings = likeness_.mendings(record, key_places_);
+  const auto has_other_key = [&](const Names& cells) {
+    return std::ranges::any_of(key_places_, [&](std::size_t place) { return cells[place] != mendings.front()[place]; });
+  };
+  if ((merge.snapshot || !merge.missing_at.empty()) && is_strict_ && std::ranges::any_of(mendings, has_other_key)) {
+    throw Refusal(line_, problem +
+                             ", and it is not clear which is its key\nHINT:  Mend the row. With --force it is set "
+                             "aside, and the snapshot may close its key.");
+  }
+  record = {line_, std::move(mendings.front()), {}};
+  fault_ = "line " + std::to_string(line_) + ": " + problem;
+  return true;
+}
+
+bool Delimited::sets_swallowed_rows_aside(const Record& record) {
+  if (!is_strict_ && !damage_.empty()) return false;
+  std::vector<Names> rows = likeness_.swallowed_rows(record);
+  if (rows.empty()) return false;
+  const std::string problem = "lines " + std::to_string(line_) + " to " + std::to_string(lines_done_) +
+                              " look like rows, but quotes join them into one";
+  if (!is_strict_) {
+    damage_.push_back(problem);
+    return false;
+  }
+  if (options_.merge.max_rejected == 0) {
+    throw Refusal(problem + "\nHINT:  Mend the quotes. If that is one value of several lines, pass --force.");
+  }
+  for (Names& cells : rows) swallowed_.push_back({line_ + swallowed_.size(), std::move(cells), {}});
+  fault_ = problem;
+  return true;
 }
 
 bool Delimited::is_header(const Record& record) const {

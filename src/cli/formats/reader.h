@@ -53,6 +53,14 @@ struct Expected {
   }
 };
 
+// What the first and last lines of a delimited file show, for the checks that need the table.
+struct FileEnds {
+  std::string footer;       // Says so if the last row looks like one.
+  std::string open_column;  // The last, if neither a line end nor a quote follows its value.
+  Names skipped_header;     // The last line that --skip has left out, if the columns go by their places,
+  Names placed_columns;     // and those columns.
+};
+
 // A file as named columns and a stream of rows.
 class Reader {
  public:
@@ -75,6 +83,9 @@ class Reader {
   // What the user should know of how the file was read.
   [[nodiscard]] virtual Names notes() const { return {}; }
 
+  // Once it has been read.
+  [[nodiscard]] virtual FileEnds ends() { return {}; }
+
   [[nodiscard]] const std::vector<FileColumn>& columns() const { return columns_; }
 
   // A value for each column. The caller may change them.
@@ -89,6 +100,9 @@ class Reader {
   // Whether the load will find the row's key, or needs none.
   [[nodiscard]] bool may_lack_key() const { return may_lack_key_; }
 
+  // Why the row is a bad one, if it is. Only with --max-rejected does a reader give such a row.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
  protected:
   void add_column(std::string name, std::string type = "") {
     columns_.push_back({std::move(name), std::move(type)});
@@ -100,6 +114,7 @@ class Reader {
   std::size_t line_ = 0;
   bool bare_deletion_ = false;
   bool may_lack_key_ = false;
+  std::string fault_;
 };
 
 }  // namespace zipper::cli

@@ -1,6 +1,7 @@
 #include "cli/formats/value_style.h"
 
 #include "cli/errors.h"
+#include "cli/formats/chosen_types.h"
 #include "cli/names.h"
 #include "cli/spelling.h"
 
@@ -28,6 +29,8 @@ std::string array_of(const Json& array, const Column& column) {
 void ValueStyle::respell(Value& value, const Column& column, std::size_t line) {
   using enum Value::Form;
   std::string& text = value.text;
+  const bool is_guarded = column.chosen && !force_;
+  if (value.form == kExact && is_guarded && column.kind == ColumnKind::kTime) require_lossless(text, column, line);
   if (value.form == kExact || value.form == kBoolean) return;
   if (value.form == kNested) {
     if (!column.array || !text.starts_with('[')) return;
@@ -45,6 +48,7 @@ void ValueStyle::respell(Value& value, const Column& column, std::size_t line) {
       value.form = kNull;
       return;
     }
+    if (is_guarded) require_lossless(text, column, line);
     // The type itself drops every comma, and would read $12,50 as 1250.
     if (column.is(ColumnKind::kMoney)) std::erase(text, '$');
     if (column.is(ColumnKind::kInteger) || column.is(ColumnKind::kNumber) || column.is(ColumnKind::kMoney)) {

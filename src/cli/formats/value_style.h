@@ -14,9 +14,12 @@ namespace zipper::cli {
 class ValueStyle {
  public:
   ValueStyle(const Options& options, bool has_semicolons)
-      : nulls_(options.input.nulls), dates_(options.date_order), numbers_(options.input.decimal_mark, has_semicolons) {}
+      : nulls_(options.input.nulls),
+        dates_(options.date_order),
+        numbers_(options.input.decimal_mark, has_semicolons),
+        force_(options.force) {}
 
-  // `value` has text. It may become NULL.
+  // `value` has text. It may become NULL. Throws a BadValue if a type that init chose would change it.
   void respell(Value& value, const Column& column, std::size_t line);
 
   // For a time in a column of another type.
@@ -35,6 +38,7 @@ class ValueStyle {
   DateOrder dates_;
   NumberStyle numbers_;
   JsonParser json_;
+  bool force_;
 };
 
 }  // namespace zipper::cli

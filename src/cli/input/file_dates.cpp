@@ -1,12 +1,12 @@
 #include "cli/input/file_dates.h"
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <regex>
-#include <set>
 
 #include "cli/errors.h"
+#include "cli/input/part.h"
+#include "cli/names.h"
 #include "cli/text.h"
 
 namespace zipper::cli {
@@ -14,90 +14,170 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The values of the partitions that are or hold a file or folder, each after a "=".
-std::string partitions_of(const fs::path& path) {
-  if (path == "-") return "";
-  std::string partitions;
-  const fs::path whole = fs::absolute(path).lexically_normal();
-  for (const fs::path& folder : fs::is_directory(whole) ? whole : whole.parent_path()) {
-    if (folder.string().find('=') != std::string::npos) partitions += "/" + folder.string();
-  }
-  static const std::regex by_parts(R"(/year=(\d+)/month=(\d+)/day=)", std::regex::icase);
-  static const std::regex name("/[^=]*=");
-  return std::regex_replace(std::regex_replace(partitions, by_parts, "/=$1-$2-"), name, "=");
-}
+using Dates = std::vector<NamedTime>;
+
+bool is_partition(const std::string& name) { return name.find('=') != std::string::npos; }
 
 // A partition's name counts with those above it, and a folder may be given as a dot.
-std::string own_name(const fs::path& path) {
-  if (path == "-" || !fs::is_directory(path)) return path.filename();
+std::string own_name(const std::string& path) {
+  if (!path.ends_with('.') && !path.ends_with('/') && !is_partition(path)) return path.substr(path.rfind('/') + 1);
+  if (!is_folder(path)) return fs::path(path).filename();
   const std::string name = (fs::absolute(path) / "").lexically_normal().parent_path().filename();
-  return name.find('=') == std::string::npos ? name : "";
+  return is_partition(name) ? "" : name;
 }
 
-// The caller puts a dash in front of a name, which spares the patterns a case for its start.
-const std::regex& year_first() {
-  static const std::regex pattern(
-      R"(\D((?:19|20)\d\d)(?:(?:[-_.]|年)(\d\d?)(?:[-_.]|月)(\d\d?)|(\d\d)(\d\d)(\d\d|\d{4}|\d{6}|\d{9})?)(?!\d))");
-  return pattern;
-}
-
-const std::regex& year_last() {
-  static const std::regex pattern(R"(\D(?:\d\d?[-_.]\d\d?[-_.]|[0-3]\d[0-3]\d)(?:19|20)\d\d(?!\d))");
-  return pattern;
-}
-
-std::string two_digits(const std::string& number) { return number.size() == 1 ? "0" + number : number; }
-
-std::string date_of(const std::smatch& match) {
-  return join({match.str(1), two_digits(match.str(2) + match.str(4)), two_digits(match.str(3) + match.str(5))}, "-");
-}
-
-std::string date_in(const std::string& name, const std::string& path) {
-  const auto refuse = [&](const std::string& problem) {
-    throw Refusal(printable(path) + ": the name " + problem + "\nHINT:  Give the file's date with --date.");
-  };
-  std::set<std::string> dates;
-  for (std::sregex_iterator match(name.begin(), name.end(), year_first()), end; match != end; ++match) {
-    const std::string month = match->str(2) + match->str(4);
-    const std::string day = match->str(3) + match->str(5);
-    if (!(std::chrono::year(std::stoi(match->str(1))) / std::stoi(month) / std::stoi(day)).ok()) {
-      refuse("holds " + match->str().substr(1) + ", which is no date");
-    }
-    dates.insert(date_of(*match));
+// Those that hold the file or folder, from the top down. A partition is among its own.
+Names folders_above(const std::string& path) {
+  Names folders;
+  for (const fs::path& name : fs::absolute(path).lexically_normal().relative_path()) {
+    if (!name.empty()) folders.push_back(name);
   }
-  if (dates.size() > 1) refuse("holds more than one date");
-  if (dates.empty() && std::regex_search(name, year_last())) refuse("holds a date that does not start with the year");
-  return dates.empty() ? "" : *dates.begin();
+  if (!folders.empty() && !own_name(path).empty()) folders.pop_back();
+  return folders;
+}
+
+// As one name: year=2020/month=6/day=21/region=eu/hr=08 becomes 2020-6-21T08.
+Dates dates_in_partitions(const Names& folders) {
+  std::string text;
+  std::string clock;
+  std::string last_name;
+  for (const std::string& folder : folders) {
+    if (!is_partition(folder)) continue;
+    const std::string name = lower_case(folder.substr(0, folder.find('=')));
+    std::string value = folder.substr(folder.find('=') + 1);
+    for (std::size_t at = 0; (at = value.find("%3A")) != std::string::npos;) value.replace(at, 3, ":");
+    if (contains({"h", "hh", "hr", "hour", "min", "minute"}, name) && to_integer(value)) {
+      clock += (value.size() == 1 ? "0" : "") + value;
+    } else {
+      const bool goes_on = (last_name == "year" && name == "month") || (last_name == "month" && name == "day");
+      text += (goes_on ? "-" : "=") + value;
+    }
+    last_name = name;
+  }
+  Dates dates = find_dates(text);
+  if (dates.empty() || dates.front().day.empty() || !dates.front().time.empty() || clock.empty()) return dates;
+  const Dates timed = find_dates(dates.front().day + "T" + clock);
+  dates.front().time = timed.front().time;
+  return dates;
+}
+
+// The nearest folder that has any gives them. A date may span three, as in 2020/06/21.
+Dates dates_in_folders(const Names& folders) {
+  if (Dates dates = dates_in_partitions(folders); !dates.empty()) return dates;
+  std::string text;
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    text.insert(0, (is_partition(*folder) ? "=" : *folder) + "/");
+    Dates dates = find_dates(text);
+    std::erase_if(dates, [](const NamedTime& date) { return date.day.empty(); });
+    if (!dates.empty()) return dates;
+  }
+  return {};
+}
+
+// A random id may have any digits.
+std::string without_ids(const std::string& name) {
+  if (name.size() < 32) return name;
+  static const std::regex id("[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}", std::regex::icase);
+  const auto is_hex = [](char byte) {
+    return std::string_view("0123456789abcdefABCDEF").find(byte) != std::string::npos;
+  };
+  return std::ranges::count_if(name, is_hex) < 32 ? name : std::regex_replace(name, id, "-");
+}
+
+// The nearest folder that is like a date, if any. A folder far above may be called anything, so only the file's own
+// is suspect for a mere number.
+std::string folder_like_date(const Names& folders) {
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    const Likeness likeness = likeness_to_date(without_ids(*folder));
+    const bool is_number = to_integer(*folder) || lower_case(*folder).starts_with("year=");
+    const bool is_near = std::all_of(folders.rbegin(), folder, [](const std::string& below) {
+      return to_integer(below) || is_partition(below) || likeness_to_date(below) != Likeness::kNone;
+    });
+    const bool has_year = std::ranges::count_if(*folder, [](char byte) { return byte >= '0' && byte <= '9'; }) >= 4;
+    if (likeness >= Likeness::kPart ? has_year : likeness == Likeness::kMayBe && is_number && is_near) return *folder;
+  }
+  return "";
+}
+
+[[noreturn]] void refuse(const std::string& path, const std::string& problem) {
+  throw Refusal(printable(path) + ": " + problem +
+                "\nHINT:  Give the file's date with --date, or say how its name spells it with --date-format, as in "
+                "--date-format %d-%m-%Y.");
+}
+
+NamedTime only_one(const Dates& dates, const std::string& path) {
+  for (const NamedTime& date : dates) {
+    if (date.day.empty()) refuse(path, "the name holds " + printable(date.spelling) + ", which is no date");
+  }
+  const NamedTime& latest = *std::ranges::max_element(dates, {}, &NamedTime::time);
+  for (const NamedTime& date : dates) {
+    if (date.day != latest.day) refuse(path, "the name holds more than one date");
+    if (!date.time.empty() && date.time != latest.time) refuse(path, "the name holds more than one time");
+  }
+  return latest;
+}
+
+// The pattern may take in folders, so it is tried on ever more of the path.
+NamedTime time_by_pattern(const std::string& path, const std::string& pattern) {
+  std::string text = own_name(path);
+  for (Names folders = folders_above(path);; folders.pop_back()) {
+    if (const Dates dates = find_dates(text, pattern); !dates.empty()) return only_one(dates, path);
+    if (folders.empty()) break;
+    text.insert(0, folders.back() + "/");
+  }
+  throw Refusal(printable(path) + ": the name does not fit --date-format " + printable(pattern) +
+                "\nHINT:  The pattern must have the year. Give a single file's date with --date.");
 }
 
 }  // namespace
 
-std::string date_in_name(const std::string& path) {
-  const std::string date = date_in("-" + own_name(path), path);
-  return date.empty() ? date_in(partitions_of(path), path) : date;
+NamedTime time_of_file(const std::string& path, const std::string& pattern, bool needs_hour) {
+  if (path == "-") return {};
+  if (!pattern.empty()) return time_by_pattern(path, pattern);
+  const std::string name = without_ids(own_name(path));
+  Dates dates = find_dates(name);
+  if (dates.empty()) {
+    const Likeness likeness = likeness_to_date(name);
+    if (likeness == Likeness::kWholeDay) refuse(path, "the name holds a date that does not start with the year");
+    const Names folders = folders_above(path);
+    dates = dates_in_folders(folders);
+    if (likeness >= (dates.empty() ? Likeness::kMayBe : Likeness::kPart)) {
+      refuse(path, "the name holds something like a date, but it does not say which day");
+    }
+    if (const std::string folder = dates.empty() ? folder_like_date(folders) : ""; !folder.empty()) {
+      refuse(path, "the folder " + printable(folder) + " is named like a date, but it does not say which day");
+    }
+    if (dates.empty()) return {};
+  }
+  NamedTime time = only_one(dates, path);
+  if (needs_hour && time.may_be_numbered && time.time.empty()) {
+    refuse(path, "the number after " + printable(time.spelling) + " may be an hour, or not");
+  }
+  return time;
 }
 
 std::string stamp_in(const std::string& name) {
-  const std::string text = "-" + name;
-  std::smatch date;
-  if (!std::regex_search(text, date, year_first())) return "";
-  static const std::regex clock(R"(^(?:[-_. T]([0-2]\d)[-_.:h]?([0-5]\d)(?:[-_.:]?([0-5]\d))?|=([0-2]\d)(?!\d)))");
-  const std::string rest = date.suffix();
-  std::smatch time;
-  return date_of(date) + date.str(6) + (std::regex_search(rest, time, clock) ? time.format("$1$2$3$4") : "");
+  const Dates dates = find_dates(name);
+  return dates.empty() ? "" : dates.front().stamp();
 }
 
 std::string stamp_of_file(const std::string& path) {
-  const std::string stamp = stamp_in(own_name(path));
-  return stamp.empty() ? stamp_in(partitions_of(path)) : stamp;
+  if (path == "-") return "";
+  if (std::string stamp = stamp_in(own_name(path)); !stamp.empty()) return stamp;
+  const Dates dates = dates_in_folders(folders_above(path));
+  return dates.empty() ? "" : dates.front().stamp();
 }
 
-std::string stamp_of_partitions(const std::string& folder) { return stamp_in(partitions_of(folder)); }
+std::string stamp_of_partitions(const std::string& folder) {
+  const Dates dates = dates_in_partitions(folders_above(folder));
+  return dates.empty() ? "" : dates.front().stamp();
+}
 
 std::string day_of_stamp(const std::string& stamp) { return stamp.substr(0, std::string_view("YYYY-MM-DD").size()); }
 
-bool looks_dated(const std::string& name) {
-  return std::regex_search("-" + name, year_first()) || std::regex_search("-" + name, year_last());
+bool looks_dated(const std::string& name, const std::string& pattern) {
+  if (!pattern.empty() && !find_dates(name, pattern).empty()) return true;
+  return !find_dates(name).empty() || likeness_to_date(name) >= Likeness::kPart;
 }
 
 }  // namespace zipper::cli

@@ -24,9 +24,9 @@ bool is_stray(const std::string& name) {
 }
 
 // The name of a part may hold a random id with digits like a date's. Trino starts it with the time of its query.
-bool is_named_by_day(const fs::path& file) {
+bool is_named_by_day(const fs::path& file, const std::string& date_format) {
   static const std::regex by_engine(R"([0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|tid-\d+|^\d{8}_\d{6}_\d{5}_)");
-  return looks_dated(std::regex_replace(file.filename().string(), by_engine, "-"));
+  return looks_dated(std::regex_replace(file.filename().string(), by_engine, "-"), date_format);
 }
 
 bool is_partition(const fs::path& folder) { return folder.filename().string().find('=') != std::string::npos; }
@@ -121,7 +121,8 @@ Listing list(const Tree& tree, const fs::path& folder) {
 
 class Search {
  public:
-  Search(const Tree& tree, const fs::path& root, bool snapshots) : tree_(tree), root_(root), snapshots_(snapshots) {
+  Search(const Tree& tree, const fs::path& root, const Grouping& grouping)
+      : tree_(tree), root_(root), grouping_(grouping) {
     visit(root, "");
   }
 
@@ -139,7 +140,7 @@ class Search {
     // The folders in an archive cannot be named one by one, so they are taken as if they had been.
     if (tree_.is_archive() && undated_.empty() && !other_folders_.empty()) {
       for (const fs::path& inner : other_folders_) {
-        std::ranges::move(Search(tree_, inner, snapshots_).datasets(notes), std::back_inserter(found));
+        std::ranges::move(Search(tree_, inner, grouping_).datasets(notes), std::back_inserter(found));
       }
       return found;
     }
@@ -162,7 +163,8 @@ class Search {
     for (const fs::path& file : listing.files) {
       // Files of changes that have a time of day load one by one, so that the later wins.
       const std::string stamp = stamp_in(file.filename());
-      if (is_named_by_day(file) && (day.empty() || (snapshots_ ? day_of_stamp(stamp) : stamp) != day)) {
+      if (is_named_by_day(file, grouping_.date_format) &&
+          (day.empty() || (grouping_.snapshots ? day_of_stamp(stamp) : stamp) != day)) {
         dated_files_.push_back({file, {tree_.part(file)}});
       } else {
         (day.empty() ? undated_ : days_[day].parts).push_back(tree_.part(file));
@@ -185,19 +187,19 @@ class Search {
 
   const Tree& tree_;
   fs::path root_;
-  bool snapshots_;
+  const Grouping& grouping_;
   std::vector<Dataset> dated_files_;
   std::map<std::string, Dataset> days_;
   std::vector<Part> undated_;
   std::vector<fs::path> other_folders_;
 };
 
-std::vector<Dataset> archive_datasets(const Part& archive, bool snapshots, Names& notes) {
+std::vector<Dataset> archive_datasets(const Part& archive, const Grouping& grouping, Names& notes) {
   const Members members = list_archive(archive.path);
   if (members.contains("")) return {{archive.path, {{archive.path, archive.partitions, members.at("")}}}};
   const fs::path root = archive.path == "-" ? "/dev/stdin" : archive.path;
   const Tree tree(root, members);
-  std::vector<Dataset> datasets = Search(tree, root, snapshots).datasets(notes);
+  std::vector<Dataset> datasets = Search(tree, root, grouping).datasets(notes);
   for (Dataset& dataset : datasets) {
     if (dataset.path == root) dataset.path = archive.path;
     for (const Part& part : dataset.parts) {
@@ -210,16 +212,16 @@ std::vector<Dataset> archive_datasets(const Part& archive, bool snapshots, Names
 }
 
 // Puts an archive's files in its place. Those that have no other date than the archive's stay together, as its parts.
-void add_unpacked(Dataset dataset, bool snapshots, Names& notes, std::vector<Dataset>& datasets) {
+void add_unpacked(Dataset dataset, const Grouping& grouping, Names& notes, std::vector<Dataset>& datasets) {
   std::vector<Part> parts;
   for (Part& part : dataset.parts) {
     if (!is_archive(part.path)) {
       parts.push_back(std::move(part));
       continue;
     }
-    std::vector<Dataset> inner = archive_datasets(part, snapshots, notes);
+    std::vector<Dataset> inner = archive_datasets(part, grouping, notes);
     const std::string stamp = stamp_of_file(dataset.path);
-    const bool is_alone = part.path == dataset.path && (inner.size() == 1 || !snapshots || stamp.empty());
+    const bool is_alone = part.path == dataset.path && (inner.size() == 1 || !grouping.snapshots || stamp.empty());
     for (Dataset& found : inner) {
       if (is_alone || stamp_of_file(found.path) != stamp) {
         datasets.push_back(std::move(found));
@@ -233,19 +235,19 @@ void add_unpacked(Dataset dataset, bool snapshots, Names& notes, std::vector<Dat
 
 }  // namespace
 
-std::vector<Dataset> find_datasets(const Names& paths, bool snapshots, Names& notes) {
+std::vector<Dataset> find_datasets(const Names& paths, const Grouping& grouping, Names& notes) {
   if (std::ranges::count(paths, "-") > 1) throw UsageError("standard input can be read only once");
   std::vector<Dataset> datasets;
   for (const std::string& path : paths) {
     if (path != "-" && !fs::exists(path)) throw Refusal(printable(path) + ": there is no such file", sqlstate::kNoFile);
     if (path == "-" || !fs::is_directory(path)) {
-      add_unpacked({path, {{path, {}}}}, snapshots, notes, datasets);
+      add_unpacked({path, {{path, {}}}}, grouping, notes, datasets);
       continue;
     }
     const fs::path folder = fs::path(path).has_filename() ? fs::path(path) : fs::path(path).parent_path();
     const Tree disk;
-    for (Dataset& found : Search(disk, folder, snapshots).datasets(notes)) {
-      add_unpacked(std::move(found), snapshots, notes, datasets);
+    for (Dataset& found : Search(disk, folder, grouping).datasets(notes)) {
+      add_unpacked(std::move(found), grouping, notes, datasets);
     }
   }
   return datasets;

@@ -14,7 +14,13 @@ struct Dataset {
   std::vector<Part> parts;
 };
 
+// What decides whether the files of a folder load together or one by one.
+struct Grouping {
+  bool snapshots = false;
+  std::string date_format;
+};
+
 // What `paths` stand for. Adds to `notes` what it leaves out that the user may have meant.
-[[nodiscard]] std::vector<Dataset> find_datasets(const Names& paths, bool snapshots, Names& notes);
+[[nodiscard]] std::vector<Dataset> find_datasets(const Names& paths, const Grouping& grouping, Names& notes);
 
 }  // namespace zipper::cli

@@ -54,17 +54,14 @@ void JsonLine::print() const {
   std::cout << line << '\n';
 }
 
-void print_error(const std::exception& error, bool json) {
+void print_error(const std::exception& error, bool json, const std::string& file) {
   if (json) {
     std::string message = error.what();
     const std::string hint = take_section(message, "HINT");
     const std::string detail = take_section(message, "DETAIL");
-    JsonLine()
-        .text("error", message)
-        .text("sqlstate", sqlstate_of(error))
-        .text("detail", detail)
-        .text("hint", hint)
-        .print();
+    JsonLine line;
+    if (!file.empty()) line.text("file", file);
+    line.text("error", message).text("sqlstate", sqlstate_of(error)).text("detail", detail).text("hint", hint).print();
     if (std::cout.flush()) return;
   }
   std::cerr << "zipper: " << error.what() << '\n';

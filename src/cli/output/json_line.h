@@ -27,8 +27,8 @@ class JsonLine {
   Names members_;
 };
 
-// On standard error, or with `json` on standard output.
-void print_error(const std::exception& error, bool json);
+// On standard error, or with `json` on standard output, where it then also names any `file`.
+void print_error(const std::exception& error, bool json, const std::string& file = "");
 
 // `place` is the file or folder that they are about, or empty.
 void print_notes(const std::string& place, const Names& notes);

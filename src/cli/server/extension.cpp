@@ -55,7 +55,7 @@ std::string Extension::call_sql(const std::string& function, const NamedArgument
     if (!is_null) parameters.push_back(value);
     named.push_back(quote_name(name) + " => " + (is_null ? "NULL" : "$" + std::to_string(parameters.size())));
   }
-  return qualified(function) + "(" + join(named) + ")";
+  return (function.starts_with("zipper_internal.") ? function : qualified(function)) + "(" + join(named) + ")";
 }
 
 std::string read_date(Database& database, const std::string& date, const std::string& order) {

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "cli/errors.h"
+#include "cli/formats/chosen_types.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
@@ -27,7 +28,8 @@ constexpr const char* kColumnsQuery = R"(
              in_array OR typtype <> 'd', generated, numbered
       FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd' OR typcategory = 'A')
     SELECT attname, format_type(type, -1), typcategory, in_array, generated, numbered,
-           substring(format_type(type, modifier) FROM '(-?[0-9]+)[)]'), format_type(type, modifier)
+           substring(format_type(type, modifier) FROM '(-?[0-9]+)[)]'), format_type(type, modifier),
+           strpos(col_description($1::regclass, attnum), $2) > 0
     FROM typed JOIN pg_type ON oid = type WHERE typtype <> 'd' AND typcategory <> 'A' ORDER BY attnum)";
 
 ColumnKind kind_of(const std::string& type, const std::string& category) {
@@ -54,6 +56,7 @@ Column read_column(const Row& row) {
   column.computed = next() == "t" || column.generated;
   column.digits = to_integer(next());
   column.declared_type = next() + (column.array ? "[]" : "");
+  column.chosen = next() == "t";
   return column;
 }
 
@@ -131,7 +134,7 @@ Table open_table(Database& database, const Extension& extension, const std::stri
   const Names uncompared = split_names(next());
   table.has_horizon = !next().empty();
 
-  for (const Row& row : database.query(kColumnsQuery, {table.name})) {
+  for (const Row& row : database.query(kColumnsQuery, {table.name, kChosenTypeComment})) {
     Column& column = table.columns.emplace_back(read_column(row));
     const std::string& its = column.name;
     if (its == table.start_column) table.grain = column.type;
