@@ -36,8 +36,8 @@ need_postgres() {
 }
 
 need_cli_packages() {
-  need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev libcsv-dev libsimdjson-dev zlib1g-dev libzstd-dev \
-    libbz2-dev liblzma-dev libarchive-dev libzip-dev libexpat1-dev libxxhash-dev
+  need_packages cmake pkgconf libpq-dev libpqxx-dev libcli11-dev libcsv-dev libsimdjson-dev libtomlplusplus-dev \
+    zlib1g-dev libzstd-dev libbz2-dev liblzma-dev libarchive-dev libzip-dev libexpat1-dev libxxhash-dev
 }
 
 need_test_packages() { need_cli_packages && need_packages libgtest-dev libgmock-dev bzip2 xz-utils zstd zip && need_arrow; }
@@ -79,7 +79,7 @@ need_arrow() {
   ZIPPER_ARROW=$(conda_prefix arrow lib/libparquet.so 'libparquet>=25' pyarrow-core) && export ZIPPER_ARROW
 }
 
-# Sets ZIPPER_DUCKDB to DuckDB's command, which the benchmark compares with, where that can be fetched.
+# Sets ZIPPER_DUCKDB to DuckDB's command, for the benchmark and the tests of Parquet, where that can be fetched.
 need_duckdb() {
   local prefix
   [[ ! -v ZIPPER_DUCKDB ]] || return 0

@@ -14,6 +14,7 @@
 #include "cli/input_limits.h"
 #include "cli/names.h"
 #include "cli/output/json_line.h"
+#include "cli/server/source_reader.h"
 #include "cli/server/table.h"
 
 namespace zipper::cli {
@@ -132,6 +133,7 @@ std::string sequence_type(const Survey& survey, const std::string& column, bool 
 }  // namespace
 
 std::vector<Dataset> given_datasets(const Options& options) {
+  if (!options.source.conninfo.empty()) return {source_dataset(options)};
   Names notes;
   std::vector<Dataset> datasets = find_datasets(options.files, {options.merge.snapshot, options.date_format}, notes);
   print_notes("", notes);

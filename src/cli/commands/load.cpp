@@ -96,9 +96,7 @@ LoadResult result_for(const Load& load, const Options& options) {
   LoadResult result;
   result.path = load.dataset.path;
   result.date = load.date;
-  result.dated_by = load.has_events                     ? "its events"
-                    : options.merge.date_column.empty() ? "the clock"
-                                                        : options.merge.date_column;
+  result.dated_by = load.has_events ? "its events" : options.merge.date_column;
   result.dry_run = options.dry_run;
   return result;
 }

@@ -67,7 +67,8 @@ std::vector<Dataset> find_each(const Options& options, std::vector<Load>& refuse
 
 void date_by_name(Load& load, const Table& table, const Options& options, const std::string& otherwise) {
   const bool is_daily = table.grain == "date";
-  const NamedTime time = time_of_file(load.dataset.path, options.date_format, !is_daily);
+  const NamedTime time =
+      options.source.conninfo.empty() ? time_of_file(load.dataset.path, options.date_format, !is_daily) : NamedTime();
   // Files such as users_210620.csv and users_220620.csv must not pass for the parts of yesterday's.
   const auto is_like_date = [](const Part& part) {
     return likeness_to_date(part.path.substr(part.path.rfind('/') + 1)) != Likeness::kNone;
@@ -79,6 +80,15 @@ void date_by_name(Load& load, const Table& table, const Options& options, const 
   load.at = time.day.empty() ? otherwise : time.stamp() + (is_daily ? "" : time.offset);
   load.date = is_daily && !time.day.empty() ? time.day : load.at;
   load.may_be_numbered = time.may_be_numbered;
+}
+
+// For rows that have no date. A file is of yesterday, but another database is read as it is now.
+std::string usual_date(const Session& session, const Table& table) {
+  if (session.options.source.conninfo.empty()) {
+    return session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
+  }
+  if (table.grain == "timestamp with time zone") return session.database.value("SELECT clock_timestamp()");
+  return session.database.value("SELECT (clock_timestamp() AT TIME ZONE $1)::" + table.grain, {table.time_zone});
 }
 
 // Of one time, or of one day where nothing tells which is the later.
@@ -109,21 +119,17 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
   const auto read = [&](const std::string& date) {
     return date.empty() ? "" : read_date(session.database, date, options.date_order);
   };
-  const bool has_source = !options.source.conninfo.empty();
   const std::string given = read(options.date);
   const std::string missing_at = read(options.merge.missing_at);
   const std::string extracted_at = read(options.merge.extracted_at);
-  const std::string otherwise =
-      !options.default_date.empty()
-          ? read(options.default_date)
-          : session.database.value("SELECT (now() AT TIME ZONE $1)::date - 1", {table.time_zone});
+  const std::string otherwise = options.default_date.empty() ? usual_date(session, table) : read(options.default_date);
 
   std::vector<Load> loads;
   for (Dataset& dataset : in_order_of_names(find_each(options, loads))) {
     Load& load = loads.emplace_back(Load{std::move(dataset), given, given, missing_at, extracted_at});
     try {
       load.has_events = has_events(load.dataset, options);
-      if (given.empty() && options.merge.date_column.empty() && !load.has_events && !has_source) {
+      if (given.empty() && options.merge.date_column.empty() && !load.has_events) {
         date_by_name(load, table, options, otherwise);
       }
     } catch (const Refusal& refusal) {

@@ -130,8 +130,11 @@ void DatasetReader::close_part() {
 
 void DatasetReader::map_new_columns() {
   const std::vector<FileColumn>& own = part_->columns();
-  while (mapping_.size() < own.size())
-    mapping_.push_back(column_named(own[mapping_.size()].name, own[mapping_.size()].type));
+  while (mapping_.size() < own.size()) {
+    const FileColumn& column = own[mapping_.size()];
+    mapping_.push_back(column_named(column.name, column.type));
+    if (column.declared) columns_[mapping_.back()].declared = true;
+  }
 }
 
 // A part that lacks a column would set it to NULL for its keys.
