@@ -223,6 +223,13 @@ CREATE OR REPLACE FUNCTION zipper_internal.follow_end() RETURNS trigger
 CREATE FUNCTION zipper_internal.order_events(target regclass, staged anyelement, marker text) RETURNS SETOF anyelement
   LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_order_events';
 GRANT EXECUTE ON FUNCTION zipper_internal.order_events TO PUBLIC;
+CREATE PROCEDURE zipper_internal.list_digests(target regclass, source regclass, at timestamptz, snapshot boolean,
+    rows bigint) LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_list_digests';
+CREATE FUNCTION zipper_internal.skip_rows(marks bytea, rows bigint) RETURNS void
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_skip_rows';
+CREATE FUNCTION zipper_internal.expect_rows(target regclass) RETURNS boolean
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_expect_rows';
+GRANT EXECUTE ON ROUTINE zipper_internal.list_digests, zipper_internal.skip_rows, zipper_internal.expect_rows TO PUBLIC;
 CREATE FUNCTION zipper_internal.merge_file(target regclass, source regclass, at timestamptz DEFAULT NULL,
     mode text DEFAULT 'changes', date_column text DEFAULT NULL, deleted_column text DEFAULT NULL,
     sequence_column text DEFAULT NULL, scope text DEFAULT NULL, partial boolean DEFAULT false,

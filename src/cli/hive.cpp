@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/errors.h"
+#include "cli/input/byte_search.h"
 #include "cli/spelling.h"
 #include "cli/text.h"
 
@@ -77,9 +78,9 @@ std::string array(std::string_view text, std::string_view separators, const Colu
 }  // namespace
 
 void append_escaped(std::string& out, std::string_view value, char delimiter) {
-  const auto is_special = [&](char byte) { return byte == '\n' || byte == '\r' || byte == '\\' || byte == delimiter; };
   while (true) {
-    const std::size_t plain = std::ranges::find_if(value, is_special) - value.begin();
+    const std::size_t plain =
+        find_any(value.data(), value.data() + value.size(), '\n', '\r', '\\', delimiter) - value.data();
     out.append(value.data(), plain);
     if (plain == value.size()) return;
     const char byte = value[plain];

@@ -28,6 +28,8 @@ class FilterResults {
   ~FilterResults() = default;
 };
 
+class SkippedRows;
+
 struct FilterTask {
   RepeatRule rule;
   FilterResults* results;
@@ -39,6 +41,8 @@ struct FilterTask {
   bool takes_echoes;
   // Whether the versions that end at the rule's time count as missing too.
   bool misses_just_ended;
+  // If set, the filter holds only the versions for which no row was left out of the source.
+  const SkippedRows* skipped;
 
   bool may_set_aside(const VersionHashTable::VersionRef& entry) const {
     return !entry.is_barred && !entry.is_passed && (takes_echoes || !entry.is_set_aside);

@@ -49,7 +49,7 @@ class Merge {
 
   MergeResult run() {
     if (has_one_time()) coverage_.add_time(at_);
-    if (filter_pays()) {
+    if (filter_pays() || skipped_ != nullptr) {
       read_through_filter();
     } else if (was_empty_ && rows_stand_alone() && !options_.dry_run && !source_.is_volatile()) {
       read_ascending();
@@ -62,6 +62,7 @@ class Merge {
     const bool has_covered_keys = unchanged_ != nullptr && unchanged_->covered_keys();
     if (!coverage_.closing_times().empty() && !has_covered_keys && !was_empty_) add_covered_keys();
     apply();
+    note_skipped_values();
     keys_.finish();
     if (is_cut_short_) elog(ERROR, "a snapshot that lacks too many keys was not refused");
     if (load_.counts.deleted > 0 && !options_.mirror) require_rights(table_.oid, ACL_DELETE);
@@ -159,7 +160,7 @@ class Merge {
   }
 
   void read_through_filter() {
-    unchanged_ = make<UnchangedRows>(bulk_, source_, coverage_, pending_, keys_, options_, at_);
+    unchanged_ = make<UnchangedRows>(bulk_, source_, coverage_, pending_, keys_, options_, at_, skipped_);
     load_.counts.source_rows += unchanged_->matched_rows();
     read([&](const SourceRow& row) { unchanged_->add(row); });
     unchanged_->finish();
@@ -258,7 +259,18 @@ class Merge {
       const StoredVersion version = fetch_version(table_, outline);
       if (version.period.is_open()) history.know_current(version);
     }
+    if (skipped_ != nullptr && place == kNoPlace && !inputs.empty()) {
+      const StoredVersion* version = options_.at ? history.version_at(at_) : history.current();
+      if (version != nullptr) skipped_->require_not_skipped(*version);
+    }
     keys_.apply(history, inputs);
+  }
+
+  // A column has not lost its values if a row that was left out has one.
+  void note_skipped_values() {
+    if (skipped_ == nullptr || std::ranges::none_of(keys_.blanks().counts(), &BlankCount::keys)) return;
+    skipped_->for_each_skipped(bulk_.store, bulk_.snapshot,
+                               [&](const StoredVersion& version) { keys_.blanks().note_row(version.row); });
   }
 
   int64 record() {
@@ -278,6 +290,7 @@ class Merge {
   Coverage coverage_;
   PendingRows pending_;
   KeyMerge keys_;
+  const SkippedRows* skipped_ = SkippedRows::take(options_.source);
   UnchangedRows* unchanged_ = nullptr;
   // The snapshot lacks so many keys that it is sure to be refused.
   bool is_cut_short_ = false;

@@ -1,6 +1,7 @@
 #include "merge/source.h"
 
 #include "merge/rejecting_converter.h"
+#include "merge/sent_rows.h"
 
 namespace zipper {
 namespace {
@@ -31,7 +32,8 @@ Source::Source(const Table& table, const MergeOptions& options, Time at)
       relation_(open_source(options.source)),
       name_(pstrdup(RelationGetRelationName(relation_))),
       converter_(table, options, relation_, at),
-      rejects_(table, options.max_rejected) {
+      rejects_(table, options.max_rejected),
+      is_sent_(take_sent_rows(table)) {
   relation_close(relation_, NoLock);
   plan_query();
 }
@@ -103,7 +105,7 @@ bool Source::map_plain_columns(std::span<int> columns) const {
 // The plan has seen through views, and would show row security as a condition.
 const PlainSource* Source::as_plain() {
   const Plan* scan = plan_->planTree;
-  if (!IsA(scan, SeqScan) || scan->qual != NIL || !converter_.has_typed_controls() ||
+  if (is_sent_ || !IsA(scan, SeqScan) || scan->qual != NIL || !converter_.has_typed_controls() ||
       (options_.at && options_.date_column != nullptr) || mapping().deleted_column != kNoColumn ||
       options_.unchanged_marker != nullptr || mapping().supplied.size() != mapping().data.size()) {
     return nullptr;
@@ -150,6 +152,10 @@ void Source::read_marked(const Receive& receive) {
 template <typename Receive>
 void Source::execute(const Receive& receive) {
   if (only_rows_ != nullptr) return read_marked(receive);
+  if (is_sent_) {
+    int64 rows = 0;
+    return receive_rows(options_.source, converter_.descriptor(), [&](Row row) { receive(row, ++rows); });
+  }
   struct Receiver {
     DestReceiver base;
     MemoryContext scratch;

@@ -61,6 +61,7 @@ class Source {
   ParamListInfo parameters_ = nullptr;
   PlannedStmt* plan_ = nullptr;
   bool is_volatile_ = false;
+  bool is_sent_;
   Snapshot snapshot_ = nullptr;
   PlainSource plain_{};
   const RowMarks* only_rows_ = nullptr;

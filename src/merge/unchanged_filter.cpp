@@ -1,6 +1,7 @@
 #include "merge/unchanged_filter.h"
 
 #include "merge/raw_tuple_matcher.h"
+#include "merge/skipped_rows.h"
 #include "store/scan.h"
 
 namespace zipper {
@@ -95,10 +96,15 @@ void UnchangedFilter::spill(bool is_last) {
 
 void UnchangedFilter::list_versions(Store& store, Snapshot snapshot) {
   const Time at = task_.rule.at();
-  scan_versions_from(store, snapshot, task_.misses_just_ended ? at : at + 1, [&](const StoredVersion& version) {
+  const auto list = [&](const StoredVersion& version) {
     if (version.period.contains(at)) note(version);
     if (task_.misses_just_ended && version.period.end == at) task_.results->missing(version.row, kNoPlace);
-  });
+  };
+  if (task_.skipped != nullptr) {
+    task_.skipped->for_each_other(store, snapshot, list);
+  } else {
+    scan_versions_from(store, snapshot, task_.misses_just_ended ? at : at + 1, list);
+  }
   if (overflow_ != nullptr) {
     spill(true);
     // The batches get a margin, as a hash does not split evenly.

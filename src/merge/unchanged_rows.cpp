@@ -14,7 +14,7 @@ std::size_t column_set_bytes(const Table& table) { return BITMAPLEN(table.width(
 }  // namespace
 
 UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, PendingRows& pending, KeyMerge& keys,
-                             const MergeOptions& options, Time at)
+                             const MergeOptions& options, Time at, const SkippedRows* skipped)
     : bulk_(bulk),
       table_(bulk.store.table()),
       source_(source),
@@ -22,6 +22,7 @@ UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, Pen
       pending_(pending),
       keys_(keys),
       options_(options),
+      skipped_(skipped),
       plain_source_(source.as_plain()),
       details_(source, options) {
   initStringInfo(&bytes_);
@@ -34,6 +35,7 @@ UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, Pen
   } else if (const Time sampled = sample_time(*plain_source_); sampled <= table_.calendar.latest_writable()) {
     start(sampled);
   }
+  SkippedRows::require(skipped == nullptr || filter_ != nullptr);
 }
 
 void UnchangedRows::start(Time at) {
@@ -44,19 +46,33 @@ void UnchangedRows::start(Time at) {
   const bool takes_echoes = at != kNever && !pending_.needs_lower_ranks();
   const bool needs_log = leaves_records() || details_.exist() || options_.duplicates != Duplicates::kRefuse ||
                          options_.date_column != nullptr || !options_.other_snapshots.empty();
+  if (skipped_ != nullptr) take_skipped_rows(*rule, takes_echoes);
   if (needs_log) log_ = make<SetAsideLog>();
   const FilterTask task{.rule = *rule,
                         .results = this,
                         .plain_source = plain_source_,
                         .reports_set_aside = needs_log || coverage_.is_scoped(),
                         .takes_echoes = takes_echoes,
-                        .misses_just_ended = options_.missing_at.has_value()};
+                        .misses_just_ended = options_.missing_at.has_value(),
+                        .skipped = skipped_};
   is_matching_ = true;
   filter_ = make<UnchangedFilter>(bulk_.store, bulk_.snapshot, task, details_);
   is_matching_ = false;
   // Only rows that are read from the heap have their places for positions.
   if (filter_->other_rows() == nullptr) plain_source_ = nullptr;
   source_.narrow_to(filter_->other_rows());
+}
+
+// Such a row has the values of its version and nothing else, and no NULL that the rule would heed.
+void UnchangedRows::take_skipped_rows(const RepeatRule& rule, bool takes_echoes) {
+  skipped_->require_listed_for(bulk_.store, source_.mapping(), rule);
+  SkippedRows::require(options_.date_column == nullptr && options_.deleted_column == nullptr &&
+                       options_.sequence_columns.empty() && rule.admits(at_) &&
+                       (takes_echoes || skipped_->rows() == skipped_->keys()));
+  unchanged_keys_ = skipped_->keys();
+  if (!coverage_.is_scoped()) return;
+  skipped_->for_each_skipped(bulk_.store, bulk_.snapshot,
+                             [&](const StoredVersion& version) { coverage_.add_row(version.row, at_); });
 }
 
 void UnchangedRows::add(const SourceRow& row) {
@@ -173,7 +189,9 @@ void UnchangedRows::finish() {
   const std::span<const Time> closing = coverage_.closing_times();
   has_given_up_ = has_given_up_ || (options_.snapshot && (closing.size() != 1 || closing.front() != at_));
   Assert(log_ != nullptr || !has_given_up_);
-  if (!closing.empty() && !has_given_up_) covered_ = {closing.front(), filter_->keys_in_force()};
+  if (!closing.empty() && !has_given_up_)
+    covered_ = {closing.front(), filter_->keys_in_force() + (skipped_ != nullptr ? skipped_->keys() : 0)};
+  SkippedRows::require(skipped_ == nullptr || !has_given_up_);
   filter_->finish(covered_.has_value());
   unchanged_keys_ += filter_->keys_set_aside();
   if (!has_given_up_ && contested_.empty()) return;
@@ -196,6 +214,11 @@ void UnchangedRows::record(const SetAsideRow& row, Row key, Time start) {
 }
 
 void UnchangedRows::record() {
+  if (skipped_ != nullptr && !options_.snapshot && !options_.dry_run) {
+    skipped_->for_each_skipped(bulk_.store, bulk_.snapshot, [&](const StoredVersion& version) {
+      record({kNoPlace, at_, 0, false, false, {}}, version.row, version.period.start);
+    });
+  }
   if (log_ == nullptr) return;
   if (leaves_records() && !options_.dry_run) {
     const std::span<Leaf* const> leaves = bulk_.store.all_leaves();

@@ -15,18 +15,22 @@
 #include "merge/key_merge.h"
 #include "merge/pending.h"
 #include "merge/set_aside_log.h"
+#include "merge/skipped_rows.h"
 #include "merge/unchanged_filter.h"
 
 namespace zipper {
 
 class UnchangedRows final : FilterResults {
  public:
-  // `at` is the time of rows without a date column.
+  // `at` is the time of rows without a date column. `skipped` may be nullptr.
   UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, PendingRows& pending, KeyMerge& keys,
-                const MergeOptions& options, Time at);
+                const MergeOptions& options, Time at, const SkippedRows* skipped);
 
-  // The rows that the constructor has taken from a plain source. Source::scan() gives only the others.
-  int64 matched_rows() const { return filter_ != nullptr ? filter_->matched_rows() : 0; }
+  // The rows that the constructor has taken from a plain source, and those that were left out of it. Source::scan()
+  // gives only the others.
+  int64 matched_rows() const {
+    return (filter_ != nullptr ? filter_->matched_rows() : 0) + (skipped_ != nullptr ? skipped_->rows() : 0);
+  }
   void add(const SourceRow& row);
   // After the last row, once the coverage is sealed.
   void finish();
@@ -48,6 +52,7 @@ class UnchangedRows final : FilterResults {
   void missing(Row version, VersionPlace place) override;
 
   void start(Time at);
+  void take_skipped_rows(const RepeatRule& rule, bool takes_echoes);
   bool leaves_records() const { return !options_.snapshot || options_.ignore_nulls; }
   std::size_t bit_of(VersionPlace place) const;
   bool is_contested(VersionPlace place) const;
@@ -64,6 +69,7 @@ class UnchangedRows final : FilterResults {
   PendingRows& pending_;
   KeyMerge& keys_;
   const MergeOptions& options_;
+  const SkippedRows* skipped_;
   MemoryContext context_ = CurrentMemoryContext;
   const PlainSource* plain_source_;
   RowDetails details_;
