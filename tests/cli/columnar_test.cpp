@@ -65,6 +65,37 @@ pq.write_table(pa.table({
             "23:00:00|t|01:02:03|-1.50|50|18446744073709551615|NaN|x|text|00000000-0000-0000-0000-0000000000ff\n");
 }
 
+TEST_F(Columnar, OrcsTimestampsReachAnyYear) {
+  pyarrow(R"(
+times = [datetime(9999, 12, 31, 23, 59, 59, 999999), datetime(1, 1, 1), datetime(1960, 1, 1, 0, 0, 0, 500000)]
+orc.write_table(pa.table({'k': [1, 2, 3], 'w': times, 'z': pa.array(times, pa.timestamp('us', 'UTC')),
+    'l': [[time] for time in times], 'n': [Decimal('-0.50')] * 3}), 'f.orc')
+)");
+  track("k int, w timestamp, z timestamptz, l timestamp[], n text");
+  ok("PGTZ=Asia/Tokyo zipper load t f.orc");
+  EXPECT_EQ(versions("w, z AT TIME ZONE 'UTC' = w, l = ARRAY[w], n"),
+            "9999-12-31 23:59:59.999999|t|t|-0.50\n0001-01-01 00:00:00|t|t|-0.50\n1960-01-01 00:00:00.5|t|t|-0.50\n");
+}
+
+TEST_F(Columnar, Int96IsUtcInAListToo) {
+  pyarrow(R"(
+noon = datetime(2024, 3, 1, 12)
+pq.write_table(pa.table({'k': [1], 'l': [[noon, None]], 'deep': [[[noon]]], 'naive': [[noon]]}), 'f.parquet',
+    use_deprecated_int96_timestamps=True, store_schema=False)
+)");
+  track("k int, l timestamptz[], deep timestamptz[], naive timestamp[]");
+  ok("PGTZ=Asia/Tokyo zipper load t f.parquet");
+  EXPECT_EQ(versions("l[1] AT TIME ZONE 'UTC', l[2], deep[1][1] = l[1], naive[1]"),
+            "2024-03-01 12:00:00|~|t|2024-03-01 12:00:00\n");
+}
+
+TEST_F(Columnar, ItMayBePipedOrInAnArchive) {
+  pyarrow("pq.write_table(pa.table({'id': [1]}), 'f.parquet'); orc.write_table(pa.table({'k': [2]}), 'f.orc')");
+  track("k int");
+  ok("cat f.parquet | zipper load t - --format parquet --rename id=k; zip -q f.zip f.orc; zipper load t f.zip");
+  EXPECT_EQ(versions("k"), "1\n2\n");
+}
+
 TEST_F(Columnar, ItsOwnTypesSteerTheLoad) {
   pyarrow(R"(
 pq.write_table(pa.table({'k': [1, 1], 'v': ['late', 'early'], 'seq': [10, 9], 'gone': pa.array([date(2020, 6, 25), None]),
@@ -83,19 +114,16 @@ orc.write_table(table, 'f.orc')
 pq.write_table(pa.table({'k': [1], 'v': [b'\xff']}), 'bytes.parquet')
 pq.write_table(pa.table({'k': [1], 'v': ['a\0']}), 'nul.parquet')
 pq.write_table(pa.table({'k': [1], 'v': ['a' * (65 << 20)]}), 'long.parquet', compression='zstd')
-orc.write_table(pa.table({'k': [1], 'v': pa.array([datetime(9999, 12, 31)], pa.timestamp('s'))}), 'far.orc')
 )");
   track("k int, v text");
   expect_failure(1, "head -c -9 f.parquet > cut.parquet; zipper load t cut.parquet",
                  {"cut.parquet: cannot be read as parquet"});
   expect_failure(1, "head -c -9 f.orc > cut.orc; zipper load t cut.orc", {"cut.orc: cannot be read as orc"});
-  expect_failure(1, "cat f.parquet | zipper load t - --format parquet", {"pipe"});
   expect_failure(1, "cp f.orc 000000_0; zipper load t 000000_0", {"--format"});
   expect_failure(1, "printf x | dd of=f.parquet bs=1 seek=999 conv=notrunc; zipper load t f.parquet", {"CRC"});
   expect_failure(1, "zipper load t bytes.parquet", {"\"v\"", "bytea"});
   expect_failure(1, "zipper load t nul.parquet", {"\"v\"", "NUL"});
   expect_failure(1, "zipper load t long.parquet", {"64 MiB"});
-  expect_failure(1, "zipper load t far.orc", {"out of range"});
   EXPECT_EQ(versions(), "");
 }
 

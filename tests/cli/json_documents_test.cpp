@@ -49,7 +49,7 @@ TEST_F(JsonDocuments, ARefusalNamesThePlaceAndTheWayOut) {
   expect_refused(R"([{"k": 1},])", json, {"in place of a value"});
   expect_refused(R"([{"k": 1} {"k": 2}])", json, {"a comma"});
   expect_refused("[[1], [2]]", json, {"must be an object"});
-  expect_refused(R"([{"k": 1}] x)", json, {"\"x\""});
+  expect_refused(R"([{"k": 1}] x)", json, {"not a whole JSON object"});
 }
 
 TEST_F(JsonDocuments, AnArrayNeedNotFitInMemory) {

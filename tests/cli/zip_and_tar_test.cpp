@@ -101,7 +101,8 @@ TEST_F(ZipAndTar, DamageThatLeavesWholeRowsIsRefused) {
 TEST_F(ZipAndTar, OneThatIsPastALimitIsRefusedInLittleMemory) {
   track("k text");
   const std::string capped = "ulimit -d 150000; zipper load t ";
-  ok("truncate -s 130M a.csv; zip -q f.zip a.csv; truncate -s 1T a.csv; tar -cSzf f.tgz a.csv; rm a.csv");
+  ok("truncate -s 130M a.csv; zip -q f.zip a.csv; truncate -s 1T a.csv; echo >> a.csv; tar -cSzf f.tgz a.csv; rm "
+     "a.csv");
   expect_failure(1, capped + "f.zip", {"1000 times its size"});
   expect_failure(1, capped + "f.tgz", {"1000 times its size"});
   ok("mkdir many; (cd many; touch {0..20000}); zip -qr many.zip many; tar -cf many.tar many");

@@ -6,11 +6,10 @@
 #include <arrow/util/float16.h>
 
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <limits>
 #include <stdexcept>
 
+#include "cli/arrow/cell_text.h"
 #include "cli/input_limits.h"
 #include "cli/spelling.h"
 
@@ -35,27 +34,6 @@ Number number_at(const arrow::Array& array, std::int64_t index) {
   return array.data()->GetValues<Number>(1)[index];
 }
 
-template <typename Number, typename... Format>
-Tag append_number(Number number, std::string& out, Format... format) {
-  std::array<char, 48> digits{};
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, format...).ptr);
-  return Tag::kNumber;
-}
-
-Tag append(std::string_view text, Tag tag, std::string& out) {
-  out += text;
-  return tag;
-}
-
-// The shortest that reads back the same. A whole number has no exponent, so that an integer column takes it.
-template <typename Number>
-Tag append_float(Number number, std::string& out) {
-  if (std::isnan(number)) return append("NaN", Tag::kExact, out);
-  if (std::isinf(number)) return append(number > 0 ? "Infinity" : "-Infinity", Tag::kExact, out);
-  const bool plain = std::abs(number) >= 1e-4 && std::abs(number) < 1e19;
-  return plain ? append_number(number, out, std::chars_format::fixed) : append_number(number, out);
-}
-
 // DuckDB and zipper write the largest number for an infinite date or timestamp, and its negative. Empty for any other.
 template <typename Number>
 std::string_view infinity_of(Number number) {
@@ -72,16 +50,7 @@ Tag append_decimal(const arrow::Array& array, std::int64_t index, std::string& o
 }
 
 void append_json(const arrow::Array& array, std::int64_t index, std::string& out) {
-  std::string text;
-  const Tag tag = append_value(array, index, text);
-  if (tag == Tag::kNull) {
-    out += "null";
-  } else if (tag == Tag::kNumber || tag == Tag::kBoolean || tag == Tag::kNested) {
-    out += text;
-  } else {
-    out += json_string(tag == Tag::kBytes ? spell_bytes(text) : text);
-  }
-  if (out.size() > 2 * kMaxRowBytes) throw std::runtime_error(row_too_long());
+  append_as_json([&](std::string& text) { return append_value(array, index, text); }, out);
 }
 
 template <typename List>
@@ -99,9 +68,7 @@ Tag append_map(const arrow::MapArray& map, std::int64_t index, std::string& out)
   out += '{';
   for (std::int64_t item = map.value_offset(index); item < map.value_offset(index + 1); ++item) {
     if (item > map.value_offset(index)) out += ',';
-    std::string key;
-    if (append_value(*map.keys(), item, key) == Tag::kBytes) key = spell_bytes(key);
-    out += json_string(key) + ':';
+    append_as_name([&](std::string& name) { return append_value(*map.keys(), item, name); }, out);
     append_json(*map.items(), item, out);
   }
   return append("}", Tag::kNested, out);

@@ -15,10 +15,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <orc/OrcFile.hh>
 #include <stdexcept>
 
 #include "cli/arrow/cells.h"
 #include "cli/arrow/checked.h"
+#include "cli/arrow/orc_cells.h"
 #include "cli/arrow/writer.h"
 #include "cli/input_limits.h"
 
@@ -57,15 +59,26 @@ class Output {
     while (const std::shared_ptr<arrow::RecordBatch> batch = checked(batches.Next())) {
       check(batch->ValidateFull());
       const arrow::ArrayVector& columns = batch->columns();
-      cell(Tag::kProgress, std::to_string(static_cast<std::int64_t>(bytes_in_row * (rows_ += batch->num_rows()))));
-      for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
-        for (std::size_t column = 0; column < columns.size(); ++column) {
-          put([&] {
-            const Tag tag = append_value(*columns[column], row, buffer_);
-            if (buffer_.size() - whole_ > kMaxRowBytes) throw std::runtime_error(row_too_long());
-            return tag == Tag::kExact && utc[column] ? Tag::kUtcUnsaid : tag;
-          });
-        }
+      values(batch->num_rows(), columns.size(), bytes_in_row,
+             [&](std::int64_t row, std::size_t column, std::string& out) {
+               const Tag tag = append_value(*columns[column], row, out);
+               if (!utc[column] || tag == Tag::kNull) return tag;
+               return tag == Tag::kNested ? Tag::kUtcUnsaidList : Tag::kUtcUnsaid;
+             });
+    }
+  }
+
+  // Of one batch of rows.
+  template <typename AppendValue>
+  void values(std::int64_t rows, std::size_t columns, double bytes_in_row, AppendValue append_cell) {
+    cell(Tag::kProgress, std::to_string(static_cast<std::int64_t>(bytes_in_row * (rows_ += rows))));
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::size_t column = 0; column < columns; ++column) {
+        put([&] {
+          const Tag tag = append_cell(row, column, buffer_);
+          if (buffer_.size() - whole_ > kMaxRowBytes) throw std::runtime_error(row_too_long());
+          return tag;
+        });
       }
     }
   }
@@ -104,7 +117,20 @@ double stored_bytes_in_row(const File& file, std::int64_t rows) {
   return static_cast<double>(checked(file->GetSize())) / std::max<std::int64_t>(rows, 1);
 }
 
-void read_parquet(const File& file, Output& output) {
+File open_file(const char* path) { return checked(arrow::io::ReadableFile::Open(path, arrow::system_memory_pool())); }
+
+// Hive and Spark write INT96 in UTC. It may stand in a list.
+bool is_utc_unsaid(const parquet::arrow::SchemaField& field, const parquet::SchemaDescriptor& schema) {
+  if (!field.is_leaf()) {
+    const arrow::Type::type type = field.field->type()->id();
+    return arrow::is_list(type) && field.children.size() == 1 && is_utc_unsaid(field.children.front(), schema);
+  }
+  return sql_type(*field.field->type()) == "timestamp" &&
+         schema.Column(field.column_index)->physical_type() == parquet::Type::INT96;
+}
+
+void read_parquet(const char* path, Output& output) {
+  const File file = open_file(path);
   // Page by page, where Arrow would read whole row groups.
   parquet::ReaderProperties pages(arrow::system_memory_pool());
   pages.enable_buffered_stream();
@@ -122,11 +148,9 @@ void read_parquet(const File& file, Output& output) {
   check(reader->GetSchema(&schema));
   output.columns(*schema);
   const std::shared_ptr<parquet::FileMetaData> metadata = reader->parquet_reader()->metadata();
-  // Hive and Spark write INT96 in UTC.
   std::vector<bool> utc;
   for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields) {
-    utc.push_back(field.is_leaf() && sql_type(*field.field->type()) == "timestamp" &&
-                  metadata->schema()->Column(field.column_index)->physical_type() == parquet::Type::INT96);
+    utc.push_back(is_utc_unsaid(field, *metadata->schema()));
   }
   for (int index = 0; index < metadata->num_row_groups(); ++index) {
     const std::unique_ptr<parquet::RowGroupMetaData> group = metadata->RowGroup(index);
@@ -135,15 +159,27 @@ void read_parquet(const File& file, Output& output) {
   }
 }
 
-void read_orc(const File& file, Output& output) {
+void read_orc(const char* path, Output& output) {
+  const File file = open_file(path);
   const auto reader = checked(arrow::adapters::orc::ORCFileReader::Open(file, arrow::system_memory_pool()));
   const std::shared_ptr<arrow::Schema> schema = checked(reader->ReadSchema());
   output.columns(*schema);
   // The file gives only its packed size.
   constexpr std::int64_t kPacking = 16;
   const std::int64_t rows = batch_rows(checked(file->GetSize()) * kPacking, reader->NumberOfRows());
-  output.rows(*checked(reader->GetRecordBatchReader(rows, {})), std::vector<bool>(schema->num_fields()),
-              stored_bytes_in_row(file, reader->NumberOfRows()));
+  const double bytes_in_row = stored_bytes_in_row(file, reader->NumberOfRows());
+  const std::unique_ptr<orc::Reader> own_reader = orc::createReader(orc::readLocalFile(path), orc::ReaderOptions());
+  const std::unique_ptr<orc::RowReader> batches = own_reader->createRowReader();
+  const std::unique_ptr<orc::ColumnVectorBatch> batch = batches->createRowBatch(rows);
+  const auto& fields = dynamic_cast<orc::StructVectorBatch&>(*batch).fields;
+  const orc::Type& type = batches->getSelectedType();
+  while (batches->next(*batch)) {
+    output.values(static_cast<std::int64_t>(batch->numElements), fields.size(), bytes_in_row,
+                  [&](std::int64_t row, std::size_t column, std::string& out) {
+                    if (batch->hasNulls && batch->notNull[row] == 0) return Tag::kNull;
+                    return append_orc_value(*type.getSubtype(column), *fields[column], row, out);
+                  });
+  }
 }
 
 int write_and_answer(std::span<char*> columns) {
@@ -175,8 +211,7 @@ int main(int argc, char** argv) {
   setrlimit(RLIMIT_DATA, &memory);
   cli::Output output;
   try {
-    const cli::File file = cli::checked(arrow::io::ReadableFile::Open(argv[2], arrow::system_memory_pool()));
-    (std::string_view(argv[1]) == "orc" ? cli::read_orc : cli::read_parquet)(file, output);
+    (std::string_view(argv[1]) == "orc" ? cli::read_orc : cli::read_parquet)(argv[2], output);
     output.cell(cli::Tag::kEnd);
   } catch (const std::exception& error) {
     output.cell(cli::Tag::kError, error.what());

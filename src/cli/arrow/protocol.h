@@ -28,10 +28,11 @@ enum class Tag : char {
   kString,
   kNumber,
   kBoolean,
-  kNested,     // As JSON.
-  kBytes,      // As they are.
-  kExact,      // In PostgreSQL's spelling.
-  kUtcUnsaid,  // A timestamp that has no zone, but by convention is UTC.
+  kNested,         // As JSON.
+  kBytes,          // As they are.
+  kExact,          // In PostgreSQL's spelling.
+  kUtcUnsaid,      // A timestamp that has no zone, but by convention is UTC.
+  kUtcUnsaidList,  // Lists of such timestamps, as JSON.
 };
 
 using Size = std::uint32_t;

@@ -20,6 +20,10 @@ bool is_instant(const Column& column) { return column.type == "timestamp with ti
 // its time twice.
 std::string for_hive(const Column& column, const std::string& value) {
   if (column.is(ColumnKind::kBinary)) return "translate(encode(" + value + ", 'base64'), chr(10), '')";
+  // Without quotes, {x} would be read back as Hive's array of that one text.
+  if (column.array && column.kind == ColumnKind::kText) {
+    return "regexp_replace(" + value + R"(::text, '^[{](?!NULL[}])([^",{}]+)[}]$', '{"\1"}'))";
+  }
   const bool is_date = column.type == "date";
   if (!is_date && !is_instant(column) && column.type != "timestamp without time zone") return value;
   const std::string local = value + (is_date ? "::date" : "::timestamp");

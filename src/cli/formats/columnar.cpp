@@ -62,6 +62,18 @@ class Child {
   std::size_t end_ = 0;
 };
 
+// Each timestamp in JSON's lists of them, with the offset of UTC.
+std::string in_utc(const std::string& lists) {
+  std::string zoned;
+  bool is_in_string = false;
+  for (const char byte : lists) {
+    if (byte == '"' && is_in_string && !zoned.ends_with("infinity")) zoned += " +00";
+    is_in_string = is_in_string != (byte == '"');
+    zoned += byte;
+  }
+  return zoned;
+}
+
 class Columnar : public Reader {
  public:
   Columnar(const Part& part, const std::string& format, const Expected& expected)
@@ -116,7 +128,8 @@ class Columnar : public Reader {
                  : kString;
     if (tag == Tag::kNumber) return kNumber;
     if (tag == Tag::kBoolean) return kBoolean;
-    if (tag == Tag::kNested) return kNested;
+    if (tag == Tag::kUtcUnsaidList && targets_[column]->type == "timestamp with time zone[]") text = in_utc(text);
+    if (tag == Tag::kNested || tag == Tag::kUtcUnsaidList) return kNested;
     if (tag == Tag::kUtcUnsaid && targets_[column]->type == "timestamp with time zone" && !text.ends_with("infinity"))
       text += " +00";
     if (tag != Tag::kBytes) return kExact;

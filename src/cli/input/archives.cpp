@@ -169,7 +169,9 @@ class TarReader {
       const char* name = archive_entry_pathname(entry);
       if (name == nullptr) throw Refusal("the tar archive is damaged: a file has no name");
       const bool is_file = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
-      list.add(name, is_file ? keep_file() : archive_entry_filetype(entry) == AE_IFDIR ? nullptr : link_in(path_));
+      list.add(name, is_file                                     ? keep_file(archive_entry_size(entry))
+                     : archive_entry_filetype(entry) == AE_IFDIR ? nullptr
+                                                                 : link_in(path_));
     }
     // Only the block of zeros after the last file shows that no other was lost.
     if (supplied_ < archive_read_header_position(tar_.get()) + kTarBlockBytes) {
@@ -199,7 +201,7 @@ class TarReader {
     throw Refusal("the tar archive is damaged or cut off" + (problem != nullptr ? ": " + printable(problem) : ""));
   }
 
-  std::shared_ptr<const Member> keep_file() {
+  std::shared_ptr<const Member> keep_file(std::size_t stated_size) {
     const std::size_t start = spool().size();
     std::size_t size = 0;
     while (const la_ssize_t got = check(archive_read_data(tar_.get(), chunk_.data(), chunk_.size()))) {
@@ -212,6 +214,8 @@ class TarReader {
       if (ZSTD_isError(packed) != 0) throw std::bad_alloc();
       spool().append({packed_.data(), packed});
     }
+    // libarchive leaves out a hole at the end of a file, and no text has one.
+    if (size != stated_size) throw Refusal("the tar archive has a file that ends in a hole");
     const auto open = [start, end = spool().size()] {
       return std::make_unique<ByteReader>(std::make_unique<SpooledSource>(start, end), "");
     };
@@ -241,7 +245,8 @@ Members list_archive(const std::string& path) {
   try {
     return is_zip(path) ? list_zip(path) : TarReader(path).list();
   } catch (const Refusal& refusal) {
-    throw refusal.in(file_label(path));
+    const auto open = [refusal]() -> std::unique_ptr<ByteSource> { throw refusal; };
+    return {{"", std::make_shared<Member>(Member{path, 0, open})}};
   }
 }
 

@@ -15,6 +15,7 @@ namespace zipper::cli {
 using Members = std::map<std::string, std::shared_ptr<const Member>>;
 
 // The files of a zip or tar archive. A workbook is a zip file too: it is its own only member, whose path is empty.
+// So is an archive that cannot be listed. Opening it gives the refusal, in its turn among the other files.
 [[nodiscard]] Members list_archive(const std::string& path);
 
 }  // namespace zipper::cli

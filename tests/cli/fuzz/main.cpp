@@ -1,6 +1,8 @@
 // zipper_fuzz SEED RUNS: damages sample files at random and reads them, under the sanitizers. Each must be read or
 // refused, and an archive that is read must give what was packed.
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <bzlib.h>
 #include <lzma.h>
 #include <sys/mman.h>
@@ -92,6 +94,42 @@ std::vector<std::string> archives_of(const std::string& text) {
   return archives;
 }
 
+std::string zipped(const Entries& entries) {
+  std::string bytes(1 << 16, '\0');
+  std::size_t size = 0;
+  archive* packer = archive_write_new();
+  archive_write_set_format(packer, ARCHIVE_FORMAT_ZIP);
+  archive_write_set_bytes_per_block(packer, 0);
+  archive_write_open_memory(packer, bytes.data(), bytes.size(), &size);
+  for (const auto& [name, text] : entries) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, std::ssize(text));
+    archive_write_header(packer, entry);
+    archive_write_data(packer, text.data(), text.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(packer);
+  return bytes.erase(size);
+}
+
+// Most damage breaks the XML. Another value of an attribute or an element gets past it.
+std::string damaged_workbook(Entries entries, Dice& dice) {
+  if (dice() % 8 == 0) return damaged(zipped(entries), dice);
+  std::string& xml = dice() % 2 == 0 ? entries.back().second : entries[dice() % entries.size()].second;
+  const std::size_t mark = xml.find(dice() % 2 == 0 ? "=\"" : "v>", dice() % xml.size());
+  if (mark == std::string::npos) {
+    xml = damaged(xml, dice);
+  } else {
+    const std::size_t size = xml.find_first_of("\"<", mark + 2) - mark - 2;
+    xml.replace(
+        mark + 2, size,
+        dice() % 2 == 0 ? damaged(xml.substr(mark + 2, size), dice) : std::string(kTokens.at(dice() % kTokens.size())));
+  }
+  return zipped(entries);
+}
+
 void unpack(const std::string& path, const std::string& packed, Dice& dice) {
   ByteReader reader(Part{path, {}});
   std::string text;
@@ -121,6 +159,22 @@ void read_rows(const std::string& path, const char* format, Dice& dice) {
     }
   }
   static_cast<void>(style.settle());
+}
+
+int fuzz_workbooks(const std::string& path, std::size_t runs, Dice& dice) {
+  std::array<std::size_t, kWorkbooks.size()> accepted{};
+  for (std::size_t run = 0; run < runs; ++run) {
+    const std::size_t kind = run % accepted.size();
+    std::ofstream(path, std::ios::binary) << damaged_workbook(kWorkbooks.at(kind), dice);
+    try {
+      read_rows(path, "xlsx", dice);
+      ++accepted.at(kind);
+    } catch (const Refusal&) {
+      continue;
+    }
+  }
+  std::cout << "xlsx and ods: " << accepted[0] << " and " << accepted[1] << " of " << runs / 2 << " were read\n";
+  return accepted[0] > 0 && accepted[1] > 0 ? 0 : 1;
 }
 
 int fuzz(std::uint64_t seed, std::size_t runs) {
@@ -153,7 +207,7 @@ int fuzz(std::uint64_t seed, std::size_t runs) {
     // A sample that is always refused tests only the way to its refusal.
     if (accepted.at(kind) == 0) return 1;
   }
-  return 0;
+  return fuzz_workbooks(path, runs / 5, dice);
 }
 
 }  // namespace

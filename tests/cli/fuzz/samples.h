@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cli/column.h"
@@ -34,7 +35,12 @@ struct Sample {
   std::string text;
 };
 
-inline const std::array<Sample, 9> kSamples = {{
+inline const std::array<Sample, 11> kSamples = {{
+    {"text", "k\tv\tn\tb\n1\ta\\tb\\101\\x41\tNULL\t\\\\x01\n2\t\t\\N\t\n\\.\n"},
+    {"json",
+     "[\n"
+     R"({"k": 1, "v": "]\"", "j": {"x": [1, {}]}}, null, {"k": "2", "n": 1.5})"
+     "\n][]"},
     {"csv",
      "Title\nk;v;n;d;a\r\n1;\"a\"\"\nb\";1.234,5;31/01/2024;{2024-01-01}\n2;é;-0,5;2024-02-29 "
      "10:00:00.5+01:00;\nTotal;;;;\n"},
@@ -72,6 +78,28 @@ inline const std::array<Sample, 9> kSamples = {{
      R"("payload": {"op": "r", "after": {"k": 1, "d": -1, "n": "z8c=", "f": "AQE=", "c": 5, "a": [7]}, )"
      R"("source": {"ts_ms": 1, "lsn": 24023128, "file": "f.1", "pos": 1}}})"
      "\n"},
+}};
+
+// The entries of workbooks. One of them is damaged before they are packed, or the checksum would refuse every run.
+using Entries = std::vector<std::pair<const char*, std::string>>;
+inline const std::array<Entries, 2> kWorkbooks = {{
+    {{"_rels/.rels", R"(<R><R Type="a/officeDocument" Target="b"/></R>)"},
+     {"_rels/b.rels", R"(<R><R Id="1" Type="a/worksheet" Target="/s"/><R Id="2" Type="a/sharedStrings" Target="t"/>)"
+                      R"(<R Id="3" Type="a/styles" Target="y"/></R>)"},
+     {"b", R"(<w><workbookPr date1904="1"/><sheets><sheet name="S" r:id="1"/></sheets></w>)"},
+     {"t", R"(<sst><si><t>k</t></si><si><r><t>_x000D_ _xD83D__xDE00_</t></r><rPh><t>a</t></rPh></si></sst>)"},
+     {"y", R"(<y><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\.m &quot;a&quot; h:mm:ss.0"/></numFmts>)"
+           R"(<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="46"/></cellXfs></y>)"},
+     {"s", R"(<w><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c t="inlineStr"><is><t>v</t></is></c></row>)"
+           R"(<row r="3"><c><v>1.5E+3</v></c><c r="B3" s="1"><v>45352.5</v></c></row><row><c s="2"><v>1.5</v></c>)"
+           R"(<c t="s"><v>1</v></c></row><row><c t="d"><v>2024-03-01T08:00:00.50</v></c>)"
+           R"(<c t="e"><f>1/0</f><v>#DIV/0!</v></c></row></sheetData></w>)"}},
+    {{"content.xml",
+      R"(<d><b><s><table name="S"><table-row><table-cell><p>k</p></table-cell><table-cell><p>v</p></table-cell>)"
+      R"(</table-row><table-row number-rows-repeated="2"><table-cell value-type="float" value="1.5" )"
+      R"(number-columns-repeated="2"/></table-row><table-row><table-cell value-type="time" time-value="PT1H2M3.5S"/>)"
+      R"(<table-cell><p>a<s c="2"/><tab/></p><p/></table-cell></table-row><table-row><table-cell value-type="date" )"
+      R"(date-value="2024-03-01T08:00:00"/></table-row></table></s></b></d>)"}},
 }};
 
 // clang-format off
