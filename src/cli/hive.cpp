@@ -75,6 +75,32 @@ std::string array(std::string_view text, std::string_view separators, const Colu
   return out + '}';
 }
 
+// Whether `text` is PostgreSQL's array, and not Hive's of one element that has braces, such as {"a":1}. An export
+// writes {"x"} for an array of one text, which leaves {x} to Hive.
+bool is_exported_array(std::string_view text, const Column& column) {
+  if (text.starts_with('[') && text.find("]={") != std::string_view::npos) text.remove_prefix(text.find("]={") + 2);
+  if (!text.starts_with('{')) return false;
+  if (column.kind != ColumnKind::kText && column.kind != ColumnKind::kJson) return true;
+  if (text.find_first_of("\",{}", 1) == text.size() - 1)
+    return column.kind == ColumnKind::kJson || text == "{}" || text == "{NULL}";
+  std::size_t depth = 0;
+  char last = ',';  // Of the characters that are no spaces.
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const char byte = text[index];
+    const bool at_start = last == ',' || last == '{';
+    if (byte == ' ') continue;
+    if ((depth == 0 && index > 0) || ((byte == '{' || byte == '"') && !at_start)) return false;
+    if ((last == '"' || last == '}') && byte != ',' && byte != '}') return false;
+    if (byte == '"') {
+      for (++index; index < text.size() && text[index] != '"';) index += text[index] == '\\' ? 2 : 1;
+    }
+    if (byte == '{') ++depth;
+    if (byte == '}') --depth;
+    last = byte;
+  }
+  return depth == 0;
+}
+
 }  // namespace
 
 void append_escaped(std::string& out, std::string_view value, char delimiter) {
@@ -93,8 +119,8 @@ void append_escaped(std::string& out, std::string_view value, char delimiter) {
 std::string from_hive(std::string field, const Column& column, const Dialect& dialect, std::size_t line) {
   if (!column.array) return scalar(std::move(field), column, dialect, line);
   // An export has arrays as PostgreSQL spells them.
-  if (field.ends_with('}') && (field.starts_with('{') || field.starts_with('['))) {
-    return unescaped(std::move(field), dialect, line);
+  if (field.ends_with('}') && find_unescaped(field, kArraySeparators, dialect) == field.size()) {
+    if (std::string text = unescaped(field, dialect, line); is_exported_array(text, column)) return text;
   }
   std::size_t dimensions = kArraySeparators.size();
   while (dimensions > 1 && find_unescaped(field, kArraySeparators.substr(dimensions - 1, 1), dialect) == field.size()) {

@@ -33,6 +33,19 @@ TEST_F(Hive, ArraysAndEscapedSeparatorsAreRead) {
   EXPECT_EQ(versions("v, a, m"), "a\002b|{\"x\002\\\"\",NULL,\"\",\"NULL\"}|{{1,2},{3,NULL}}\na\002b|{}|{7}\n");
 }
 
+TEST_F(Hive, AnElementMayHaveBraces) {
+  track("k int, a text[]");
+  load(
+      "1\001{x}\n2\001{\"a\":1}\002{\"b\":2}\n3\001{\"a\":1,\"b\":2}\n4\001{a,\"b c\"}\n5\001{\"x\"}\n6\001{}\n"
+      "7\001[a]{b}\n8\001{a},{b}\n9\001{NULL}\n",
+      "--format hive");
+  const std::string elements = "array_to_string(a, ' & ', '~')";
+  const std::string loaded = "{x}\n{\"a\":1} & {\"b\":2}\n{\"a\":1,\"b\":2}\na & b c\nx\n\n[a]{b}\n{a},{b}\n~\n";
+  EXPECT_EQ(versions(elements), loaded);
+  ok("zipper asof t today --hive | zipper load t - --hive --date 2020-01-02");
+  EXPECT_EQ(versions(elements), loaded);
+}
+
 TEST_F(Hive, EscapesThatMayBeTextGetANote) {
   track("k int, v text");
   write("f.hive", "1\001\\N\n2\001C:\\new\n");

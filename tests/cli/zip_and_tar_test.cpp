@@ -53,6 +53,36 @@ TEST_P(Packed, ItMayBeInAFolderOrOnStandardInput) {
   EXPECT_EQ(versions("k, start_date"), "1|2020-01-01\n9|2020-01-09\n");
 }
 
+TEST_P(Packed, ItsTimeOfDayCountsForAFileThatHasOnlyTheDay) {
+  track("k int, v text", ", grain => 'timestamp'");
+  for (const std::string hour : {"17", "08"}) {
+    write("src/users_2020-01-01.csv", "k,v\n1," + hour + "\n");
+    ok("zipper load t --snapshot " + pack("users_2020-01-01T" + hour + "00"));
+  }
+  EXPECT_EQ(versions("v, start_date"), "08|2020-01-01 08:00:00\n17|2020-01-01 17:00:00\n");
+  write("src/users_01-02-2020.csv", "k,v\n1,c\n");
+  const std::string load = "zipper load t " + pack("sent_2020-03-01");
+  expect_failure(1, load, {"--date-format"});
+  ok(load + " --date-format %d-%m-%Y");
+  EXPECT_EQ(sql("SELECT start_date FROM t WHERE v = 'c'"), "2020-02-01 00:00:00\n");
+}
+
+TEST_P(Packed, AnUnfinishedFolderIsNoSnapshot) {
+  track("k int");
+  write("src/out/part-0.csv", "k\n1\n");
+  write("src/out/_temporary/0/part-1.csv", "k\n2\n");
+  expect_failure(1, "zipper load t --snapshot " + pack("2020-01-01"), {"unfinished", "_temporary"});
+}
+
+TEST_P(Packed, OneThatIsDamagedDoesNotStopTheOthers) {
+  track("k int");
+  write("src/a.csv", "k\n1\n");
+  const std::string name = pack("2020-01-02");
+  expect_failure(1, "head -c 50 " + name + " > 2020-01-01." + GetParam() + "; zipper load t 2020* --keep-going",
+                 {"2020-01-01." + GetParam() + ": ", "cut off"});
+  EXPECT_EQ(versions("k, start_date"), "1|2020-01-02\n");
+}
+
 TEST_P(Packed, ItIsImported) {
   write("src/a.csv", "k,start_date,end_date\n1,2020-01-01,2020-01-04\n");
   write("src/b.csv", "k,start_date,end_date\n2,2020-01-05,\n");

@@ -19,7 +19,8 @@ constexpr const char* kOwnMarker = "zipper:unchanged:7c1e4b09";
 // Named after the file, because the server's messages and zipper_loads show the source's name. The name is ASCII,
 // which every database encoding holds, and has a dot or a space, so that it hides no type or table of the user's.
 std::string staging_name(const Dataset& dataset) {
-  std::string name = std::filesystem::path(file_label(dataset.path)).filename();
+  const std::filesystem::path path = file_label(dataset.path);
+  std::string name = (path.has_filename() ? path : path.parent_path()).filename();
   std::ranges::replace_if(
       name, [](unsigned char byte) { return byte > '~'; }, '_');
   if (name.find_first_of(". ") == std::string::npos) {
@@ -32,11 +33,7 @@ std::string staging_name(const Dataset& dataset) {
 
 Progress progress_of(const Dataset& dataset, const Options& options) {
   std::size_t bytes = 0;
-  for (const Part& part : dataset.parts) {
-    std::error_code not_a_file;
-    const std::size_t size = std::filesystem::file_size(part.path, not_a_file);
-    bytes += not_a_file ? 0 : size;
-  }
+  for (const Part& part : dataset.parts) bytes += stored_size(part);
   return {file_label(dataset.path), bytes, options.output.no_progress};
 }
 

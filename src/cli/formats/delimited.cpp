@@ -30,6 +30,12 @@ std::vector<std::string> read_head(LineReader& lines, std::size_t skip, std::str
   return head;
 }
 
+// A workbook names its own encoding, so --encoding is for the call's other files.
+InputOptions text_options(InputOptions options, Syntax syntax) {
+  if (syntax == Syntax::kSheet) options.encoding = "UTF-8";
+  return options;
+}
+
 // Whether the empty text is a value of the column, which need not exist yet.
 bool may_be_empty(const Column& target, const std::string& name, const Expected& expected) {
   if (target.name.empty()) return expected.options.merge.extra_columns == "add" && !contains(expected.required, name);
@@ -45,7 +51,7 @@ class Delimited : public Reader {
  public:
   Delimited(const Part& part, Syntax syntax, const Expected& expected)
       : options_(expected.options),
-        lines_(part, options_.input, syntax != Syntax::kText),
+        lines_(part, text_options(options_.input, syntax), syntax != Syntax::kText),
         head_(read_head(lines_, options_.input.skip, last_skipped_)),
         layout_(find_layout(head_, syntax, expected)),
         parser_(layout_.dialect),

@@ -22,9 +22,8 @@ struct Reading {
 };
 
 std::vector<Dialect> dialects(const InputOptions& options, Syntax syntax) {
-  if (Dialect{.syntax = syntax}.is_copy_text()) {
-    return {{options.delimiter != '\0' ? options.delimiter : '\t', syntax, true, true}};
-  }
+  if (syntax == Syntax::kSheet) return {{'\t', syntax, true, true}};
+  if (syntax == Syntax::kText) return {{options.delimiter != '\0' ? options.delimiter : '\t', syntax, true, true}};
   std::vector<Dialect> candidates;
   const std::string delimiters = options.delimiter != '\0' ? std::string{options.delimiter} : ",;\t|\001";
   for (const char delimiter : delimiters) {
@@ -68,7 +67,8 @@ Names names_of(Names cells, const Names& known, const Expected& expected) {
     if (!trimmed(cells[index]).empty()) continue;
     const std::string name = name_by_place(index);
     const auto renames_it = [&](const std::string& rename) { return split_rename(rename).first == name; };
-    if (contains(known, name) || contains(expected.required, name) || std::ranges::any_of(renames, renames_it)) cells[index] = name;
+    if (contains(known, name) || contains(expected.required, name) || std::ranges::any_of(renames, renames_it))
+      cells[index] = name;
   }
   return header_names(std::move(cells), known, renames);
 }
@@ -136,7 +136,8 @@ std::size_t count_title_lines(std::span<const std::string> head, const Reading& 
 
 // Of all readings, the first that ranks highest. Rank 0 is no match.
 template <typename Rank>
-std::optional<Reading> best_reading(std::span<const std::string> head, const std::vector<Dialect>& candidates, Rank rank) {
+std::optional<Reading> best_reading(std::span<const std::string> head, const std::vector<Dialect>& candidates,
+                                    Rank rank) {
   std::optional<Reading> best;
   std::size_t best_rank = 0;
   for (std::size_t start = 0; start < head.size(); ++start) {
@@ -173,10 +174,11 @@ Layout with_header(std::span<const std::string> head, Syntax syntax, const Expec
     const auto widest = best_reading(head, candidates, [](const Reading& each) { return filled_fields(each.fields); });
     if (!widest) throw Refusal("the file has no header and no rows");
     const Names names = names_of(cells_of(*widest), expected.key, expected);
-    throw Refusal(widest->start + 1,
-                  "the header lacks the key column " + shown(missing_key(names, expected.key).value_or("")) +
-                      ": it has " + shown(join(names)) + unreadable_line(head, *widest) +
-                      "\nHINT:  See --format, --delimiter, --skip, --rename and, for a file of rows alone, --no-header.");
+    throw Refusal(
+        widest->start + 1,
+        "the header lacks the key column " + shown(missing_key(names, expected.key).value_or("")) + ": it has " +
+            shown(join(names)) + unreadable_line(head, *widest) +
+            "\nHINT:  See --format, --delimiter, --skip, --rename and, for a file of rows alone, --no-header.");
   }
   Layout layout{header->dialect, names_of(cells_of(*header), expected.known, expected),
                 count_title_lines(head, *header, options.skip), header->end};
@@ -218,14 +220,18 @@ Layout without_header(std::span<const std::string> head, Syntax syntax, const Ex
   return {columns.size() == 1 && syntax == Syntax::kHive ? best.back() : best.front(), columns};
 }
 
-// mysql writes a header, and COPY only if it is asked to. A first line that names any of the table's columns is one.
+// mysql writes a header, and COPY only if it is asked to. A first line is one if it names the key, or if half of its
+// fields name columns: a header whose key has another name must be refused, and not loaded as a row.
 bool starts_with_row(std::span<const std::string> head, const Expected& expected) {
   const auto first = std::ranges::find_if(head, [](const std::string& line) { return !trimmed(line).empty(); });
   if (expected.positional.empty()) return false;
   if (first == head.end()) return true;
   const Reading line = read_at(head, first - head.begin(), dialects(expected.options.input, Syntax::kText).front());
-  return std::ranges::none_of(names_of(cells_of(line), expected.known, expected),
-                              [&](const std::string& name) { return contains(expected.known, name); });
+  if (contains(line.fields, std::string(kHiveNull))) return true;
+  const Names cells = cells_of(line);
+  const auto named = std::ranges::count_if(names_of(cells, expected.known, expected),
+                                           [&](const std::string& name) { return contains(expected.known, name); });
+  return named == 0 || (2 * named < std::ssize(cells) && !names_key(cells, expected));
 }
 
 }  // namespace

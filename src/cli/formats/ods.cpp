@@ -66,6 +66,8 @@ SheetCell read_cell(XmlReader& xml) {
     if (has_formula && !shown && type != "string") return {kUncalculated, ""};
     return {type == "error" ? kError : kText, std::move(shown).value_or("")};
   }
+  // A formula's truth value may be stored as a number.
+  if (is_number && ((value == "1" && shown == "TRUE") || (value == "0" && shown == "FALSE"))) return {kText, *shown};
   if (is_number) return {kNumber, spell_stored_number(trimmed(value))};
   if (type == "boolean") return {kText, value == "true" || value == "1" ? "TRUE" : "FALSE"};
   if (type == "time") return {kText, spell_duration(value)};

@@ -10,6 +10,7 @@
 #include "cli/errors.h"
 #include "cli/input/archives.h"
 #include "cli/input/file_dates.h"
+#include "cli/input/unfinished.h"
 
 namespace zipper::cli {
 namespace {
@@ -194,14 +195,31 @@ class Search {
   std::vector<fs::path> other_folders_;
 };
 
+std::string root_of(const Part& archive) { return archive.path == "-" ? "/dev/stdin" : archive.path; }
+
+std::string path_within(const std::string& root, const std::string& path) {
+  return path.substr(std::min(root.size() + 1, path.size()));
+}
+
+// Whether a file or folder in an archive says more of its time than the `stamp` that it has from outside. The archive
+// of 17:00 may hold a file that is named for the day alone.
+bool has_own_date(const Dataset& found, const Part& archive, const std::string& stamp, const Grouping& grouping) {
+  const auto is_known = [&](const std::string& own) { return own == stamp || own == day_of_stamp(stamp); };
+  const std::string inner = path_within(root_of(archive), found.path);
+  if (!is_known(stamp_of_file(found.path))) return true;
+  return looks_dated(inner, grouping.date_format) && (stamp.empty() || !is_known(stamp_in(inner)));
+}
+
 std::vector<Dataset> archive_datasets(const Part& archive, const Grouping& grouping, Names& notes) {
   const Members members = list_archive(archive.path);
   if (members.contains("")) return {{archive.path, {{archive.path, archive.partitions, members.at("")}}}};
-  const fs::path root = archive.path == "-" ? "/dev/stdin" : archive.path;
+  const std::string root = root_of(archive);
   const Tree tree(root, members);
   std::vector<Dataset> datasets = Search(tree, root, grouping).datasets(notes);
   for (Dataset& dataset : datasets) {
-    if (dataset.path == root) dataset.path = archive.path;
+    const std::string inner = path_within(root, dataset.path);
+    dataset.leftover = find_leftover(members, inner.empty() || inner.ends_with('/') ? inner : inner + "/");
+    if (inner.empty()) dataset.path = archive.path;
     for (const Part& part : dataset.parts) {
       if (!is_archive(part.path)) continue;
       throw Refusal(printable(part.path) + ": an archive within an archive is not read\nHINT:  Unpack the outer one.",
@@ -221,16 +239,19 @@ void add_unpacked(Dataset dataset, const Grouping& grouping, Names& notes, std::
     }
     std::vector<Dataset> inner = archive_datasets(part, grouping, notes);
     const std::string stamp = stamp_of_file(dataset.path);
-    const bool is_alone = part.path == dataset.path && (inner.size() == 1 || !grouping.snapshots || stamp.empty());
+    // Files of changes load one by one, so that the later wins.
+    const bool stay_apart = part.path == dataset.path && inner.size() > 1 && (!grouping.snapshots || stamp.empty());
     for (Dataset& found : inner) {
-      if (is_alone || stamp_of_file(found.path) != stamp) {
+      if (stay_apart || has_own_date(found, part, stamp, grouping)) {
         datasets.push_back(std::move(found));
       } else {
         std::ranges::move(found.parts, std::back_inserter(parts));
+        if (dataset.leftover.empty()) dataset.leftover = found.leftover;
       }
     }
   }
-  if (!parts.empty()) datasets.push_back({std::move(dataset.path), std::move(parts)});
+  dataset.parts = std::move(parts);
+  if (!dataset.parts.empty()) datasets.push_back(std::move(dataset));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace zipper::cli {
 struct Dataset {
   std::string path;  // It has the date, if any, in its name or its partitions.
   std::vector<Part> parts;
+  std::string leftover{};  // Of a folder in an archive: a file that shows that its writer had not finished.
 };
 
 // What decides whether the files of a folder load together or one by one.

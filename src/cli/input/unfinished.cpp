@@ -78,7 +78,19 @@ void require_no_leftovers(const fs::path& folder, const fs::path& top, bool is_m
 
 }  // namespace
 
+std::string find_leftover(const Members& members, const std::string& folder) {
+  const bool is_marked = members.contains(kMarker) || members.contains(folder + kMarker);
+  for (auto entry = members.lower_bound(folder); entry != members.end() && entry->first.starts_with(folder); ++entry) {
+    for (const fs::path& level : fs::path(entry->first.substr(folder.size()))) {
+      const std::string name = lower_case(level);
+      if (is_being_copied(name) || (!is_marked && is_being_written(name))) return entry->first;
+    }
+  }
+  return "";
+}
+
 void require_finished(const Dataset& dataset) {
+  if (!dataset.leftover.empty()) refuse("it holds " + dataset.leftover);
   if (!fs::is_directory(dataset.path)) return;
   const auto whole = [](const fs::path& folder) {
     return (fs::absolute(folder) / "").lexically_normal().parent_path();
