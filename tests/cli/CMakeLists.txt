@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(zipper_cli_tests ${sources})
-target_link_libraries(zipper_cli_tests PRIVATE GTest::gtest_main)
+target_link_libraries(zipper_cli_tests PRIVATE GTest::gmock GTest::gtest_main)
 target_compile_definitions(zipper_cli_tests PRIVATE ZIPPER_BIN_DIR="$<TARGET_FILE_DIR:zipper>"
                                                     ZIPPER_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     ZIPPER_ARROW="${ZIPPER_ARROW}")

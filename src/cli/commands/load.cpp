@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <iostream>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -25,6 +26,9 @@ namespace {
 
 // A rehearsal costs about as much as to load so many bytes.
 constexpr std::size_t kBytesWorthRehearsing = std::size_t{64} * 1024;
+
+// A smaller file gains nothing by a shortcut.
+constexpr std::size_t kBytesWorthShortcut = std::size_t{256} * 1024;
 
 Expected expected_columns(const Table& table, const Options& options) {
   Expected expected{options, table.key, table.key, {}, {}, table.sequence, table.columns};
@@ -92,6 +96,17 @@ bool is_small(const Dataset& dataset) {
   return bytes > 0 && bytes < kBytesWorthRehearsing;
 }
 
+// It is 0 unless all of the dataset can be read a second time.
+std::size_t rereadable_bytes(const Dataset& dataset) {
+  std::size_t bytes = 0;
+  for (const Part& part : dataset.parts) {
+    std::error_code unreadable;
+    if (part.open_rows || part.file() == "-" || !std::filesystem::is_regular_file(part.file(), unreadable)) return 0;
+    bytes += stored_size(part);
+  }
+  return bytes;
+}
+
 LoadResult result_for(const Load& load, const Options& options) {
   LoadResult result;
   result.path = load.dataset.path;
@@ -136,22 +151,40 @@ class Loader {
     session_.database.query("RELEASE rehearsal");
   }
 
+  // Whether run() may leave unchanged rows out, or send a first load straight to the merge. Either may give up.
+  bool allow_shortcuts(const std::vector<Load>& loads) {
+    const MergeOptions& merge = options_.merge;
+    // The claims of snapshots are read from the staging table.
+    const bool claims_scopes = loads.size() > 1 && !merge.scope.empty();
+    takes_shortcut_ = rereadable_bytes(load_.dataset) >= kBytesWorthShortcut && staging_.is_simple() &&
+                      !options_.dry_run && !load_.has_events && !claims_scopes && merge.missing_columns != "null";
+    return takes_shortcut_;
+  }
+
   // Leaves the transaction open. `write_times` are those from before the file's `print` was taken.
   LoadResult run(const std::vector<Load>& loads, const FileMemory& memory, FilePrint& print,
                  const std::string& write_times) {
     Database& database = session_.database;
     Progress progress = progress_of(load_.dataset, options_);
+    NamedArguments arguments = {{"source_name", "pg_temp." + quote_name(staging_.label())}, {"file", print.written()}};
+    if (may_send()) return send(progress, std::move(arguments), write_times);
     // One stream must give one history, from wherever it is loaded.
     const std::string own_zone = load_.has_events ? set_time_zone(database, table_.time_zone) : "";
     // Ordering events leaves records, also in a dry run.
     const bool takes_back = load_.has_events && options_.dry_run;
     if (takes_back) database.query("SAVEPOINT dry_run");
-    staging_.copy(database, progress);
+    std::optional<RowSkipper::Request> skipping;
+    // In a table of dates, each row of a file that has a time of day is ranked, unless a snapshot stands for all.
+    const bool ranks_rows =
+        load_.has_time() && table_.grain == "date" && !(options_.merge.snapshot && options_.merge.scope.empty());
+    if (takes_shortcut_ && !ranks_rows)
+      skipping = {table_.name, load_.at, options_.merge.snapshot, rereadable_bytes(load_.dataset)};
+    staging_.copy(database, progress, std::move(skipping));
     progress.merging();
     check_last_rows(database, table_, staging_, load_.has_events ? "" : load_.at);
     check_skipped_headers(memory, print);
     check_unwritten(write_times, print);
-    NamedArguments arguments = {{"source_name", "pg_temp." + quote_name(staging_.label())}, {"file", print.written()}};
+    arguments["file"] = print.written();
     if (load_.has_events && !order_events(session_, table_, staging_, load_.date)) arguments["force"] = "true";
     arguments["unchanged_marker"] = staging_.unchanged_marker();
     steering_.finish(database);
@@ -164,6 +197,36 @@ class Loader {
   }
 
  private:
+  // The options that are ruled out need the rows as text, or may change the merge's arguments by what the file holds.
+  bool may_send() {
+    return takes_shortcut_ && options_.merge.max_rejected == 0 && options_.merge.unchanged_marker.empty() &&
+           options_.input.skip == 0 &&
+           session_.database.value("SELECT zipper_internal.expect_rows($1)", {table_.name}) == "t";
+  }
+
+  // Whatever is amiss with the file, the staged load says it better.
+  LoadResult send(Progress& progress, NamedArguments arguments, const std::string& write_times) {
+    const auto at_end = [&] {
+      const auto is_odd = [](const DatasetReader::PartEnd& end) { return !end.ends.footer.empty(); };
+      if (std::ranges::any_of(staging_.reader().part_ends(), is_odd) || write_times_of(load_.dataset) != write_times) {
+        give_up_shortcut();
+      }
+      progress.merging();
+    };
+    const Row counts = merge(std::move(arguments), [&](const std::string& query, const Names& parameters) {
+      try {
+        staging_.send(session_.database, progress, "CREATE TABLE pg_temp.\"zipper merged\" AS " + query, parameters,
+                      at_end);
+      } catch (const ServerError& error) {
+        if (error.sqlstate().starts_with("22") || error.sqlstate() == sqlstate::kNullValue) give_up_shortcut();
+        throw;
+      }
+      return session_.database.query("TABLE pg_temp.\"zipper merged\"");
+    });
+    session_.database.query("DROP TABLE pg_temp.\"zipper merged\", " + staging_.name());
+    return result_of(counts);
+  }
+
   void check_skipped_headers(const FileMemory& memory, FilePrint& print) const {
     for (const DatasetReader::PartEnd& end : staging_.reader().part_ends()) {
       const Names& header = end.ends.skipped_header;
@@ -204,10 +267,18 @@ class Loader {
 
   // `arguments` go before the usual ones.
   Row merge(NamedArguments arguments) {
+    return merge(std::move(arguments), [&](const std::string& query, const Names& parameters) {
+      return session_.database.query(query, parameters);
+    });
+  }
+
+  Row merge(NamedArguments arguments, const std::function<std::vector<Row>(const std::string&, const Names&)>& run) {
     arguments.merge(steering_.arguments());
     arguments.merge(merge_arguments(session_, table_, load_));
     try {
-      return session_.extension.call("zipper_internal.merge_file", arguments, "*").front();
+      Names parameters;
+      const std::string call = session_.extension.call_sql("zipper_internal.merge_file", arguments, parameters);
+      return run("SELECT * FROM " + call, parameters).front();
     } catch (const ServerError& error) {
       refuse_merge(KeptTable::renamed(error, staging_.label()), table_, staging_.reader().names(), options_.merge);
     }
@@ -220,6 +291,7 @@ class Loader {
   const Expected expected_;
   Staging staging_;
   Steering steering_;
+  bool takes_shortcut_ = false;
 };
 
 // The loads of one call.
@@ -296,12 +368,29 @@ class Call {
     } else if (&load != &loads_.back() || kept_.exists()) {
       loader.stage_in(kept_);
     }
-    LoadResult result = loader.run(loads_, memory_, print, write_times);
+    const auto run = [&](Loader& each) { return each.run(loads_, memory_, print, write_times); };
+    LoadResult result = loader.allow_shortcuts(loads_) ? try_shortcuts(loader, load, run) : run(loader);
     if (commit_ == Commit::kEachFile) {
       session_.database.commit();
       kept_.note_commit();
     }
     memory_.add(print, result.load_id);
+    return result;
+  }
+
+  LoadResult try_shortcuts(Loader& loader, const Load& load, const std::function<LoadResult(Loader&)>& run) {
+    Database& database = session_.database;
+    database.query("SAVEPOINT shortcut");
+    LoadResult result;
+    try {
+      result = run(loader);
+    } catch (const Refusal& refusal) {
+      if (refusal.sqlstate() != core::kSendAllRows) throw;
+      database.query("ROLLBACK TO shortcut");
+      Loader again(session_, table_, load);
+      result = run(again);
+    }
+    database.query("RELEASE shortcut");
     return result;
   }
 

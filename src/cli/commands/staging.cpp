@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
+#include "cli/commands/row_sender.h"
 #include "cli/errors.h"
 #include "cli/formats/chosen_types.h"
 #include "cli/hive.h"
+#include "cli/input/value_words.h"
 #include "cli/names.h"
 #include "cli/server/extension.h"
 #include "core/staged_columns.h"
@@ -15,6 +18,11 @@ namespace {
 
 // For when the user names none. No file has it by chance.
 constexpr const char* kOwnMarker = "zipper:unchanged:7c1e4b09";
+
+// Rows wait in memory while the server lists its digests.
+constexpr std::size_t kMaxWaitingBytes = std::size_t{16} << 20U;
+// By then, most files have shown the order of their dates.
+constexpr std::size_t kTellingBytes = std::size_t{1} << 20U;
 
 // Named after the file, because the server's messages and zipper_loads show the source's name. The name is ASCII,
 // which every database encoding holds, and has a dot or a space, so that it hides no type or table of the user's.
@@ -36,6 +44,8 @@ Progress progress_of(const Dataset& dataset, const Options& options) {
   for (const Part& part : dataset.parts) bytes += stored_size(part);
   return {file_label(dataset.path), bytes, options.output.no_progress};
 }
+
+void give_up_shortcut() { throw Refusal("the load must start again", core::kSendAllRows); }
 
 Staging::Staging(const Dataset& dataset, const Expected& expected)
     : expected_(expected),
@@ -92,6 +102,16 @@ void Staging::create(Database& database, const Names& further) const {
   database.query("CREATE TABLE " + name_ + " (" + definitions(further) + ") ON COMMIT DROP");
 }
 
+// Compressing a long value costs more than all else that is done with it.
+void Staging::store_uncompressed(Database& database) const {
+  Names changes;
+  for (const Field& field : fields_) {
+    if (field.type == "text") changes.push_back("ALTER " + quote_name(field.column.name) + " SET STORAGE EXTERNAL");
+  }
+  changes.emplace_back("SET (toast_tuple_target = 8160)");
+  database.query("ALTER TABLE " + name_ + " " + join(changes));
+}
+
 // A row's fault comes last, as any of its values may give it one. In the table, columns may have been added after it.
 std::string Staging::copy_statement() const {
   if (options_.merge.max_rejected == 0) return "COPY " + name_ + " FROM STDIN";
@@ -118,31 +138,143 @@ void Staging::widen(Database& database) {
   }
 }
 
-void Staging::copy(Database& database, Progress& progress) {
+bool Staging::is_simple() const {
+  return std::ranges::all_of(fields_, [&](const Field& field) {
+    const Column& column = expected_.column(field.column.name);
+    return !column.name.empty() && !column.own && !column.computed && field.type == "text" && !field.observe &&
+           !field.convert;
+  });
+}
+
+void Staging::begin_shortcut() {
+  for (const Field& field : fields_) forms_.push_back(word_form_of(field.column.type));
+  values_.resize(fields_.size());
+}
+
+bool Staging::take_plain_row(std::span<std::string_view> fields, std::string& out) {
+  const std::size_t count = values_.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    const Field& field = fields_[index];
+    std::string_view text = fields[field.index];
+    if (text == marker_ || !style_.passes(text, field.column, core::is_word(forms_[index]))) return false;
+    if (field.required && text.data() == nullptr) return false;
+    values_[index] = text;
+  }
+  return sends_ ? append_sent_row(out, values_, forms_, false) : skipper_->skips(values_);
+}
+
+// Of a row that has been appended. False if it leaves a value out.
+bool Staging::gather_values() {
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    const Value& value = reader_.row()[fields_[index].index];
+    if (value.form == Value::Form::kUnchanged) return false;
+    values_[index] = value.has_text() ? value.text : std::string_view();
+  }
+  return true;
+}
+
+// Returns whether there is another row.
+bool Staging::append_and_advance(std::string& out, Progress& progress) {
+  const std::size_t start = out.size();
+  const bool is_sound = append_row(out);
+  if (sends_) {
+    if (!gather_values()) give_up_shortcut();
+    out.resize(start);
+    append_sent_row(out, values_, forms_, true);
+  } else if (skipper_ && is_sound) {
+    // The last row of a text may yet be found to be a bad one, and is then marked where it is staged.
+    const bool must_be_staged = options_.merge.max_rejected > 0 && reader_.columns().front().type.empty();
+    if (!must_be_staged && gather_values() && skipper_->skips(values_)) out.resize(start);
+  }
+  if (sends_ || skipper_) {
+    rows_ += reader_.offer_plain_rows([&](std::span<std::string_view> fields) { return take_plain_row(fields, out); });
+  }
+  progress.reading(reader_.bytes_read(), ++rows_);
+  const bool has_row = reader_.next();
+  if ((sends_ || skipper_) && reader_.columns().size() != columns_seen_) give_up_shortcut();
+  return has_row;
+}
+
+void Staging::send(Database& database, Progress& progress, const std::string& merge, const Names& parameters,
+                   const std::function<void()>& at_end) {
+  begin_shortcut();
+  sends_ = true;
+  for (std::size_t index = 0; index < fields_.size(); ++index) {
+    if (core::is_word(forms_[index])) fields_[index].type = fields_[index].column.type;
+  }
   create(database, {});
-  for (bool has_row = reader_.next(); has_row;) {
+  // The merge cannot wait for the order of dates that the whole file shows.
+  const std::string order = style_.settle();
+  set_date_order(database, order);
+  const auto require_order = [&] {
+    try {
+      if (style_.settle() == order) return;
+    } catch (const Refusal&) {
+      // Later rows may settle it.
+    }
+    give_up_shortcut();
+  };
+  if (!reader_.next()) give_up_shortcut();
+  bool has_checked = false;
+  const auto produce = [&](std::string& out) {
+    const bool has_row = append_and_advance(out, progress);
+    if (!has_row || (reader_.bytes_read() > kTellingBytes && !std::exchange(has_checked, true))) require_order();
+    if (has_row) return true;
+    check_row_count();
+    at_end();
+    return false;
+  };
+  database.copy_in(merge, produce, parameters);
+}
+
+void Staging::copy(Database& database, Progress& progress, std::optional<RowSkipper::Request> skipping) {
+  create(database, {});
+  bool has_row = reader_.next();
+  if (kept_ == nullptr) store_uncompressed(database);
+  if (skipping && has_row && reader_.columns().size() == columns_seen_) {
+    skipping->source = name_;
+    for (const Field& field : fields_) {
+      const bool is_rank = contains(expected_.sequence, field.column.name);
+      skipping->needs_value.push_back(field.required || is_rank || options_.merge.ignore_nulls);
+    }
+    skipper_ = RowSkipper::start(database, *skipping);
+    begin_shortcut();
+  }
+  std::string waiting;
+  while (skipper_ && has_row && !skipper_->digests().is_complete() && waiting.size() < kMaxWaitingBytes) {
+    has_row = append_and_advance(waiting, progress);
+  }
+  if (skipper_) skipper_->digests().await_all();
+  while (has_row || !waiting.empty()) {
     widen(database);
     database.copy_in(copy_statement(), [&](std::string& out) {
-      append_row(out);
-      progress.reading(reader_.bytes_read(), ++rows_);
-      has_row = reader_.next();
+      if (!waiting.empty()) {
+        out.swap(waiting);
+        return has_row;
+      }
+      has_row = append_and_advance(out, progress);
       return has_row && reader_.columns().size() == columns_seen_;
     });
   }
+  if (skipper_) skipper_->finish();
   // Deletions alone, or no rows at all, do not show that a column is missing.
   if (reader_.rows_name_columns() && !has_values_) reader_.add_absent(respelled(expected_.positional, reader_.names()));
   widen(database);
+  check_row_count();
+  set_date_order(database, style_.settle());
+}
+
+void Staging::check_row_count() const {
   if (const auto expected = options_.input.expect_rows; expected && rows_ != *expected) {
     throw Refusal("it has " + counted(rows_, "row") + ", but --expect-rows says " + std::to_string(*expected) +
                       "\nHINT:  Check that the file is whole.",
                   sqlstate::kGuard);
   }
-  set_date_order(database, style_.settle());
 }
 
 std::string Staging::unchanged_marker() const { return marker_used_ ? marker_ : ""; }
 
-void Staging::append_row(std::string& out) {
+bool Staging::append_row(std::string& out) {
   has_values_ = has_values_ || !reader_.is_bare_deletion();
   const bool may_reject = options_.merge.max_rejected > 0;
   std::string fault = reader_.fault();
@@ -168,6 +300,7 @@ void Staging::append_row(std::string& out) {
     append_escaped(out, fault, '\t');
   }
   out += '\n';
+  return fault.empty();
 }
 
 // As the file has it, and without a say in how the file writes dates and numbers. A column that gets its type from its

@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/commands/kept_table.h"
+#include "cli/commands/row_skipper.h"
 #include "cli/formats/dataset_reader.h"
 #include "cli/formats/value_style.h"
 #include "cli/options.h"
@@ -15,6 +18,9 @@
 namespace zipper::cli {
 
 [[nodiscard]] Progress progress_of(const Dataset& dataset, const Options& options);
+
+// Thrown by a shortcut that cannot go on. The load then starts again without one, as it does if the merge says so.
+[[noreturn]] void give_up_shortcut();
 
 // Copies a dataset into a temporary table, which lasts until the end of the transaction. Its columns are text, so that
 // the merge can name the key of a value that does not fit, or set the row aside.
@@ -49,8 +55,16 @@ class Staging {
   // The name of a table of its own, without schema and quotes.
   [[nodiscard]] const std::string& label() const { return label_; }
 
-  // Makes the table and fills it.
-  void copy(Database& database, Progress& progress);
+  // Whether all its columns are values of the table, staged as they are read. Only then can it take a shortcut.
+  [[nodiscard]] bool is_simple() const;
+
+  // Makes the table and fills it. With `skipping`, it leaves out the rows that the target holds.
+  void copy(Database& database, Progress& progress, std::optional<RowSkipper::Request> skipping = std::nullopt);
+
+  // In place of copy(): makes the table, and sends the rows straight to `merge`, which is a statement without a result.
+  // `at_end` may still stop it.
+  void send(Database& database, Progress& progress, const std::string& merge, const Names& parameters,
+            const std::function<void()>& at_end);
 
   [[nodiscard]] const DatasetReader& reader() const { return reader_; }
   [[nodiscard]] const Options& options() const { return options_; }
@@ -67,8 +81,15 @@ class Staging {
   [[nodiscard]] std::string definitions(const Names& further) const;
   [[nodiscard]] std::string copy_statement() const;
   void create(Database& database, const Names& further) const;
+  void store_uncompressed(Database& database) const;
   void widen(Database& database);
-  void append_row(std::string& out);
+  void begin_shortcut();
+  bool append_and_advance(std::string& out, Progress& progress);
+  bool take_plain_row(std::span<std::string_view> fields, std::string& out);
+  bool gather_values();
+  void check_row_count() const;
+  // False if the row has a fault.
+  bool append_row(std::string& out);
   static void append_bad_value(const Field& field, const Value& value, std::string& out);
   void append_value(const Field& field, Value& value, std::string& out);
 
@@ -85,6 +106,12 @@ class Staging {
   bool has_values_ = false;
   std::string marker_;
   bool marker_used_ = false;
+
+  // For a shortcut: the form of each field, and its value in the row at hand.
+  std::vector<core::ValueForm> forms_;
+  std::vector<std::string_view> values_;
+  std::unique_ptr<RowSkipper> skipper_;
+  bool sends_ = false;
 };
 
 }  // namespace zipper::cli

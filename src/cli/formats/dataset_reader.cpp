@@ -39,6 +39,11 @@ DatasetReader::DatasetReader(const Dataset& dataset, Expected expected)
 
 bool DatasetReader::next() { return read_ahead_ ? *std::exchange(read_ahead_, std::nullopt) : advance(); }
 
+std::size_t DatasetReader::offer_plain_rows(const RowTaker& take) {
+  const bool has_own_columns = part_ && mapping_.size() == columns_.size() && std::ranges::is_sorted(mapping_);
+  return has_own_columns && partitions_.empty() ? part_->offer_plain_rows(take) : 0;
+}
+
 bool DatasetReader::advance() {
   while (part_) {
     try {

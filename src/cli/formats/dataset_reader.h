@@ -19,6 +19,7 @@ class DatasetReader : public Reader {
   DatasetReader(const Dataset& dataset, Expected expected);
 
   bool next() override;
+  std::size_t offer_plain_rows(const RowTaker& take) override;
   [[nodiscard]] bool rows_name_columns() const override { return rows_name_columns_; }
   [[nodiscard]] bool has_semicolons() const override { return has_semicolons_; }
   [[nodiscard]] std::size_t bytes_read() const override { return bytes_done_ + (part_ ? part_->bytes_read() : 0); }

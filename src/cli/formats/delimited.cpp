@@ -10,12 +10,15 @@
 #include "cli/formats/layout.h"
 #include "cli/hive.h"
 #include "cli/input/line_reader.h"
+#include "cli/input_limits.h"
 #include "cli/names.h"
 
 namespace zipper::cli {
 namespace {
 
 constexpr std::size_t kHeadLines = 100;
+// A column's name of up to so many bytes has not been cut.
+constexpr std::size_t kShortName = 58;
 constexpr std::size_t kHeadBytes = std::size_t{1} << 20U;
 
 // Skipped lines stay as empty ones, so that every line keeps its number.
@@ -72,12 +75,14 @@ class Delimited : public Reader {
   }
 
   bool next() override;
+  std::size_t offer_plain_rows(const RowTaker& take) override;
   [[nodiscard]] bool has_semicolons() const override { return layout_.dialect.delimiter == ';'; }
   [[nodiscard]] std::size_t bytes_read() const override { return lines_.bytes_read(); }
   [[nodiscard]] Names notes() const override;
   [[nodiscard]] FileEnds ends() override { return ends_; }
 
  private:
+  [[nodiscard]] bool is_ordinary(PlainFields fields, std::string_view rest) const;
   bool parse_record();
   bool is_last_row();
   void check_width(Record& record);
@@ -96,6 +101,7 @@ class Delimited : public Reader {
   std::vector<std::string> head_;  // Read ahead, because standard input cannot be read twice.
   Layout layout_;
   RecordParser parser_;
+  PlainLine plain_{layout_.dialect.delimiter, layout_.dialect.keep_spaces};
   std::vector<const Column*> targets_;
   std::vector<bool> may_be_empty_;
   std::vector<bool> is_skipped_;
@@ -143,6 +149,48 @@ bool Delimited::next() {
   if (copy_fields_) copy_fields_->finish();
   check_ends();
   return false;
+}
+
+std::size_t Delimited::offer_plain_rows(const RowTaker& take) {
+  const std::size_t width = columns_.size();
+  if (layout_.dialect.syntax != Syntax::kCsv || lines_done_ < head_.size() || !swallowed_.empty() ||
+      layout_.columns.size() != width || first_row_width_ != width) {
+    return 0;
+  }
+  const bool spells_null = !layout_.has_header && !options_.input.exact;
+  for (std::size_t taken = 0;; ++taken) {
+    const std::string_view text = lines_.at_hand();
+    const std::size_t size = plain_.split(text);
+    const std::span<std::string_view> fields = plain_.fields();
+    if (size == 0 || size > kMaxRowBytes || fields.size() != width || !is_ordinary(fields, text.substr(size)))
+      return taken;
+    for (std::size_t column = 0; column < width; ++column) {
+      std::string_view& field = fields[column];
+      if (field.empty() ? !layout_.has_empty_text || !may_be_empty_[column] : spells_null && field == kHiveNull)
+        field = {};
+    }
+    if (!take(fields)) return taken;
+    lines_.pass_line(size);
+    ++lines_done_;
+  }
+}
+
+// Whether the row is sure to be neither blank, nor a header, nor the last. `rest` is some of what follows it.
+bool Delimited::is_ordinary(PlainFields fields, std::string_view rest) const {
+  const char delimiter = layout_.dialect.delimiter;
+  const auto starts_with_text = [](std::string_view text) {
+    constexpr std::size_t kLongestSpace = 3;
+    const bool is_ascii = !text.empty() && static_cast<unsigned char>(text.front()) <= '~';
+    return is_ascii ? text.front() > ' '
+                    : !text.empty() && trimmed(clipped(text, kLongestSpace + 1)).data() == text.data() &&
+                          text.size() > kLongestSpace;
+  };
+  while (rest.starts_with('"') || rest.starts_with(delimiter)) rest.remove_prefix(1);
+  const auto may_name = [](const std::string& name, std::string_view field) {
+    return trimmed(field).size() == name.size() || (field.size() > name.size() && name.size() > kShortName);
+  };
+  return starts_with_text(rest) && std::ranges::any_of(fields, starts_with_text) &&
+         !std::ranges::equal(layout_.has_header ? layout_.header : layout_.columns, fields, may_name);
 }
 
 bool Delimited::is_blank(const Record& record) const {

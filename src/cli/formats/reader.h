@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/column.h"
@@ -71,6 +74,12 @@ class Reader {
 
   // Moves to the next row, and is false at the end.
   virtual bool next() = 0;
+
+  // Says whether it takes a row, which has a text for each column. One without data is NULL.
+  using RowTaker = std::function<bool(std::span<std::string_view>)>;
+  // A quicker way than next(), for rows that the reader has nothing to say about. Offers the coming rows until one is
+  // not taken, or is left to next(), as the last always is. Returns how many were taken.
+  virtual std::size_t offer_plain_rows(const RowTaker& /*take*/) { return 0; }
 
   // Whether each row names its own columns, so that any may add one.
   [[nodiscard]] virtual bool rows_name_columns() const { return false; }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "cli/formats/reader.h"
 #include "cli/input/date_order.h"
@@ -21,6 +23,16 @@ class ValueStyle {
 
   // `value` has text. It may become NULL. Throws a BadValue if a type that init chose would change it.
   void respell(Value& value, const Column& column, std::size_t line);
+
+  // In place of respell(), for a field of delimited text that stays as it is or becomes NULL, and tells nothing of the
+  // file. It is false for any other. A value of a type that is read into a word must also pass read_word().
+  bool passes(std::string_view& text, const Column& column, bool is_word) const {
+    if (!nulls_.empty() && std::ranges::count(nulls_, text) > 0) text = {};
+    if (text.data() == nullptr || column.kind == ColumnKind::kText) return true;
+    if (is_word)
+      return column.kind != ColumnKind::kNumber || numbers_.reads_points() || text.find('.') == std::string_view::npos;
+    return column.kind != ColumnKind::kTime && column.kind != ColumnKind::kMoney && !trimmed(text).empty();
+  }
 
   // For a time in a column of another type.
   void observe_time(const std::string& text, std::size_t line, const std::string& column) {

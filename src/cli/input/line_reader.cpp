@@ -1,10 +1,14 @@
 #include "cli/input/line_reader.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstdint>
 
 #include "cli/errors.h"
+#include "cli/input/byte_search.h"
 #include "cli/input_limits.h"
 #include "cli/text.h"
 
@@ -17,10 +21,23 @@ constexpr std::string_view kByteOrderMark = "\ufeff";
 
 constexpr const char* kNotText = " For a workbook, Parquet or ORC, pass --format. An archive needs its extension.";
 
+// Of UTF-8 that may end inside a character.
+std::size_t whole_characters(std::string_view bytes) {
+  for (std::size_t tail = 1; tail < kMaxUtf8Bytes && tail <= bytes.size(); ++tail) {
+    const std::size_t length = std::countl_one(static_cast<unsigned char>(bytes[bytes.size() - tail]));
+    if (length != 1) return bytes.size() - (length > tail && length <= kMaxUtf8Bytes ? tail : 0);
+  }
+  return bytes.size();
+}
+
 }  // namespace
 
 LineReader::LineReader(const Part& part, const InputOptions& options, bool cr_ends_lines)
-    : encoding_(options.encoding), other_line_end_(cr_ends_lines ? '\r' : '\n'), bytes_(part), footer_lines_(options.skip_footer) {
+    : encoding_(options.encoding),
+      is_utf8_(lower_case(encoding_) == "utf-8" || lower_case(encoding_) == "utf8"),
+      other_line_end_(cr_ends_lines ? '\r' : '\n'),
+      bytes_(part),
+      footer_lines_(options.skip_footer) {
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw UsageError("--encoding: " + shown(encoding_) + " is unknown; `iconv --list` has the names");
@@ -77,7 +94,7 @@ std::string_view LineReader::read_line() {
   const auto is_stop = [&](char byte) { return byte == '\n' || byte == other_line_end_ || byte == '\0'; };
   while (has(length + 1)) {
     const std::string_view rest = std::string_view(text_).substr(position_);
-    length = std::find_if(rest.begin() + length, rest.end(), is_stop) - rest.begin();
+    length = find_any(rest.data() + length, rest.data() + rest.size(), '\n', other_line_end_, '\0') - rest.data();
     if (length > kMaxRowBytes) throw Refusal(lines_ + 1, row_too_long(), sqlstate::kPastLimit);
     if (length == rest.size()) continue;
     const char stop = rest[length++];
@@ -112,6 +129,13 @@ bool LineReader::decode_more() {
 
   text_.erase(0, position_);
   position_ = 0;
+  // Valid UTF-8 needs no decoding. Otherwise iconv finds the first bad byte.
+  if (const std::size_t whole = whole_characters(undecoded_);
+      is_utf8_ && simdjson::validate_utf8(undecoded_.data(), whole)) {
+    text_.append(undecoded_, 0, whole);
+    undecoded_.erase(0, whole);
+    return true;
+  }
   char* from = undecoded_.data();
   std::size_t from_left = undecoded_.size();
   std::size_t room = from_left * kMaxUtf8Bytes;

@@ -28,6 +28,16 @@ class LineReader {
   std::string_view buffered(std::size_t line);
   void consume(std::size_t bytes) { position_ += bytes; }
 
+  // What next() would give as far as it has been decoded, which is nothing if a footer is held back. A caller that
+  // splits a line off it passes that.
+  [[nodiscard]] std::string_view at_hand() const {
+    return footer_lines_ > 0 ? std::string_view() : std::string_view(text_).substr(position_);
+  }
+  void pass_line(std::size_t bytes) {
+    position_ += bytes;
+    ++lines_;
+  }
+
   // At the end, the lines that --skip-footer has left out. Empty lines below them do not count.
   [[nodiscard]] const std::deque<std::string>& footer() const { return held_; }
 
@@ -40,6 +50,7 @@ class LineReader {
   [[noreturn]] void refuse_encoding() const;
 
   std::string encoding_;
+  bool is_utf8_;
   char other_line_end_;
   ByteReader bytes_;
   std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr, iconv_close};

@@ -64,8 +64,7 @@ void NumberStyle::respell(std::string& value, bool integer, std::size_t line, co
   const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
   const auto mark = std::ranges::find_if_not(value, is_digit);
   if (mark == value.end()) return;
-  if (*mark == '.' && !integer && (mark_ == '.' || !with_point_.empty()) &&
-      std::all_of(mark + 1, value.end(), is_digit)) {
+  if (*mark == '.' && !integer && reads_points() && std::all_of(mark + 1, value.end(), is_digit)) {
     return;
   }
 

@@ -17,6 +17,9 @@ class NumberStyle {
 
   void respell(std::string& value, bool integer, std::size_t line, const std::string& column);
 
+  // Whether 1.5 would stay as it is, and tell nothing new.
+  [[nodiscard]] bool reads_points() const { return mark_ == '.' || !with_point_.empty(); }
+
   // Refuses if the whole file leaves a number that was taken as it stood in doubt.
   void settle() const;
 

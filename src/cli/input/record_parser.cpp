@@ -15,18 +15,25 @@ bool ends_in_escape(std::string_view field) { return (field.size() - field.find_
 
 }  // namespace
 
-RecordParser::RecordParser(const Dialect& dialect) : dialect_(dialect) {
+RecordParser::RecordParser(const Dialect& dialect) : dialect_(dialect), plain_(dialect.delimiter, dialect.keep_spaces) {
   csv_init(&parser_, kStrict);
   csv_set_blk_size(&parser_, kBufferStep);
   csv_set_delim(&parser_, dialect.delimiter);
   // No line holds a NUL, so this turns quoting off.
   if (dialect.syntax != Syntax::kCsv) csv_set_quote(&parser_, '\0');
-  if (dialect.syntax != Syntax::kCsv || dialect.keep_spaces) csv_set_space_func(&parser_, [](unsigned char) { return 0; });
+  if (dialect.syntax != Syntax::kCsv || dialect.keep_spaces)
+    csv_set_space_func(&parser_, [](unsigned char) { return 0; });
   // mysql does not escape a CR.
-  if (dialect.syntax == Syntax::kText) csv_set_term_func(&parser_, [](unsigned char byte) { return byte == '\n' ? 1 : 0; });
+  if (dialect.syntax == Syntax::kText)
+    csv_set_term_func(&parser_, [](unsigned char byte) { return byte == '\n' ? 1 : 0; });
 }
 
 bool RecordParser::feed(std::string_view line, std::size_t number) {
+  if (complete_ && dialect_.syntax == Syntax::kCsv && line.size() <= kMaxRowBytes && plain_.split(line) > 0) {
+    record_.line = number;
+    take_plain_fields();
+    return true;
+  }
   if (complete_ || (record_.fields.empty() && parser_.quoted == 0)) start_record(number);
   bytes_ += line.size();
   if (bytes_ > kMaxRowBytes) {
@@ -42,6 +49,17 @@ bool RecordParser::feed(std::string_view line, std::size_t number) {
                   sqlstate::kPastLimit);
   }
   return complete_;
+}
+
+// The strings of the record before keep their memory.
+void RecordParser::take_plain_fields() {
+  const PlainFields fields = plain_.fields();
+  record_.fields.resize(fields.size());
+  record_.empty_texts.clear();
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    record_.fields[index].assign(fields[index]);
+    if (fields[index].empty() && fields[index].data() != nullptr) record_.empty_texts.push_back(index);
+  }
 }
 
 bool RecordParser::finish() {

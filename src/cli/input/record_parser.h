@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/input/plain_line.h"
+
 namespace zipper::cli {
 
 // In all but CSV, quotes and spaces are plain text. The last two are those of formats/copy_text.h.
@@ -27,7 +29,7 @@ struct Record {
   std::vector<std::size_t> empty_texts;  // The places of the fields that are "", in rising order.
 };
 
-// Turns lines into records with libcsv.
+// Turns lines into records: plain ones by itself, and all others with libcsv.
 class RecordParser {
  public:
   explicit RecordParser(const Dialect& dialect);
@@ -45,9 +47,11 @@ class RecordParser {
   static void add_field(void* text, std::size_t size, void* self);
   static void end_record(int terminator, void* self);
   void start_record(std::size_t line);
+  void take_plain_fields();
   void parse(std::string_view text, std::size_t number);
 
   Dialect dialect_;
+  PlainLine plain_;
   csv_parser parser_{};
   Record record_;
   std::size_t bytes_ = 0;

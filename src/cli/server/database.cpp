@@ -3,6 +3,7 @@
 #include <libpq-events.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <iostream>
 #include <optional>
 #include <sstream>
@@ -93,6 +94,26 @@ struct Database::State {
     return in_transaction([&](pqxx::work& /*work*/) { return raw; });
   }
 
+  RawResult start(const std::string& sql, const std::vector<std::string>& parameters) {
+    std::vector<const char*> values(parameters.size());
+    std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+    const int count = static_cast<int>(values.size());
+    return {PQexecParams(raw_in_transaction(), sql.c_str(), count, nullptr, values.data(), nullptr, nullptr, 0),
+            PQclear};
+  }
+
+  std::optional<std::string_view> next_copied(bool waits) {
+    char* row = nullptr;
+    int bytes = PQgetCopyData(raw, &row, waits ? 0 : 1);
+    if (bytes == 0) bytes = PQconsumeInput(raw) == 1 ? PQgetCopyData(raw, &row, 1) : -2;
+    if (bytes == 0) return std::nullopt;
+    copied_row.reset(row);
+    if (bytes > 0) return std::string_view(row, bytes);
+    copies_out = false;
+    expect(PGRES_COMMAND_OK, {PQgetResult(raw), PQclear});
+    return std::string_view();
+  }
+
   // Reads the outcome of such a statement, and leaves the connection ready for the next statement.
   void expect(ExecStatusType status, const RawResult& result) const {
     if (PQresultStatus(result.get()) != PGRES_COPY_IN && PQresultStatus(result.get()) != PGRES_COPY_OUT) {
@@ -102,7 +123,7 @@ struct Database::State {
     if (PQresultStatus(result.get()) == status) return;
     if (PQstatus(raw) != CONNECTION_OK) refuse_lost(PQerrorMessage(raw));
     const char* state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-    throw Refusal(tidied(PQresultErrorMessage(result.get())), state != nullptr ? state : sqlstate::kInternal);
+    throw ServerError(tidied(PQresultErrorMessage(result.get())), state != nullptr ? state : sqlstate::kInternal);
   }
 
   PGconn* raw;
@@ -143,10 +164,11 @@ void Database::for_each_row(const std::string& sql, const std::vector<std::strin
   query("CLOSE result");
 }
 
-void Database::copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce) {
+void Database::copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce,
+                       const std::vector<std::string>& parameters) {
   constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
   PGconn* raw = state_->raw_in_transaction();
-  state_->expect(PGRES_COPY_IN, {PQexec(raw, sql.c_str()), PQclear});
+  state_->expect(PGRES_COPY_IN, state_->start(sql, parameters));
   try {
     std::string batch;
     for (bool more = true; more; batch.clear()) {
@@ -180,15 +202,16 @@ void Database::copy_out(const std::string& sql) {
   state_->copies_out = true;
 }
 
-std::string_view Database::next_copied() {
-  char* row = nullptr;
-  const int bytes = PQgetCopyData(state_->raw, &row, 0);
-  state_->copied_row.reset(row);
-  if (bytes > 0) return {row, static_cast<std::size_t>(bytes)};
-  state_->copies_out = false;
-  state_->expect(PGRES_COMMAND_OK, {PQgetResult(state_->raw), PQclear});
-  return {};
+bool Database::may_copy_out(const std::string& sql, const std::vector<std::string>& parameters) {
+  const RawResult result = state_->start(sql, parameters);
+  state_->copies_out = PQresultStatus(result.get()) == PGRES_COPY_OUT;
+  if (!state_->copies_out) state_->expect(PGRES_COMMAND_OK, result);
+  return state_->copies_out;
 }
+
+std::string_view Database::next_copied() { return state_->next_copied(true).value_or(""); }
+
+std::optional<std::string_view> Database::next_copied_if_ready() { return state_->next_copied(false); }
 
 std::size_t Database::copy_to(const std::string& sql, Database& target, const std::string& target_sql) {
   copy_out(sql);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,8 @@ class Database {
                     const std::function<void(const Row&)>& visit);
 
   // Runs COPY ... FROM STDIN with the text that `produce` appends, until it returns false.
-  void copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce);
+  void copy_in(const std::string& sql, const std::function<bool(std::string&)>& produce,
+               const std::vector<std::string>& parameters = {});
 
   // The columns that a query would give. It does not run.
   std::vector<ResultColumn> describe(const std::string& sql);
@@ -45,6 +47,11 @@ class Database {
 
   // A row as COPY writes it, which is valid until the next call. Empty at the end.
   std::string_view next_copied();
+  // The same without waiting.
+  std::optional<std::string_view> next_copied_if_ready();
+
+  // Like copy_out, for a statement that may as well end without copying. Says which it does.
+  bool may_copy_out(const std::string& sql, const std::vector<std::string>& parameters);
 
   // Runs COPY ... TO STDOUT here and COPY ... FROM STDIN there, and returns the number of rows. After an error, this
   // connection takes no further statement.
