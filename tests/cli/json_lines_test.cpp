@@ -59,8 +59,8 @@ TEST_F(JsonLines, WhatIsNoObjectIsRefusedByItsLine) {
     expect_refused(first + line + "\n", kFormat, {"line 2: this is not a whole JSON object"});
   }
   expect_refused(first + R"({"k": NaN})", kFormat, {"\"NaN\" is no value"});
-  expect_refused("[{\"k\": 1}]\n", kFormat, {"line 1", "jq -c"});
-  expect_refused("[\n  {\"k\": 1}\n]\n", kFormat, {"line 1", "jq -c"});
+  expect_refused("[{\"k\": 1}]\n", kFormat, {"line 1", "--format json"});
+  expect_refused("[\n  {\"k\": 1}\n]\n", kFormat, {"line 1", "--format json"});
   expect_refused(first + R"({"k": 2, "k": 3})", kFormat, {"line 2", "named twice"});
   expect_refused(first + R"({"k": "\u0000"})", kFormat, {"line 2", "NUL"});
   expect_refused(first + R"({"k": 2, "d": 1592610101})", kFormat, {"line 2", "1970"});

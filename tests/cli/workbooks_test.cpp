@@ -12,12 +12,16 @@ class Written : public CliTest, public testing::WithParamInterface<std::string> 
 TEST_P(Written, ValuesAreThoseThatAreStored) {
   ok("zipper init t " + made_by(GetParam()) + " --key k");
   ok("zipper load t " + made_by(GetParam()) + " --snapshot --date 2020-01-01 --encoding WINDOWS-1252");
+  // LibreOffice shows day 1 of Excel's calendar a day early, and has saved what it showed.
+  const std::string old = GetParam().starts_with("libreoffice.") ? "1899-12-31" : "1900-01-01";
   EXPECT_EQ(versions("k, v, w"),
             "date|2024-03-01|~\ndays|45352|~\ndecimal|-1.1|~\ndigits|007|~\nduration|36:05:00|~\nempty|~|~\n"
             "far|9999-12-31|~\nfraction|2024-03-01 08:30:00.25|~\nhidden|same|same\nlarge|100000000000000000000|~\n"
-            "merged|both|~\nmidnight|2024-03-01 00:00:00|~\nold|1900-01-01|~\npercent|0.125|~\nsmall|0.00000015|~\n"
-            "stamp|2024-03-01 23:59:59|~\ntext|a, \"b\"\nc\td \\ é  f|~\ntime|08:30:00|~\ntrue|TRUE|~\n"
-            "whole|123456789012345|~\nword|NULL|~\n");
+            "merged|both|~\nmidnight|2024-03-01 00:00:00|~\nold|" +
+                old +
+                "|~\npercent|0.125|~\nsmall|0.00000015|~\n"
+                "stamp|2024-03-01 23:59:59|~\ntab|a\tb|~\ntext|a, \"b\"\nc d \\ é  f|~\ntime|08:30:00|~\ntrue|TRUE|~\n"
+                "whole|123456789012345|~\nword|NULL|~\n");
 }
 
 TEST_P(Written, AFormulaGivesItsStoredValueOrIsRefused) {

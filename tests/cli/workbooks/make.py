@@ -12,7 +12,8 @@ from openpyxl.comments import Comment
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 VALUES = [
-    ("text", 'a, "b"\nc\td \\ é  f'),
+    ("text", 'a, "b"\nc d \\ é  f'),
+    ("tab", "a\tb"),
     ("digits", "007"),
     ("word", "NULL"),
     ("whole", 123456789012345),
