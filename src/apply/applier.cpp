@@ -167,6 +167,20 @@ void Applier::remove(const StoredVersion& version) {
   journal_->edited(version.row, {});
 }
 
+void Applier::append(Row row) {
+  writer_.insert(row);
+  record_appended(row, true);
+}
+
+void Applier::record_appended(Row row, bool dated) {
+  Assert(can_append(table_));
+  if (journal_ == nullptr) return;
+  journal_->begin_key(row);
+  if (const Period period = table_.period(row); period.is_open())
+    journal_->add({dated ? Entry::Kind::kDated : Entry::Kind::kUndated, period.start});
+  journal_->edited({}, row);
+}
+
 void Applier::note_unchanged(const Repeat& row) {
   const bool is_followed = OidIsValid(table_.follows);
   const bool sighted = !row.extract.exists() && (row.dated || !is_followed) &&

@@ -39,6 +39,13 @@ class Applier {
   void update(StoredVersion& version, Row row);
   void remove(const StoredVersion& version);
 
+  // For a version that overlaps none of its key, and that no rule would change: it needs no plan. A table must not
+  // need it signed or ranked.
+  static bool can_append(const Table& table) { return table.audit.empty() && table.sequence.empty(); }
+  void append(Row row);
+  // Likewise for one that the writer has inserted. A current version is journaled as the observation that made it.
+  void record_appended(Row row, bool dated);
+
   // A key's only row in a load, which repeats the version in force.
   struct Repeat {
     Row key;

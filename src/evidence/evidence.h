@@ -26,6 +26,10 @@ class Evidence {
   // The key's first sighting or covering snapshot later than `after`, or kNever.
   Time first_after(Row key, Time after);
   Time key_list_after(Time after);
+  // Whether no evidence could end or move an observation of the key at that time.
+  bool has_nothing_after(Row key, Time at) {
+    return first_after(key, at) == kNever && key_list_after(at) == kNever && !has_extract_from(at);
+  }
   // Whether a full or scoped snapshot of that time covers the key.
   bool is_snapshot(Row key, Time at);
   // As in core::KeyState. It costs a timely write nothing.

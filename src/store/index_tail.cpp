@@ -22,6 +22,11 @@ bool is_plain(Relation index, const IndexInfo& info) {
                      [](int16 options) { return options == 0; });
 }
 
+int32 compare_values(Relation index, AttrNumber column, Datum left, Datum right) {
+  return DatumGetInt32(FunctionCall2Coll(index_getprocinfo(index, column, BTORDER_PROC),
+                                         index->rd_indcollation[column - 1], left, right));
+}
+
 // False for equal keys, which so meet the usual check of uniqueness, and where a NULL would decide.
 bool precedes(Relation index, IndexTuple left, IndexTuple right) {
   for (AttrNumber column = 1; column <= IndexRelationGetNumberOfKeyAttributes(index); ++column) {
@@ -30,8 +35,7 @@ bool precedes(Relation index, IndexTuple left, IndexTuple right) {
     first.value = index_getattr(left, column, RelationGetDescr(index), &first.isnull);
     second.value = index_getattr(right, column, RelationGetDescr(index), &second.isnull);
     if (first.isnull || second.isnull) return false;
-    const int32 order = DatumGetInt32(FunctionCall2Coll(index_getprocinfo(index, column, BTORDER_PROC),
-                                                        index->rd_indcollation[column - 1], first.value, second.value));
+    const int32 order = compare_values(index, column, first.value, second.value);
     if (order != 0) return order < 0;
   }
   return false;
@@ -112,6 +116,31 @@ std::size_t index_ascending(Relation index, IndexInfo* info, std::span<TupleTabl
 }
 
 }  // namespace
+
+int compare_keys(Relation index, const Key& key, Row left, Row right) {
+  AttrNumber place = 0;
+  for (const KeyColumn& column : key.columns()) {
+    if (const int order = compare_values(index, ++place, left.values[column.index], right.values[column.index]))
+      return order;
+  }
+  return 0;
+}
+
+int compare_with_last_key(Relation index, const Key& key, Row row) {
+  const Buffer buffer = compat::last_leaf(index);
+  if (!BufferIsValid(buffer)) return 1;
+  Page page = BufferGetPage(buffer);
+  IndexTuple last = last_entry(page);
+  int order = 0;
+  if (last == nullptr) order = P_ISROOT(BTPageGetOpaque(page)) ? 1 : -1;
+  for (AttrNumber place = 1; order == 0 && place <= std::ssize(key.columns()); ++place) {
+    NullableDatum stored{};
+    stored.value = index_getattr(last, place, RelationGetDescr(index), &stored.isnull);
+    order = stored.isnull ? -1 : compare_values(index, place, row.values[key.columns()[place - 1].index], stored.value);
+  }
+  _bt_relbuf(index, buffer);
+  return order;
+}
 
 void index_rows(const ResultRelInfo& target, std::span<TupleTableSlot* const> rows,
                 Callback<TupleTableSlot*> index_one) {

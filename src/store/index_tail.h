@@ -5,7 +5,7 @@
 // ones go on the new last leaf. This saves about 30% of the CPU time of a first load without a journal.
 #pragma once
 
-#include "pg/memory.h"
+#include "catalog/key.h"
 
 namespace zipper {
 
@@ -13,5 +13,10 @@ namespace zipper {
 // B-tree, it puts those that sort after all its entries on the last page itself.
 void index_rows(const ResultRelInfo& target, std::span<TupleTableSlot* const> rows,
                 Callback<TupleTableSlot*> index_one);
+
+// Both go by the order of `index`, which begins with the key. The second is positive only if the index has no entry of
+// that key or a later one, and may be negative even so.
+int compare_keys(Relation index, const Key& key, Row left, Row right);
+int compare_with_last_key(Relation index, const Key& key, Row row);
 
 }  // namespace zipper

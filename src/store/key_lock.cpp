@@ -5,6 +5,7 @@ namespace {
 
 // pg_advisory_lock uses 1 and 2.
 constexpr uint16 kKeyLockClass = 0x7a70;
+constexpr uint16 kClosedKeysClass = 0x7a71;
 
 using Newest = std::optional<StoredVersion>;
 
@@ -31,9 +32,9 @@ bool is_same_row(Newest left, Newest right) {
 }
 
 // Tells whether the snapshot's newest version of the key is `expected`.
-bool sees(Snapshot snapshot, Store& store, Row key, const Newest& expected) {
+bool sees(Snapshot snapshot, Store& store, Row key, const Newest& expected, Time from = kDawn) {
   Snapshot with_own = snapshot_with_own_writes(snapshot);
-  const bool same = is_same_row(find_newest(store, leaves_of(store, key), key, false, with_own), expected);
+  const bool same = is_same_row(find_newest(store, leaves_of(store, key, from), key, false, with_own), expected);
   UnregisterSnapshot(with_own);
   return same;
 }
@@ -74,16 +75,41 @@ bool lock_before_scheduled(Store& store, Row key) {
   });
 }
 
+LOCKTAG closed_keys_tag(const Table& table) {
+  LOCKTAG tag;
+  SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, table.oid, 0, kClosedKeysClass);
+  return tag;
+}
+
+// A scheduled version is held by its closed predecessor, and the stricter levels must see the whole past unchanged.
+bool may_pass_over_past(const Store& store) {
+  const Table& table = store.table();
+  if (!store.is_partitioned_by_end() || table.has_horizon() || table.settings.scheduled || races_are_refused(table))
+    return false;
+  const LOCKTAG tag = closed_keys_tag(table);
+  if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL) return false;
+  LockRelease(&tag, ShareLock, false);
+  return true;
+}
+
 }  // namespace
 
-KeyLock KeyLock::acquire(Store& store, Row key, bool holds_current) {
+void KeyLock::note_closed_key(const Store& store) {
+  if (!store.is_partitioned_by_end()) return;
+  const LOCKTAG tag = closed_keys_tag(store.table());
+  LockAcquire(&tag, RowExclusiveLock, false, false);
+}
+
+KeyLock KeyLock::acquire(Store& store, Row key, bool holds_current, Time from) {
   Assert(store.table().key.null_column(key) == nullptr);
   KeyLock lock;
+  if (lock.try_new_key(store, key)) return lock;
   for (;;) {
     CHECK_FOR_INTERRUPTS();
     if (store.table().has_horizon() && !lock_before_scheduled(store, key)) continue;
     bool found = false;
-    if (lock.try_current(store, key, holds_current, found) || (!found && lock.try_without_current(store, key))) break;
+    if (lock.try_current(store, key, holds_current, found) || (!found && lock.try_without_current(store, key, from)))
+      break;
     // An attempt that fails holds nothing, so the next one can wait without a deadlock.
     Assert(!lock.held_ && !lock.current_);
   }
@@ -112,16 +138,33 @@ bool KeyLock::try_current(Store& store, Row key, bool holds_current, bool& found
   return true;
 }
 
-// Never waits for a transaction while it holds the short lock: that one may need it for its next statement.
-bool KeyLock::try_without_current(Store& store, Row key) {
-  SET_LOCKTAG_ADVISORY(tag_, MyDatabaseId, store.table().oid, static_cast<uint32>(store.table().key.hash(key)),
-                       kKeyLockClass);
+void KeyLock::lock_hash(const Table& table, Row key) {
+  SET_LOCKTAG_ADVISORY(tag_, MyDatabaseId, table.oid, static_cast<uint32>(table.key.hash(key)), kKeyLockClass);
   LockAcquire(&tag_, ExclusiveLock, false, false);
   held_ = true;
+}
+
+// Among new keys, one look into the index does for three: where it has no entry, no row can have been missed.
+bool KeyLock::try_new_key(Store& store, Row key) {
+  if (!store.expects_new_key) return false;
+  lock_hash(store.table(), key);
+  is_new_key_ = store.expects_new_key = !store.route(key).has_entry_of(key);
+  if (is_new_key_) {
+    require_seen(store, key, std::nullopt);
+  } else {
+    release();
+  }
+  return is_new_key_;
+}
+
+// Never waits for a transaction while it holds the short lock: that one may need it for its next statement.
+bool KeyLock::try_without_current(Store& store, Row key, Time from) {
+  lock_hash(store.table(), key);
+  if (from != kDawn && !may_pass_over_past(store)) from = kDawn;
 
   SnapshotData dirty{};
   InitDirtySnapshot(dirty);
-  const Newest newest = find_newest(store, leaves_of(store, key), key, false, &dirty);
+  const Newest newest = find_newest(store, leaves_of(store, key, from), key, false, &dirty);
   if (const TransactionId writer = writer_of(newest, dirty)) {
     release();
     wait_for(writer, *newest);
@@ -129,7 +172,7 @@ bool KeyLock::try_without_current(Store& store, Row key) {
   }
   if (newest && !store.table().has_own_end(newest->row)) refuse_damaged(store.table());
   // A dirty scan can miss a row that is replaced while it runs; a snapshot taken afterwards cannot.
-  if ((newest && newest->period.is_open()) || !sees(GetLatestSnapshot(), store, key, newest)) {
+  if ((newest && newest->period.is_open()) || !sees(GetLatestSnapshot(), store, key, newest, from)) {
     release();
     return false;
   }
@@ -145,7 +188,9 @@ bool KeyLock::try_without_current(Store& store, Row key) {
     return false;
   }
   require_seen(store, key, newest);
-  is_new_key_ = !newest;
+  from_ = from;
+  is_new_key_ = !newest && from == kDawn;
+  store.expects_new_key = is_new_key_ && !store.is_partitioned_by_end();
   return true;
 }
 

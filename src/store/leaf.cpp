@@ -1,5 +1,9 @@
 #include "store/leaf.h"
 
+extern "C" {
+#include <storage/smgr.h>
+}
+
 namespace zipper {
 
 Leaf::Leaf(const Table& table, ResultRelInfo* result, EState* estate)
@@ -85,7 +89,30 @@ TupleTableSlot* Leaf::read_slot() { return read_slot_ != nullptr ? read_slot_ : 
 
 TupleTableSlot* Leaf::write_slot() { return write_slot_ != nullptr ? write_slot_ : write_slot_ = make_slot(); }
 
-void Leaf::begin_seeking(Snapshot snapshot) {
+// A load that brings whole histories would otherwise leave a current version on every page, and a job on the present
+// would have to read them all, even through the end index.
+void Leaf::insert(std::span<TupleTableSlot*> rows, CommandId command, bool apart) {
+  const auto add = [&](std::span<TupleTableSlot*> some) {
+    if (!some.empty()) table_multi_insert(relation(), some.data(), static_cast<int>(some.size()), command, 0, nullptr);
+  };
+  if (!apart) return add(rows);
+  Vector<TupleTableSlot*> closed;
+  Vector<TupleTableSlot*> current;
+  const Row row = make_row(table_.width());
+  for (TupleTableSlot* slot : rows) {
+    deform_period(*ExecFetchSlotHeapTuple(slot, false, nullptr), row);
+    (table_.period(row).is_open() ? current : closed).push_back(slot);
+  }
+  add(closed);
+  const BlockNumber page_of_closed = RelationGetTargetBlock(relation());
+  if (BlockNumberIsValid(page_of_current_)) RelationSetTargetBlock(relation(), page_of_current_);
+  add(current);
+  page_of_current_ = RelationGetTargetBlock(relation());
+  RelationSetTargetBlock(relation(), page_of_closed);
+}
+
+Relation Leaf::version_index() {
+  if (index_ != nullptr) return index_;
   const std::span indexes(result_->ri_IndexRelationDescs, result_->ri_NumIndices);
   const auto found =
       std::ranges::find_if(indexes, [&](Relation index) { return is_version_index(table_, relation(), index); });
@@ -94,7 +121,11 @@ void Leaf::begin_seeking(Snapshot snapshot) {
             errmsg("table \"%s\" has lost the unique index that zipper needs", RelationGetRelationName(relation())),
             errhint("Call zipper_track again to make it."));
   }
-  Relation index = *found;
+  return index_ = *found;
+}
+
+void Leaf::begin_seeking(Snapshot snapshot) {
+  Relation index = version_index();
   const int columns = IndexRelationGetNumberOfKeyAttributes(index);
   // With room for a second condition on the end.
   scan_keys_ = static_cast<ScanKey>(repalloc(equality_keys(index), (columns + 1) * sizeof(ScanKeyData)));
@@ -119,6 +150,11 @@ void Leaf::seek(Row key, bool only_current, Snapshot snapshot) {
   if (scan_ == nullptr) in_context(estate_->es_query_cxt, [&] { begin_seeking(snapshot); });
   if (only_current) return rescan(key, {is_open_}, snapshot);
   rescan(key, {}, snapshot);
+}
+
+bool Leaf::has_entry_of(Row key) {
+  seek(key, false, SnapshotSelf);
+  return in_context(estate_->es_query_cxt, [&] { return index_getnext_tid(scan_, ForwardScanDirection) != nullptr; });
 }
 
 ScanKeyData Leaf::compare_end(StrategyNumber strategy, Time end) {

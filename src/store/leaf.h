@@ -37,6 +37,10 @@ class Leaf {
   TupleTableSlot* read_slot();
   TupleTableSlot* write_slot();
 
+  // The unique index on the key and the end. Refuses (55000) a leaf that has lost it.
+  Relation version_index();
+  // Whether that index has an entry of the key, even one whose row is gone.
+  bool has_entry_of(Row key);
   // Positions the index on the key's versions, or only on its current one. Read them backwards, newest first.
   void seek(Row key, bool only_current, Snapshot snapshot);
   // Likewise on those that end from `from` to `to`, except that a NULL end may be left out.
@@ -56,9 +60,14 @@ class Leaf {
     int64 reach = 0;
   } guesses;
 
+  // Whether the heap has no page and is to get none. Store finds out when it matters.
+  std::optional<bool> is_empty;
+
   // Rows that wait to be inserted together; the first `waiting` of the slots.
   Vector<TupleTableSlot*> batch;
   std::size_t waiting = 0;
+  // Adds rows to the heap alone. With `apart`, current versions get pages of their own.
+  void insert(std::span<TupleTableSlot*> rows, CommandId command, bool apart);
 
  private:
   using Field = TupleField;
@@ -92,6 +101,8 @@ class Leaf {
   Vector<TailField> tail_;  // empty where the distances vary
   TupleTableSlot* read_slot_ = nullptr;
   TupleTableSlot* write_slot_ = nullptr;
+  BlockNumber page_of_current_ = InvalidBlockNumber;
+  Relation index_ = nullptr;
   IndexScanDesc scan_ = nullptr;
   ScanKey scan_keys_ = nullptr;
   ScanKeyData is_open_{};

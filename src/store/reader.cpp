@@ -69,8 +69,8 @@ StoredVersion fetch_version(const Table& table, StoredVersion outline) {
   return version;
 }
 
-std::span<Leaf* const> leaves_of(Store& store, Row key) {
-  return store.is_partitioned_by_end() ? store.all_leaves() : std::span(make<Leaf*>(&store.route(key)), 1);
+std::span<Leaf* const> leaves_of(Store& store, Row key, Time from) {
+  return store.is_partitioned_by_end() ? store.leaves_from(from) : std::span(make<Leaf*>(&store.route(key)), 1);
 }
 
 Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot snapshot, Time until) {
@@ -108,7 +108,7 @@ Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot s
     } while (version && version->period.start <= until);
     return version;
   };
-  for (Leaf* leaf : leaves_of(store, key)) {
+  for (Leaf* leaf : leaves_of(store, key, from)) {
     const std::size_t known = versions.size();
     const Time guessed = guess_end(store.table(), until, leaf->guesses.reach);
     std::optional<StoredVersion> version = add_until(*leaf, guessed);

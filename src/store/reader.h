@@ -11,8 +11,8 @@ Snapshot snapshot_with_own_writes(Snapshot snapshot);
 // The key's versions that end at or after `from`, oldest first. Those after the first that starts later than `until`
 // may be left out, but not the last.
 Vector<StoredVersion> read_versions(Store& store, Row key, Time from, Snapshot snapshot, Time until = kNever);
-// The leaves that may hold the key's versions.
-std::span<Leaf* const> leaves_of(Store& store, Row key);
+// The leaves that may hold those of the key's versions that end at or after `from`.
+std::span<Leaf* const> leaves_of(Store& store, Row key, Time from);
 // Copies the row that a scan of the leaf left in the slot.
 StoredVersion take_version(const Table& table, Leaf& leaf, TupleTableSlot* slot);
 

@@ -1,6 +1,7 @@
 #include "store/scan.h"
 
 #include "store/pages.h"
+#include "store/partitions.h"
 #include "store/reader.h"
 
 namespace zipper {
@@ -15,11 +16,9 @@ uint64 place_of(const ItemPointerData& tid) {
 ScanKeyData ends_from(const Calendar& calendar, Relation index, Time from) {
   const Oid at_least =
       get_opfamily_member(index->rd_opfamily[0], calendar.type(), calendar.type(), BTGreaterEqualStrategyNumber);
-  // A version with the open end lasts past it.
-  const Time open = calendar.from_datum(calendar.open_end().value);
-  const Time first = std::min(open, from + (calendar.inclusive() ? -1 : 0));
   ScanKeyData key;
-  ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, get_opcode(at_least), calendar.to_datum(first));
+  ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, get_opcode(at_least),
+              calendar.to_datum(least_stored_end(calendar, from)));
   return key;
 }
 
@@ -173,7 +172,7 @@ void LeafScan::read(Relation end_index, Callback<const StoredVersion&> visit) {
 }  // namespace
 
 void scan_versions_from(Store& store, Snapshot snapshot, Time from, Callback<const StoredVersion&> visit) {
-  for (Leaf* leaf : store.all_leaves()) {
+  for (Leaf* leaf : store.leaves_from(from)) {
     LeafScan scan(store.table(), *leaf, snapshot, from);
     if (Relation index = useful_end_index(store.table(), *leaf, snapshot, from)) {
       scan.read(index, visit);

@@ -2,9 +2,14 @@
 
 #include "catalog/citus.h"
 #include "records/origin.h"
+#include "store/partitions.h"
 
 namespace zipper {
 namespace {
+
+uint64 opened_to_write = 0;
+
+Oid oid_of(const Leaf* leaf) { return RelationGetRelid(leaf->relation()); }
 
 bool partitions_by(Relation relation, const char* column, LOCKMODE lock) {
   if (relation->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return false;
@@ -74,9 +79,12 @@ Node* as_identity(Node* expression, const Table& table, int column) {
 
 }  // namespace
 
+uint64 stores_opened_to_write() { return opened_to_write; }
+
 Store::Store(const Table& table, LOCKMODE lock) : table_(table), lock_(lock), estate_(CreateExecutorState()) {
   require_rows_here(table.oid);
   before_opening_store(table.oid);
+  if (lock != AccessShareLock) ++opened_to_write;
   for (const KeyColumn& column : table.key.columns()) {
     if (table.attribute(column.index).attnotnull) continue;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -127,16 +135,21 @@ void Store::close() {
   FreeExecutorState(estate_);
 }
 
+std::size_t Store::place_of(Oid relation) const {
+  return std::ranges::lower_bound(by_oid_, relation, {}, oid_of) - by_oid_.begin();
+}
+
 Leaf& Store::leaf(Oid relation) {
-  for (Leaf* leaf : leaves_) {
-    if (RelationGetRelid(leaf->relation()) == relation) return *leaf;
-  }
+  if (!leaves_.empty() && oid_of(leaves_.front()) == relation) return *leaves_.front();
+  const std::size_t place = place_of(relation);
+  if (place < by_oid_.size() && oid_of(by_oid_[place]) == relation) return *by_oid_[place];
   in_context(estate_->es_query_cxt, [&] {
     ResultRelInfo* result = open_result(table_open(relation, lock_));
     compat::set_root_to_partition_map(result, convert_tuples_by_name(RelationGetDescr(root_->ri_RelationDesc),
                                                                      RelationGetDescr(result->ri_RelationDesc)));
     leaves_.push_back(make<Leaf>(table_, result, estate_));
   });
+  by_oid_.insert(place, leaves_.back());
   return *leaves_.back();
 }
 
@@ -150,9 +163,31 @@ std::span<Leaf* const> Store::all_leaves() {
   return leaves_;
 }
 
+void Store::expect_no_other_writer() { alone_at_ = opened_to_write; }
+
+std::span<Leaf* const> Store::leaves_from(Time from) {
+  if (!by_end_ || from == kDawn) return all_leaves();
+  const bool is_alone = alone_at_ == opened_to_write;
+  if (!is_alone || from != listed_from_) {
+    listed_.clear();
+    for (const Oid heap : partitions_from(table_, root_->ri_RelationDesc, from, lock_)) {
+      // Once all are open, one that has been attached since is left out, as all_leaves() leaves it out.
+      if (all_open_ && !std::ranges::binary_search(by_oid_, heap, {}, oid_of)) continue;
+      Leaf& found = leaf(heap);
+      if (is_alone && !found.is_empty) found.is_empty = RelationGetNumberOfBlocks(found.relation()) == 0;
+      if (!is_alone || !found.is_empty.value_or(false)) listed_.push_back(&found);
+    }
+    listed_from_ = from;
+  }
+  // The caller may ask again while it goes through them.
+  const std::span leaves(make_array<Leaf*>(listed_.size()), listed_.size());
+  std::ranges::copy(listed_, leaves.begin());
+  return leaves;
+}
+
 Leaf& Store::route(Row row) {
   if (root_->ri_RelationDesc->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return *leaves_.front();
-  return leaf(in_context(estate_->es_query_cxt, [&] {
+  Leaf& found = leaf(in_context(estate_->es_query_cxt, [&] {
     if (routing_ == nullptr) {
       routing_statement_ = makeNode(ModifyTableState);
       routing_statement_->ps.state = estate_;
@@ -167,6 +202,8 @@ Leaf& Store::route(Row row) {
     return RelationGetRelid(
         ExecFindPartition(routing_statement_, root_, routing_, routing_slot_, estate_)->ri_RelationDesc);
   }));
+  if (std::exchange(found.is_empty, false) == true) listed_from_ = kDawn;
+  return found;
 }
 
 Leaf& Store::route_current(Row key) {

@@ -31,6 +31,11 @@ class Store {
 
   Leaf& leaf(Oid relation);
   std::span<Leaf* const> all_leaves();
+  // Those that may hold a version which ends at or after `from`. It opens no others.
+  std::span<Leaf* const> leaves_from(Time from);
+  // For as long as no other store is opened for writing, a leaf that is empty then stays so, unless a row is routed to
+  // it. Partitions are often made years ahead, and leaves_from() leaves those out.
+  void expect_no_other_writer();
   std::span<Leaf* const> open_leaves() const { return leaves_; }
   // Where the row belongs.
   Leaf& route(Row row);
@@ -42,8 +47,12 @@ class Store {
   // The column's default, which for a surrogate is a new id.
   NullableDatum default_value(int column);
 
+  // A guess that the next key to be locked has never had a version, like the one before.
+  bool expects_new_key = false;
+
  private:
   ResultRelInfo* open_result(Relation relation) const;
+  std::size_t place_of(Oid relation) const;
 
   const Table& table_;
   LOCKMODE lock_;
@@ -51,6 +60,11 @@ class Store {
   Bitmapset** updated_columns_ = nullptr;
   ResultRelInfo* root_ = nullptr;
   Vector<Leaf*> leaves_;
+  Vector<Leaf*> by_oid_;
+  std::optional<uint64> alone_at_;
+  // What leaves_from() has last found, if that still holds.
+  Time listed_from_ = kDawn;
+  Vector<Leaf*> listed_;
   bool all_open_ = false;
   bool by_end_ = false;
 
@@ -59,5 +73,8 @@ class Store {
   TupleTableSlot* routing_slot_ = nullptr;
   ExprState** defaults_ = nullptr;
 };
+
+// How many stores this connection has opened for writing.
+uint64 stores_opened_to_write();
 
 }  // namespace zipper

@@ -6,9 +6,6 @@
 namespace zipper {
 namespace {
 
-// Over all partitions together.
-constexpr std::size_t kBatchRows = 1000;
-constexpr std::size_t kBatchBytes = std::size_t{256} * 1024;
 // As the command that wrote a version: its tuple is deleted, and its new row waits among the blocked ones.
 constexpr CommandId kBlocked = InvalidCommandId - 1;
 
@@ -51,6 +48,7 @@ Writer::Writer(Store& store, Setting setting)
   if (setting == Setting::kTrigger && ActiveSnapshotSet()) command_ = std::min(command_, GetActiveSnapshot()->curcid);
   if (table_.stamp != nullptr) command_ = table_.stamp->command;
   if (setting != Setting::kTrigger) AfterTriggerBeginQuery();
+  if (setting == Setting::kBulk) store.expect_no_other_writer();
 }
 
 bool Writer::may_reuse(const StoredVersion& current) const {
@@ -212,7 +210,9 @@ void Writer::enqueue(Leaf& leaf, Row row) {
   if (holds_back(leaf, slot, row, nullptr)) return;
   ++leaf.waiting;
   waiting_bytes_ += ExecFetchSlotHeapTuple(slot, true, nullptr)->t_len;
-  if (++waiting_rows_ >= kBatchRows || waiting_bytes_ >= kBatchBytes) flush_batches();
+  if (++waiting_rows_ < kBatchRows && waiting_bytes_ < kBatchBytes) return;
+  is_large_ = true;
+  flush_batches();
 }
 
 void Writer::flush() {
@@ -227,15 +227,22 @@ void Writer::flush_batches() {
 
 void Writer::flush(Leaf& leaf) {
   if (leaf.waiting == 0) return;
-  execute([&] {
-    in_context(GetPerTupleMemoryContext(estate_), [&] {
-      table_multi_insert(leaf.relation(), leaf.batch.data(), static_cast<int>(leaf.waiting), command_, 0, nullptr);
-    });
-    const std::span rows(leaf.batch.data(), leaf.waiting);
-    index_rows(*leaf.result(), rows, [&](TupleTableSlot* slot) { execute([&] { list_free(index(leaf, slot)); }); });
-    for (TupleTableSlot* slot : rows) ExecClearTuple(slot);
-  });
+  const std::span rows(leaf.batch.data(), leaf.waiting);
+  insert_checked(leaf, rows, [](TupleTableSlot* /*slot*/) {});
+  for (TupleTableSlot* slot : rows) ExecClearTuple(slot);
   leaf.waiting = 0;
+}
+
+void Writer::insert_checked(Leaf& leaf, std::span<TupleTableSlot*> rows, Callback<TupleTableSlot*> announce) {
+  Assert(!is_watched(leaf));
+  is_large_ = is_large_ || rows.size() >= kBatchRows;
+  execute([&] {
+    in_context(GetPerTupleMemoryContext(estate_), [&] { leaf.insert(rows, command_, is_large_); });
+    index_rows(*leaf.result(), rows, [&](TupleTableSlot* slot) {
+      announce(slot);
+      execute([&] { list_free(index(leaf, slot)); });
+    });
+  });
 }
 
 // For UPDATE OF triggers.

@@ -8,6 +8,10 @@
 
 namespace zipper {
 
+// How much waits to be inserted together, over all partitions.
+inline constexpr std::size_t kBatchRows = 1000;
+inline constexpr std::size_t kBatchBytes = std::size_t{256} * 1024;
+
 class Writer {
  public:
   enum class Setting : std::uint8_t {
@@ -39,6 +43,9 @@ class Writer {
   // A bulk writer may keep a row back until flush() or finish(), and that of an update too.
   void insert(Row row);
   void flush();
+  // Inserts rows that have met the constraints, and that no trigger watches. `announce` is called before each row that
+  // an index could refuse.
+  void insert_checked(Leaf& leaf, std::span<TupleTableSlot*> rows, Callback<TupleTableSlot*> announce);
   void update(StoredVersion& version, Row row);
   void remove(const StoredVersion& version);
   // Removes a version that the user's statement is about to insert again with its id, so no foreign key acts on it.
@@ -88,6 +95,8 @@ class Writer {
   std::array<Statement, CMD_DELETE + 1> statements_{};
   std::size_t waiting_rows_ = 0;
   std::size_t waiting_bytes_ = 0;
+  // Whether a batch has been full. Until then, rows are stored in the order in which they come.
+  bool is_large_ = false;
 };
 
 }  // namespace zipper

@@ -16,6 +16,8 @@ struct Caller {
   OnConflictAction on_conflict = ONCONFLICT_NONE;
   // Whether ON CONFLICT names an index on the start column, as the primary key is where open ends are NULL.
   bool conflicts_on_start = false;
+  // False for a row that the executor has already counted, and that zipper must write itself.
+  bool writes_row = true;
   // The kinds of write for which the query, in any of its parts, fires the tracked table's statement triggers.
   std::array<bool, CMD_DELETE + 1> announces{};
 };

@@ -15,6 +15,9 @@ struct ExecutorRow {
   AfterRowWork after_row{};
 };
 
+// Whether the caller may insert closed versions and late rows.
+bool may_rewrite_past(const Table& table, const Leaf& leaf);
+
 ExecutorRow insert_row(Statement& statement, Leaf& leaf, Row row);
 // Without `new_row`, a DELETE.
 ExecutorRow change_row(Statement& statement, Leaf& leaf, Row old_row, Row new_row);

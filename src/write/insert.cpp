@@ -8,10 +8,6 @@ namespace {
 
 using core::Edit;
 
-bool may_rewrite_past(const Table& table, const Leaf& leaf) {
-  return has_right(table.oid, ACL_UPDATE) || has_right(RelationGetRelid(leaf.relation()), ACL_UPDATE);
-}
-
 [[noreturn]] void refuse_rewriting_past(const Table& table) {
   ereport(
       ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE), errmsg("permission denied for table %s", table.name),
@@ -58,7 +54,8 @@ ExecutorRow write_around(Statement& statement, Leaf& leaf, KeyHistory& history, 
   check_edits(statement, history, edits);
   require_allowed(statement, history, result.row, at);
   // The executor has chosen the partition, and a BEFORE trigger cannot change that.
-  if (!uses_executor || (statement.store().is_partitioned_by_end() && &statement.store().route(result.row) != &leaf))
+  if (!uses_executor || !statement.caller().writes_row ||
+      (statement.store().is_partitioned_by_end() && &statement.store().route(result.row) != &leaf))
     check_view_options(statement.caller(), leaf, statement.writer().with_generated(std::exchange(result.row, {})));
   for (const Edit& edit : edits) {
     if (!result.row || edit.kind == Edit::Kind::kRemove || edit.run.period != carrier.period) {
@@ -154,19 +151,43 @@ ExecutorRow write(Statement& statement, Leaf& leaf, KeyHistory& history, Row row
                                  : observe_row(statement, leaf, history, row);
 }
 
+// An observation after all else that is known of its key is sure to make a current version, unless it has a rank.
+KeyLock lock_key(Statement& statement, Row row, bool is_open) {
+  const Table& table = statement.table();
+  const Caller& caller = statement.caller();
+  const bool only_looks = is_open && caller.on_conflict == ONCONFLICT_NOTHING && !caller.conflicts_on_start;
+  Time from = kDawn;
+  if (is_open && table.sequence.empty())
+    from = row.nulls[table.start_column] ? table.calendar.clock() : table.period(row).start;
+  KeyLock lock = KeyLock::acquire(statement.store(), row, !only_looks, from);
+  if (!lock.has_passed_over_past()) return lock;
+  statement.evidence().refresh();
+  if (statement.evidence().has_nothing_after(row, from)) return lock;
+  lock.release();
+  return KeyLock::acquire(statement.store(), row, !only_looks);
+}
+
+bool leaves_open_version(const KeyHistory& history, const KeyLock& lock) {
+  if (!history.has_plan()) return lock.current().has_value();
+  return !history.runs().empty() && history.runs().back().period.is_open();
+}
+
 }  // namespace
+
+bool may_rewrite_past(const Table& table, const Leaf& leaf) {
+  return has_right(table.oid, ACL_UPDATE) || has_right(RelationGetRelid(leaf.relation()), ACL_UPDATE);
+}
 
 ExecutorRow insert_row(Statement& statement, Leaf& leaf, Row row) {
   const Table& table = statement.table();
   table.require_key(row);
   const bool is_open = table.calendar.read_end(row.values[table.end_column], row.nulls[table.end_column]) == kNever;
-  const Caller& caller = statement.caller();
-  const bool only_looks = is_open && caller.on_conflict == ONCONFLICT_NOTHING && !caller.conflicts_on_start;
-  KeyLock lock = KeyLock::acquire(statement.store(), row, !only_looks);
+  KeyLock lock = lock_key(statement, row, is_open);
   KeyHistory& history = history_of(statement, row, lock.is_new_key() ? nullptr : SnapshotSelf);
   if (lock.current()) history.know_current(*lock.current());
 
   ExecutorRow result = write(statement, leaf, history, row, is_open);
+  if (!leaves_open_version(history, lock)) KeyLock::note_closed_key(statement.store());
   if (!result.row || result.after_row.must_conflict) lock.release();
   result.after_row.lock = lock;
   return result;

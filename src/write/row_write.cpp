@@ -58,6 +58,11 @@ HeapTuple write_row(TriggerData& call) {
   if (statement.is_for_one_row()) check_statement(call, *table);
   statement.set_caller(find_caller(call, context, statement.store()));
   Leaf& leaf = statement.store().leaf(RelationGetRelid(call.tg_relation));
+  if (HeapTuple taken =
+          TRIGGER_FIRED_BY_INSERT(call.tg_event) ? statement.appender().take(leaf, call.tg_trigtuple) : nullptr) {
+    statement.await_executor({});
+    return taken;
+  }
   // From a copy, as the row is needed after the executor has freed the tuple.
   const auto row_from = [&](HeapTuple tuple) {
     const Row row = make_row(table->width());

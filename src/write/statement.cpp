@@ -73,6 +73,9 @@ void Statement::end(Oid relation) {
        statement = statement->outer_) {
     if (statement->relation_ != relation) continue;
     statement->drop_cancelled_row();
+    statement->in_row_ = true;
+    statement->appender_.flush();
+    statement->in_row_ = false;
     return statement->close();
   }
 }
@@ -126,13 +129,17 @@ void Statement::note_replaced(const StoredVersion& version) {
   if (version.is_own() && version.written_by >= writer().command()) replaced_.push_back(version);
 }
 
-void Statement::end_row() {
+void Statement::clear_row() {
   Assert(in_row_ && awaiting_ == 0);
   for (const StoredVersion& version : replaced_)
     in_context(row_context_, [&] { sweep_entries(version, writer().command()); });
   replaced_.clear();
-  in_row_ = false;
   MemoryContextReset(row_context_);
+}
+
+void Statement::end_row() {
+  clear_row();
+  in_row_ = false;
   if (is_for_one_row()) close();
 }
 

@@ -3,6 +3,7 @@
 
 #include "apply/applier.h"
 #include "store/key_lock.h"
+#include "write/appender.h"
 #include "write/caller.h"
 #include "write/row_set.h"
 
@@ -42,6 +43,8 @@ class Statement {
   static Statement& begin_row(const Table& table, Writer::Setting setting);
   void set_caller(const Caller& caller);
   void end_row();
+  // Frees what the row has allocated, but does not end it.
+  void clear_row();
   void await_executor(const AfterRowWork& after_row);
   // The executor has written the row that was last left to it.
   static void executor_wrote();
@@ -64,6 +67,7 @@ class Statement {
   bool is_for_one_row() const { return !OidIsValid(relation_); }
   Store& store() { return *store_; }
   Applier& applier() { return *applier_; }
+  Appender& appender() { return appender_; }
   Writer& writer() { return applier_->writer(); }
   Evidence& evidence() { return evidence_; }
   // Lasts until the row has ended.
@@ -92,6 +96,7 @@ class Statement {
   Evidence evidence_;
   Store* store_ = nullptr;
   Applier* applier_ = nullptr;
+  Appender appender_{*this};
   MemoryContext row_context_ = nullptr;
   bool in_row_ = false;
   uint64 awaiting_ = 0;  // counts up from row to row; 0 when the executor owes nothing

@@ -1,0 +1,15 @@
+// Finds from their bounds alone which partitions may hold the versions that last until a time.
+#pragma once
+
+#include "catalog/table.h"
+
+namespace zipper {
+
+// The heaps below the partitioned `relation` that may hold a version which ends at or after `from`. It takes `lock` on
+// the partitioned tables between, and none on the heaps.
+Vector<Oid> partitions_from(const Table& table, Relation relation, Time from, LOCKMODE lock);
+
+// The least that the end column of such a version holds, unless that is NULL.
+Time least_stored_end(const Calendar& calendar, Time from);
+
+}  // namespace zipper
