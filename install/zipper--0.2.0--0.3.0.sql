@@ -318,6 +318,20 @@ END $$;
 CREATE FUNCTION zipper_travel_time() RETURNS timestamptz LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_travel_time IS 'the time that zipper_travel went to, or NULL in the present';
 
+CREATE FUNCTION zipper_internal.plain_json(record) RETURNS jsonb
+  LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_plain_json';
+CREATE FUNCTION zipper_internal.first_start(relation regclass, grain anyelement) RETURNS anyelement
+  LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'zipper_first_start';
+CREATE FUNCTION zipper_internal.import_versions(relation regclass, source regclass, keeps_gaps boolean)
+  RETURNS TABLE (versions bigint, current bigint, latest text)
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_import_versions';
+GRANT EXECUTE ON FUNCTION zipper_internal.plain_json, zipper_internal.first_start, zipper_internal.import_versions
+  TO PUBLIC;
+CREATE FUNCTION zipper_internal.asof_support(internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_asof_support';
+ALTER FUNCTION zipper_asof(date) SUPPORT zipper_internal.asof_support;
+ALTER FUNCTION zipper_asof(timestamptz) SUPPORT zipper_internal.asof_support;
+
 -- The journal.
 CREATE FUNCTION zipper_internal.known_support(internal) RETURNS internal
   LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'zipper_known_support';

@@ -21,6 +21,10 @@ CREATE FUNCTION zipper_internal.same_values(record, record) RETURNS boolean
 -- to_jsonb() for any value. It starts subtransactions, and so is not parallel safe.
 CREATE FUNCTION zipper_internal.row_json(record) RETURNS jsonb
   LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_row_json';
+-- A quicker to_jsonb() for rows.
+CREATE FUNCTION zipper_internal.plain_json(record) RETURNS jsonb
+  LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_plain_json';
+GRANT EXECUTE ON FUNCTION zipper_internal.plain_json TO PUBLIC;
 
 CREATE FUNCTION zipper_asof(version record, at date) RETURNS boolean
   LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT zipper_internal.in_force_support
@@ -55,14 +59,17 @@ CREATE FUNCTION zipper_between(version record, from_date timestamp, to_date time
 COMMENT ON FUNCTION zipper_between(record, timestamp, timestamp)
   IS 'whether a row of a tracked table is in force at any time of a range, both ends included';
 
+CREATE FUNCTION zipper_internal.asof_support(internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_asof_support';
+
 -- Functions that read a user's table are not parallel safe, as its policies may call anything. The queries that they
 -- run can be parallel all the same.
 CREATE FUNCTION zipper_asof(at date) RETURNS TABLE (relation regclass, data jsonb)
-  LANGUAGE c STABLE AS 'MODULE_PATHNAME';
+  LANGUAGE c STABLE SUPPORT zipper_internal.asof_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_asof(date) IS 'the rows in force at a time, of every tracked table that you may read';
 
 CREATE FUNCTION zipper_asof(at timestamptz) RETURNS TABLE (relation regclass, data jsonb)
-  LANGUAGE c STABLE AS 'MODULE_PATHNAME';
+  LANGUAGE c STABLE SUPPORT zipper_internal.asof_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_asof(timestamptz) IS 'the rows in force at a time, of every tracked table that you may read';
 
 CREATE FUNCTION zipper_diff(relation regclass, from_date timestamptz, to_date timestamptz)

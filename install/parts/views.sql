@@ -10,6 +10,11 @@ CREATE FUNCTION zipper_internal.days_since(relation regclass, first anyelement)
   RETURNS TABLE (as_of date, at anyelement)
   LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_days_since';
 
+-- The planner puts this into a query of the daily view, with further arguments that name some keys.
+CREATE FUNCTION zipper_internal.first_start(relation regclass, grain anyelement) RETURNS anyelement
+  LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'zipper_first_start';
+GRANT EXECUTE ON FUNCTION zipper_internal.first_start TO PUBLIC;
+
 CREATE FUNCTION zipper_create_views(relation regclass) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_create_views IS 'make or refresh the views <table>_current, <table>_asof and <table>_daily';
 

@@ -3,6 +3,7 @@
 #include "catalog/row_json.h"
 #include "evidence/gaps.h"
 #include "pg/call.h"
+#include "read/asof_filter.h"
 #include "read/in_force.h"
 #include "read/tables.h"
 
@@ -11,14 +12,29 @@ using namespace zipper;
 ZIPPER_FUNCTION(zipper_asof) {
   const Parameter at{get_fn_expr_argtype(fcinfo->flinfo, 0), Arguments(fcinfo).required("at")};
   const ResultRows result(fcinfo);
-  for_each_table(Access::kReadRows, [&](const Table& table) {
-    read_rows(psprintf("SELECT %s FROM %s t WHERE %s", row_json_sql(table, "t"), qualified_name(table.oid),
-                       in_force_sql("t", "$1")),
-              {at}, [&](Row row) {
+  AsofFilter filter(fcinfo);
+  const auto skip = [&](Oid relation, bool& is_skipped) { is_skipped = !filter.wants(relation); };
+  for_each_table(Access::kReadRows, skip, [&](const Table& table) {
+    Vector<Parameter> parameters;
+    parameters.push_back(at);
+    const char* condition = filter.condition_on(table, parameters);
+    if (condition == nullptr) return;
+    read_rows(psprintf("SELECT %s FROM %s t WHERE %s%s", row_json_sql(table, "t"), qualified_name(table.oid),
+                       in_force_sql("t", "$1"), condition),
+              parameters, [&](Row row) {
                 result.add({not_null(ObjectIdGetDatum(table.oid)), row.get(0)});
               });
   });
+  filter.close();
   PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_asof_support) {
+  const auto* request = reinterpret_cast<const SupportRequestRows*>(PG_GETARG_POINTER(0));
+  if (IsA(request, SupportRequestRows) && request->root != nullptr && request->node != nullptr &&
+      IsA(request->node, FuncExpr))
+    pass_filter_to_asof(*request->root, reinterpret_cast<FuncExpr*>(request->node));
+  PG_RETURN_POINTER(nullptr);
 }
 
 // Runs only where the planner could not put plain conditions in its place.

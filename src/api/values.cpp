@@ -7,3 +7,5 @@ using namespace zipper;
 ZIPPER_FUNCTION(zipper_same_values) { PG_RETURN_BOOL(same_records(fcinfo)); }
 
 ZIPPER_FUNCTION(zipper_row_json) { return row_json(PG_GETARG_DATUM(0), fcinfo->flinfo); }
+
+ZIPPER_FUNCTION(zipper_plain_json) { return row_json(PG_GETARG_DATUM(0), fcinfo->flinfo, true); }

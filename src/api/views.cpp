@@ -6,6 +6,7 @@
 #include "catalog/rights.h"
 #include "pg/call.h"
 #include "read/asof_setting.h"
+#include "read/first_day.h"
 #include "read/pruned_times.h"
 
 using namespace zipper;
@@ -67,6 +68,14 @@ ZIPPER_FUNCTION(zipper_asof_time) {
   require_callers_settings(relation);
   const Calendar& calendar = calendar_of(fcinfo, relation);
   return calendar.to_datum(asof_setting(calendar));
+}
+
+ZIPPER_FUNCTION(zipper_first_start) {
+  const Oid relation = Arguments(fcinfo).oid("relation");
+  calendar_of(fcinfo, relation);  // refuses another grain
+  const NullableDatum first = first_start(require_readable_table(relation, NoLock), fcinfo);
+  fcinfo->isnull = first.isnull;
+  return first.value;
 }
 
 // Each day up to today that is not pruned, with the time that its bare date stands for.

@@ -31,16 +31,6 @@ bool may_be_refused(Oid type) {
          find_coercion_pathway(JSONOID, type, COERCION_EXPLICIT, &cast) == COERCION_PATH_FUNC;
 }
 
-// The function learns its argument's type from the call.
-FmgrInfo to_jsonb_for(Oid type) {
-  FmgrInfo function{};
-  fmgr_info(F_TO_JSONB, &function);
-  List* arguments = lappend(NIL, makeNullConst(type, -1, InvalidOid));
-  function.fn_expr = reinterpret_cast<Node*>(
-      makeFuncExpr(F_TO_JSONB, JSONBOID, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
-  return function;
-}
-
 Datum value_json(Oid type, Datum value) {
   FmgrInfo function = to_jsonb_for(type);
   return FunctionCall1(&function, value);
@@ -81,7 +71,7 @@ bool may_hold_large_values(const Table& table) {
 
 }  // namespace
 
-RowJson::RowJson(TupleDesc descriptor) : descriptor_(descriptor), to_jsonb_(to_jsonb_for(descriptor->tdtypeid)) {
+RowJson::RowJson(TupleDesc descriptor) : descriptor_(descriptor), plain_(descriptor) {
   for (int index = 0; index < descriptor->natts; ++index) {
     const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, index);
     if (!attribute.attisdropped && may_be_refused(attribute.atttypid)) refusable_.push_back(index);
@@ -90,9 +80,9 @@ RowJson::RowJson(TupleDesc descriptor) : descriptor_(descriptor), to_jsonb_(to_j
 
 NullableDatum RowJson::of(Row row) {
   if (!row) return kNull;
-  if (!may_fail(row)) return not_null(convert(row));
+  if (!may_fail(row)) return not_null(plain_.of(row));
   Datum json = 0;
-  return not_null(is_accepted([&] { json = convert(row); }) ? json : convert_by_column(row));
+  return not_null(is_accepted([&] { json = plain_.of(row); }) ? json : convert_by_column(row));
 }
 
 // Most rows need no subtransaction.
@@ -104,10 +94,6 @@ bool RowJson::may_fail(Row row) const {
       bytes += toast_raw_datum_size(row.values[index]);
   }
   return bytes > kSafeBytes || std::ranges::any_of(refusable_, [&](int index) { return !row.nulls[index]; });
-}
-
-Datum RowJson::convert(Row row) {
-  return FunctionCall1(&to_jsonb_, HeapTupleGetDatum(heap_form_tuple(descriptor_, row.values, row.nulls)));
 }
 
 Datum RowJson::convert_by_column(Row row) const {
@@ -132,7 +118,7 @@ Datum RowJson::convert_by_column(Row row) const {
   return object;
 }
 
-Datum row_json(Datum record, FmgrInfo* call) {
+Datum row_json(Datum record, FmgrInfo* call, bool may_fail) {
   struct Converter {
     TupleDesc descriptor;
     RowJson json{descriptor};
@@ -148,16 +134,16 @@ Datum row_json(Datum record, FmgrInfo* call) {
     if (call != nullptr) call->fn_extra = converter;
   }
   deform_record(header, converter->descriptor, converter->row);
-  return converter->json.of(converter->row).value;
+  return may_fail ? converter->json.plain().of(converter->row) : converter->json.of(converter->row).value;
 }
 
-// to_jsonb() itself is taken where it cannot fail, as it leaves the query free to be parallel.
+// The plain function is taken where it cannot fail, as it leaves the query free to be parallel.
 const char* row_json_sql(const Table& table, const char* alias) {
   const bool may_fail = std::ranges::any_of(table.columns, [&](const Column& column) {
     return column.kind != ColumnKind::kDropped && may_be_refused(table.attribute(column.index).atttypid);
   });
-  if (!may_fail && !may_hold_large_values(table)) return psprintf("to_jsonb(%s.*)", alias);
-  return psprintf("%s.row_json(%s.*)", kInternalSchema, alias);
+  return psprintf("%s.%s(%s.*)", kInternalSchema, may_fail || may_hold_large_values(table) ? "row_json" : "plain_json",
+                  alias);
 }
 
 const char* key_json_sql(const Table& table, std::span<const char* const> values) {

@@ -5,6 +5,7 @@
 // jsonb can hold is left out, with a warning.
 #pragma once
 
+#include "catalog/plain_json.h"
 #include "catalog/table.h"
 
 namespace zipper {
@@ -17,19 +18,20 @@ class RowJson {
   explicit RowJson(TupleDesc descriptor);
   // NULL for no row.
   NullableDatum of(Row row);
+  const PlainJson& plain() const { return plain_; }
 
  private:
   bool may_fail(Row row) const;
-  Datum convert(Row row);
   Datum convert_by_column(Row row) const;
 
   TupleDesc descriptor_;
-  FmgrInfo to_jsonb_;
+  PlainJson plain_;
   Vector<int> refusable_;  // the columns whose types have values that jsonb refuses
 };
 
 // Likewise for a composite value. With `call`, what it has found out about the type is kept there for the next row.
-Datum row_json(Datum record, FmgrInfo* call = nullptr);
+// With `may_fail`, it is just to_jsonb().
+Datum row_json(Datum record, FmgrInfo* call = nullptr, bool may_fail = false);
 // An SQL expression for the table's row that has this alias.
 const char* row_json_sql(const Table& table, const char* alias);
 // An SQL expression for the object of a key. `values` has an expression for each of its columns.

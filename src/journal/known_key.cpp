@@ -1,6 +1,7 @@
 #include "journal/known_key.h"
 
 #include "pg/call.h"
+#include "pg/function_scan.h"
 
 namespace zipper {
 namespace {
@@ -13,21 +14,8 @@ bool fits(const KeyColumn& column, Oid type) {
   return column.is_integer ? is_integer(type) : IsBinaryCoercible(type, column.base_type);
 }
 
-// nullptr unless the relation scans nothing but this call.
-const RelOptInfo* scan_of(const PlannerInfo& planner, const FuncExpr* call) {
-  for (int index = 1; index < planner.simple_rel_array_size; ++index) {
-    const RangeTblEntry* entry = planner.simple_rte_array[index];
-    if (entry != nullptr && entry->rtekind == RTE_FUNCTION && !entry->funcordinality &&
-        list_length(entry->functions) == 1 &&
-        static_cast<RangeTblFunction*>(linitial(entry->functions))->funcexpr == reinterpret_cast<const Node*>(call)) {
-      return planner.simple_rel_array[index];
-    }
-  }
-  return nullptr;
-}
-
 bool is_column(const Node* node, const RelOptInfo& scan, const KeyColumn& column) {
-  if (IsA(node, RelabelType)) node = reinterpret_cast<const Node*>(reinterpret_cast<const RelabelType*>(node)->arg);
+  node = unlabeled(node);
   const auto* variable = reinterpret_cast<const Var*>(node);
   return IsA(node, Var) && variable->varno == static_cast<int>(scan.relid) && variable->varattno == column.index + 1;
 }
@@ -43,8 +31,7 @@ Node* value_of(const RelOptInfo& scan, const KeyColumn& column) {
     }
     for (const auto& [own, other] : {std::pair{get_leftop(comparison), get_rightop(comparison)},
                                      {get_rightop(comparison), get_leftop(comparison)}}) {
-      if (is_column(own, scan, column) && fits(column, getBaseType(exprType(other))) && !contain_var_clause(other) &&
-          !contain_volatile_functions(other) && !contain_subplans(other)) {
+      if (is_column(own, scan, column) && fits(column, getBaseType(exprType(other))) && is_fixed_for_scan(other)) {
         return other;
       }
     }

@@ -5,6 +5,7 @@
 #include "read/asof_marks.h"
 #include "read/asof_scan.h"
 #include "read/asof_setting.h"
+#include "read/first_day.h"
 #include "store/leaf.h"
 
 extern "C" {
@@ -105,7 +106,10 @@ List* start_bounds(const RelOptInfo& relation) {
 
 void add_paths(PlannerInfo* planner, RelOptInfo* relation, Index range_index, RangeTblEntry* entry) {
   if (next_hook != nullptr) next_hook(planner, relation, range_index, entry);
-  if (entry->rtekind == RTE_FUNCTION) refuse_pruned_days(planner, *relation, *entry);
+  if (entry->rtekind == RTE_FUNCTION) {
+    refuse_pruned_days(planner, *relation, *entry);
+    begin_days_with_keys(planner, *relation, *entry);
+  }
   if (entry->rtekind != RTE_RELATION || entry->tablesample != nullptr || !asof_scan_is_enabled()) return;
   const List* bounds = start_bounds(*relation);
   // The target of a write is narrowed to current versions already.

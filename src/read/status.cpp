@@ -70,19 +70,21 @@ void report_status(const Table& table, const ResultRows& result) {
   const char* start = column_sql("t", table.settings.start_column);
   const char* current = table.has_horizon() ? in_force_sql("t", "$1") : is_current_sql("t");
   const char* begun = table.has_horizon() ? psprintf("%s <= $1", start) : "true";
+  const char* name = qualified_name(table.oid);
+  // Apart from the other figures, the keys can be counted in the index, and need no state each.
+  NullableDatum keys = kNull;
+  read_rows(psprintf("SELECT count(*) FROM (SELECT DISTINCT %s FROM %s) keys", join_names(table.settings.key), name),
+            {}, [&](Row row) { keys = row.get(0); });
   const char* statement = psprintf(
-      R"(SELECT coalesce(sum(versions), 0)::bigint, coalesce(sum(current), 0)::bigint,
-                coalesce(sum(begun - current), 0)::bigint, count(*), min(first)::timestamptz, max(last)::timestamptz
-         FROM (SELECT count(*) AS versions, count(*) FILTER (WHERE %6$s) AS current,
-                      count(*) FILTER (WHERE %7$s) AS begun, min(%2$s) AS first,
-                      max(CASE WHEN %1$s THEN %2$s ELSE %3$s END) AS last
-               FROM %4$s t GROUP BY %5$s) keys)",
-      is_current_sql("t"), start, closed_at_sql(table.calendar, column_sql("t", table.settings.end_column)),
-      qualified_name(table.oid),
-      join_sql(table.settings.key, ", ", [](const char* column) { return column_sql("t", column); }), current, begun);
+      R"(SELECT count(*), count(*) FILTER (WHERE %5$s), count(*) FILTER (WHERE %6$s), min(%2$s)::timestamptz,
+                max(CASE WHEN %1$s THEN %2$s ELSE %3$s END)::timestamptz
+         FROM %4$s t)",
+      is_current_sql("t"), start, closed_at_sql(table.calendar, column_sql("t", table.settings.end_column)), name,
+      current, begun);
   const Calendar& calendar = table.calendar;
   read_rows(statement, {{calendar.type(), calendar.to_datum(calendar.clock())}}, [&](Row row) {
-    result.add({row.get(0), row.get(1), row.get(2), row.get(3), row.get(4), row.get(5), merges.last_load,
+    const int64 closed = DatumGetInt64(row.values[2]) - DatumGetInt64(row.values[1]);
+    result.add({row.get(0), row.get(1), bigint_value(closed), keys, row.get(3), row.get(4), merges.last_load,
                 merges.missing_days, kNull});
   });
 }

@@ -80,10 +80,17 @@ Vector<Followed> all_followed() {
 }
 
 void for_each_table(Access access, Callback<const Table&> visit) {
+  for_each_table(
+      access, [](Oid /*relation*/, bool& /*is_skipped*/) {}, visit);
+}
+
+void for_each_table(Access access, Callback<Oid, bool&> skip, Callback<const Table&> visit) {
   MemoryContext scratch = make_context();
   for (const Candidate& candidate : find_candidates(access)) {
     in_scratch(scratch, [&] {
-      Relation relation = try_relation_open(candidate.relation, AccessShareLock);
+      bool is_skipped = false;
+      skip(candidate.relation, is_skipped);
+      Relation relation = is_skipped ? nullptr : try_relation_open(candidate.relation, AccessShareLock);
       if (relation == nullptr) return;
       // A shard of Citus is a part of its distributed table.
       const Table* table = citus_shard_id(relation) == 0 ? find_table(relation) : nullptr;

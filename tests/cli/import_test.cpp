@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <random>
+
 #include "cli_test.h"
 
 namespace zipper::test {
@@ -57,6 +61,48 @@ TEST_F(Import, ItWorksWithPartitionsAJournalAndASequence) {
   write("g.csv", "k,v,seq,start_date,end_date\n1,new,10,2020-01-01,\n");
   ok("zipper import u g.csv --key k --sequence seq; printf 'k,v,seq\\n1,old,9\\n' | zipper load u - --date 2020-01-01");
   EXPECT_EQ(sql("SELECT v FROM u"), "new\n");
+}
+
+// A trigger keeps the server from storing the versions in one pass.
+TEST_F(Import, OnePassLeavesWhatTheCarefulWayLeaves) {
+  sql("CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'");
+  const auto outcome = [&](const std::string& layout, const std::string& more) {
+    track("k int, v varchar(3), w int DEFAULT 7", ", ignore => 'w'" + layout);
+    sql("SELECT 1;" + more);
+    std::string state = ok("zipper import t f.csv 2>&1 || echo refused") + versions();
+    state += sql("SELECT action, versions_added, versions_changed FROM zipper_journal('t') ORDER BY seq");
+    state += sql("SELECT action, at, unchanged FROM zipper_loads('t') ORDER BY load_id");
+    ok("printf 'k,v\\n3,z\\n4,z\\n' | zipper load t - --date 2020-01-12");
+    state += versions();
+    sql("SELECT zipper_undo('t', load_id) FROM zipper_journal('t') WHERE action = 'write'");
+    state += versions();
+    sql("DROP TABLE t");
+    return state;
+  };
+  std::mt19937 random(26);
+  for (int round = 0; round < 12; ++round) {
+    std::vector<std::string> lines;
+    for (int key = 1; key <= 30; ++key) {
+      for (unsigned day = 10 + random() % 4, next = 0; day < 25; day = next + (random() % 4 == 0 ? 1 : 0)) {
+        next = day + 2 + random() % 4;
+        const bool is_open = next >= 25 && random() % 4 != 0;
+        // In the last rounds, one key's versions overlap.
+        const unsigned end = next - (round % 3 == 0 ? 1 : 0) + (round >= 10 && key == 20 ? 2 : 0);
+        lines.push_back(std::to_string(key) + "," + std::to_string(random() % 2) + ",2020-01-" + std::to_string(day) +
+                        "," + (is_open ? "" : "2020-01-" + std::to_string(end)) + "\n");
+      }
+    }
+    std::shuffle(lines.begin() + std::ssize(lines) * (round % 4) / 3, lines.end(), random);
+    std::string content = kHeader;
+    for (const std::string& line : lines) content += line;
+    write("f.csv", content);
+    const std::array layouts{"", ", bounds => '[)', current_column => 'live'",
+                             ", grain => 'timestamp', open_end => 'null'"};
+    const std::string layout = layouts.at(round % 3);
+    const std::string quick = outcome(layout, "");
+    EXPECT_EQ(quick.starts_with("imported"), round < 10) << quick;
+    EXPECT_EQ(quick, outcome(layout, "CREATE TRIGGER watch AFTER INSERT ON t EXECUTE FUNCTION nothing()")) << round;
+  }
 }
 
 TEST_F(Import, AllFilesMakeOneHistoryUnderAnyNames) {

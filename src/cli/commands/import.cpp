@@ -13,6 +13,7 @@ namespace zipper::cli {
 namespace {
 
 constexpr const char* kVersions = R"(pg_temp."zipper versions")";
+constexpr const char* kPlainVersions = R"(pg_temp."zipper plain versions")";
 constexpr const char* kSnapshot = R"(pg_temp."zipper import")";
 
 bool exists(const Session& session, const std::string& query, const std::string& parameter) {
@@ -75,15 +76,8 @@ class Import {
     notes_ = staging.reader().notes();
     check_columns(staging);
     try {
-      check_starts_and_flags(staging);
-      read_versions(staging);
-      check_periods();
-      if (is_new && has_future()) {
-        adopt();
-      } else {
-        insert();
-        record_snapshot();
-      }
+      choose_columns(staging);
+      if (!store_if_plain(staging)) store_with_care(staging, is_new);
       if (!session_.options.dry_run) advance_sequences();
     } catch (const ServerError& error) {
       refuse_merge(error, table_, staging.reader().names(), session_.options.merge);
@@ -112,8 +106,14 @@ class Import {
   [[nodiscard]] Expected expected_columns() const;
   [[nodiscard]] std::string staged(const std::string& column, const std::string& type) const;
   [[nodiscard]] std::string staged_time(const std::string& column, const std::string& type) const;
+  [[nodiscard]] std::string if_plain_time(const std::string& column, const std::string& plain,
+                                          const std::string& other) const;
   [[nodiscard]] std::string staged_end() const;
   void check_columns(Staging& staging) const;
+  void choose_columns(Staging& staging);
+  [[nodiscard]] std::string versions_sql(Staging& staging, const std::string& start, Names selected) const;
+  bool store_if_plain(Staging& staging);
+  void store_with_care(Staging& staging, bool is_new);
   void check_starts_and_flags(Staging& staging);
   void read_versions(Staging& staging);
   void check_periods();
@@ -121,7 +121,7 @@ class Import {
   void adopt();
   void insert();
   void advance_sequences();
-  void record_snapshot();
+  void record_snapshot(const std::string& latest);
 
   const Session& session_;
   Database& database_;
@@ -191,14 +191,79 @@ std::string Import::staged_time(const std::string& column, const std::string& ty
   return "(CASE WHEN " + local + " = " + instant + " THEN " + local + " ELSE " + instant + "::timestamp END)::" + type;
 }
 
+// A time in the usual form of its grain has no offset, and need be read only once.
+std::string Import::if_plain_time(const std::string& column, const std::string& plain, const std::string& other) const {
+  const bool is_daily = table_.grain == "date";
+  if (!is_daily && table_.grain != "timestamp" && table_.grain != "timestamp without time zone") return plain;
+  return "CASE WHEN " + staged(column, "text") + " LIKE '____-__-__" + (is_daily ? "" : " __:__:__") + "' THEN " +
+         plain + " ELSE " + other + " END";
+}
+
 // As in zipper_track, only the table's open end and what can be nothing but such a mark is open. A lease may end in 99
 // years.
 std::string Import::staged_end() const {
   const std::string end = staged(table_.end_column, table_.grain);
   // The server has spelled it, as a time.
   const std::string open = table_.open_end == "null" ? "infinity" : table_.open_end;
-  return "CASE WHEN " + end + " < least('9000-01-01', " + "'" + open + "'::" + table_.grain + ") THEN " +
-         staged_time(table_.end_column, table_.grain) + " END";
+  const std::string mark = "least('9000-01-01', '" + open + "'::" + table_.grain + ")";
+  return if_plain_time(
+      table_.end_column, "nullif(least(" + end + ", " + mark + "), " + mark + ")",
+      "CASE WHEN " + end + " < " + mark + " THEN " + staged_time(table_.end_column, table_.grain) + " END");
+}
+
+void Import::choose_columns(Staging& staging) {
+  const Names period = {table_.start_column, table_.end_column, table_.current_column};
+  for (const Column& column : table_.columns) {
+    if (!column.generated && !contains(period, column.name) && staging.find(column.name) != nullptr)
+      columns_.push_back(column);
+  }
+}
+
+// With the target's names and types. A current version has no end.
+std::string Import::versions_sql(Staging& staging, const std::string& start, Names selected) const {
+  selected.push_back(start + " AS " + start_);
+  selected.push_back(staged_end() + " AS " + end_);
+  for (const Column& column : columns_)
+    selected.push_back(staged(column.name, column.type) + " AS " + quote_name(column.name));
+  std::string rows = staging.name();
+  if (const std::string& deleted = session_.options.merge.deleted_column; !deleted.empty()) {
+    rows += " WHERE " + staged(respelled({deleted}, staging.reader().names()).front(), "boolean") + " IS NOT TRUE";
+  }
+  return "SELECT " + join(selected) + " FROM " + rows;
+}
+
+// In one pass, if the server finds nothing that store_with_care() might refuse or mend.
+bool Import::store_if_plain(Staging& staging) {
+  const Options& options = session_.options;
+  // The server does not get to see the rows that are gaps.
+  if (!options.merge.deleted_column.empty()) check_starts_and_flags(staging);
+  const std::string& column = table_.start_column;
+  std::string start = staged_time(column, table_.grain);
+  if (table_.grain == "date")
+    start = "CASE WHEN " + staged(column, "timestamp") + " = " + staged(column, "date") + " THEN " + start + " END";
+  Names flag;
+  if (staging.find(name_in_file(table_.current_column)) != nullptr)
+    flag.push_back(staged(table_.current_column, "boolean") + " AS " + quote_name(table_.current_column));
+  database_.query(std::string("CREATE TEMP VIEW ") + kPlainVersions + " AS " +
+                  versions_sql(staging, if_plain_time(column, staged(column, table_.grain), start), flag));
+  const std::vector<Row> stored = database_.query("SELECT * FROM zipper_internal.import_versions($1, $2, $3)",
+                                                  {table_.name, kPlainVersions, options.force ? "true" : "false"});
+  database_.query(std::string("DROP VIEW ") + kPlainVersions);
+  if (stored.empty()) return false;
+  versions_ = std::stoul(stored[0][0].value_or(""));
+  current_ = std::stoul(stored[0][1].value_or(""));
+  record_snapshot(stored[0][2].value_or(""));
+  return true;
+}
+
+void Import::store_with_care(Staging& staging, bool is_new) {
+  check_starts_and_flags(staging);
+  read_versions(staging);
+  check_periods();
+  if (is_new && has_future()) return adopt();
+  insert();
+  record_snapshot(database_.value("SELECT greatest(max(" + start_ + "), max(" + end_ + ")" +
+                                  (table_.inclusive_end ? " + 1" : "") + ") FROM " + kVersions));
 }
 
 // What the table would otherwise lose in silence.
@@ -223,21 +288,9 @@ void Import::check_starts_and_flags(Staging& staging) {
     throw Refusal("the flag and the end of a version from " + shown(start) + " disagree on whether it is current");
 }
 
-// Into a table with the target's names and types, in which a current version has no end.
 void Import::read_versions(Staging& staging) {
-  const Names period = {table_.start_column, table_.end_column, table_.current_column};
-  Names selected = {staged_time(table_.start_column, table_.grain) + " AS " + start_, staged_end() + " AS " + end_};
-  for (const Column& column : table_.columns) {
-    if (column.generated || contains(period, column.name) || staging.find(column.name) == nullptr) continue;
-    columns_.push_back(column);
-    selected.push_back(staged(column.name, column.type) + " AS " + quote_name(column.name));
-  }
-  std::string rows = staging.name();
-  if (const std::string& deleted = session_.options.merge.deleted_column; !deleted.empty()) {
-    rows += " WHERE " + staged(respelled({deleted}, staging.reader().names()).front(), "boolean") + " IS NOT TRUE";
-  }
-  database_.query(std::string("CREATE TEMP TABLE ") + kVersions + " ON COMMIT DROP AS SELECT " + join(selected) +
-                  " FROM " + rows);
+  database_.query(std::string("CREATE TEMP TABLE ") + kVersions + " ON COMMIT DROP AS " +
+                  versions_sql(staging, staged_time(table_.start_column, table_.grain), {}));
   // The gaps of a table of dates show that it needs other bounds.
   if (table_.grain == "date" || session_.options.force) return;
   database_.query("SELECT zipper_internal.close_false_gaps($1, $2)", {kVersions, table_.name});
@@ -338,11 +391,9 @@ void Import::advance_sequences() {
 }
 
 // A late load then amends the past and leaves the current rows alone, as in a history that zipper_track adopts.
-void Import::record_snapshot() {
+void Import::record_snapshot(const std::string& latest) {
   const std::string& given = session_.options.complete_until;
-  const std::string at = given.empty() ? database_.value("SELECT greatest(max(" + start_ + "), max(" + end_ + ")" +
-                                                         (table_.inclusive_end ? " + 1" : "") + ") FROM " + kVersions)
-                                       : read_date(database_, given, session_.options.date_order);
+  const std::string at = given.empty() ? latest : read_date(database_, given, session_.options.date_order);
   if (at.empty() || at == "-infinity") return;
   Names names;
   for (const Column& column : table_.columns) {
