@@ -22,7 +22,7 @@ void begin_prune(const Table& table, Time before) {
 void end_prune(Bulk& bulk, Time before) {
   prune_ranks_and_rejects(bulk, before);
   prune_rejected(bulk.store.table(), before);
-  prune_listings(bulk.store.table(), before);
+  prune_records(bulk.store.table(), RecordKind::kListing, before);
   if (before != kDawn) forget_evidence(bulk.store.table(), kDawn, before + -1);
 }
 

@@ -1,6 +1,6 @@
 #include "amend/ranks_and_rejects.h"
 
-#include "cdc/event_log.h"
+#include "records/upkeep.h"
 #include "rejects/rejects.h"
 #include "sequence/ranks.h"
 
@@ -47,7 +47,7 @@ void forget_rank(Bulk& bulk, Row key, Time at) {
 void prune_ranks_and_rejects(Bulk& bulk, Time before) {
   if (before == kDawn) return;
   revise_ranks(bulk, kDawn, before + -1, [&](KeyRanks& ranks) { ranks.prune(before); });
-  prune_events(bulk.store.table(), before);
+  prune_records(bulk.store.table(), RecordKind::kEvent, before);
   forget_rejects(bulk.store.table(), kDawn, before + -1);
 }
 

@@ -6,6 +6,7 @@ void EventLog::write(RecordWriter& writer, const LoggedEvent& event, KeyMask key
   if (!is_kept_) return;
   writer.add(event.row, key);
   for (const Column& column : table_.sequence) writer.set(column, event.row);
+  for (const int column : event.lacking) writer.set_lost(table_.columns[column]);
   writer.set(Field::kAt, event.at);
   writer.set(Field::kClock, event.instant);
   writer.set(Field::kFlags, event.kind);
@@ -23,17 +24,20 @@ void EventLog::close() {
 // There is none if the key or the position did not survive a change of the table's definition.
 std::optional<LoggedEvent> EventLog::read(const RecordReader& reader, std::size_t record) const {
   const RecordSet& records = reader.records();
-  const LoggedEvent event{.row = make_row(table_.width()),
-                          .at = reader.time(record),
-                          .instant = records.number(Field::kClock, record),
-                          .kind = static_cast<uint16>(records.number(Field::kFlags, record)),
-                          .hash = static_cast<uint64>(records.number(Field::kTag, record)),
-                          .arrival = records.number(Field::kPlace, record),
-                          .load_after = records.number(Field::kId, record)};
+  LoggedEvent event{.row = make_row(table_.width()),
+                    .at = reader.time(record),
+                    .instant = records.number(Field::kClock, record),
+                    .kind = static_cast<uint16>(records.number(Field::kFlags, record)),
+                    .hash = static_cast<uint64>(records.number(Field::kTag, record)),
+                    .arrival = records.number(Field::kPlace, record),
+                    .load_after = records.number(Field::kId, record)};
   std::size_t positions = 0;
+  Vector<int> lacking;
   reader.read_values(record, event.row, [&](const Column& column, bool is_lost) {
     if (!is_lost && column.kind == ColumnKind::kSequence) ++positions;
+    if (column.kind != ColumnKind::kSequence) lacking.push_back(column.index);
   });
+  event.lacking = lacking;
   const std::optional<KeyMask> key = reader.read_key(record, event.row);
   const bool is_whole = key && (*key == table_.key.all() || !event.has_key()) && positions == table_.sequence.size();
   return is_whole ? std::optional(event) : std::nullopt;
@@ -83,21 +87,6 @@ void EventLog::for_each_deletion(Period times, Callback<const LoggedEvent&> visi
       if (const std::optional<LoggedEvent> event = read(reader, record)) visit(*event);
     }
   });
-}
-
-void prune_events(const Table& table, Time before) {
-  BatchRewriter rewriter(table);
-  MemoryContext scratch = make_context();
-  for (const Batch& batch : BatchScan::in_order(table.oid, RecordKind::kEvent).first_to(ticks(before) - 1).list()) {
-    CHECK_FOR_INTERRUPTS();
-    in_scratch(scratch, [&] {
-      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& removes) {
-        removes = reader.time(record) < before;
-      });
-    });
-  }
-  MemoryContextDelete(scratch);
-  rewriter.close();
 }
 
 }  // namespace zipper

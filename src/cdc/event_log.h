@@ -20,6 +20,8 @@ struct LoggedEvent {
   int64 arrival = 0;
   // For a mark: the next load after this id is the one that brought it.
   int64 load_after = 0;
+  // For the mark of a creation: the columns whose values it lacks.
+  std::span<const int> lacking{};
 
   bool is(core::EventKind flag) const { return (kind & flag) != 0; }
   bool has_key() const { return !is(core::kEventIsRead) && !is(core::kEventTruncates); }
@@ -51,8 +53,5 @@ class EventLog {
   RecordWriter events_{table_, RecordKind::kEvent};
   RecordWriter marks_{table_, RecordKind::kEvent, kMarks};
 };
-
-// Removes those that were merged before that time.
-void prune_events(const Table& table, Time before);
 
 }  // namespace zipper

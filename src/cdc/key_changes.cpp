@@ -12,8 +12,9 @@ KeyChanges::KeyChanges(const Table& table, StagedEvents& events, EventLog& log, 
   const std::size_t known = changes_.size();
   if (events.has_marker()) {
     events.scan(core::kEventCreates, [&](const StagedEvent& event) {
-      if (event.lacks_values && !event.is(core::kEventLacksPosition))
-        changes_.push_back({events.keep(event, context_), {}, true});
+      if (!event.lacks_values || event.is(core::kEventLacksPosition)) return;
+      changes_.push_back({events.keep(event, context_), {}, true});
+      changes_.back().creation.lacking = in_context(context_, [&] { return events.lacking_columns(event.staged); });
     });
   }
   if (changes_.empty()) return;
@@ -87,22 +88,20 @@ void KeyChanges::find_old_keys(std::span<const LoggedEvent> marks) {
   if (!times.is_empty()) log_.for_each_deletion(times, take);
 }
 
-void KeyChanges::for_each_heir(Row event, Callback<const Change&> visit) const {
-  if (by_old_key_.empty()) return;
-  Row key = event;
-  for (Row position = event;;) {
+const KeyChanges::Change* KeyChanges::of_creation(Row event) const {
+  const Change* change = find(event);
+  return change != nullptr && table_.key.equal(change->creation.row, event) ? change : nullptr;
+}
+
+const KeyChanges::Change* KeyChanges::next_after(Row event) const {
+  const Change* next = nullptr;
+  for (const auto [hash, change] : core::equal_span(by_old_key_, table_.key.hash(event), &ByKey::hash)) {
     CHECK_FOR_INTERRUPTS();
-    // Only the key's next change takes these values along.
-    const Change* next = nullptr;
-    for (const auto [hash, change] : core::equal_span(by_old_key_, table_.key.hash(key), &ByKey::hash)) {
-      if (table_.key.equal(change->old_key, key) && events_.compare_positions(position, change->creation.row) < 0 &&
-          (next == nullptr || change < next))
-        next = change;
-    }
-    if (next == nullptr) return;
-    visit(*next);
-    key = position = next->creation.row;
+    if (table_.key.equal(change->old_key, event) && events_.compare_positions(event, change->creation.row) < 0 &&
+        (next == nullptr || change < next))
+      next = change;
   }
+  return next;
 }
 
 }  // namespace zipper

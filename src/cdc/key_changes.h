@@ -1,6 +1,5 @@
 // Changes of key whose event lacks a value. The log has such a change as a deletion of the old key and a creation of
-// the new one, at one position, and they may come in different loads. The old key's earlier events are then given to
-// the new key as well, where they lose by their ranks and so only lend their values.
+// the new one, at one position, and they may come in different loads.
 #pragma once
 
 #include "cdc/staged_events.h"
@@ -22,8 +21,10 @@ class KeyChanges {
   };
   std::span<const Change> all() const { return changes_; }
 
-  // Visits each change that an event of this key and position comes before, and then those of its new key in turn.
-  void for_each_heir(Row event, Callback<const Change&> visit) const;
+  // Each takes a key and a position, and gives nullptr if there is no such change.
+  const Change* of_creation(Row event) const;
+  // The first one that takes the key away after that position.
+  const Change* next_after(Row event) const;
 
  private:
   Change* find(Row position) const;

@@ -1,11 +1,10 @@
 #include "cdc/order.h"
 
-#include "catalog/query.h"
 #include "cdc/barriers.h"
-#include "cdc/key_changes.h"
+#include "cdc/inheritance.h"
+#include "cdc/versions.h"
 #include "core/sorted.h"
 #include "read/in_force.h"
-#include "read/key_sql.h"
 #include "records/upkeep.h"
 #include "sequence/rank_store.h"
 #include "store/reader.h"
@@ -17,9 +16,9 @@ namespace {
 using core::Event;
 using core::RankId;
 
-// What a sorted row is for its key: an event, one of a former key, or only a sign that a barrier may close the key.
-enum class Role : char { kEvent, kLender, kCovered };
-enum Extra : std::uint8_t { kPosition, kLine, kRole, kAt, kInstant, kKind, kHash, kStaged, kHeir };
+// What a sorted row is for its key: an event, or only a sign that a barrier may close the key.
+enum class Role : char { kEvent, kCovered };
+enum Extra : std::uint8_t { kPosition, kLine, kRole, kAt, kInstant, kKind, kHash, kStaged };
 
 class Ordering final : core::Positions {
  public:
@@ -32,20 +31,17 @@ class Ordering final : core::Positions {
         barriers_(table, events_, log_, marks_),
         changes_(table, events_, log_, marks_),
         sorter_(table, table.key.all(),
-                {NUMERICOID, INT8OID, CHAROID, INT8OID, INT8OID, INT4OID, INT8OID, events_.row_type(), INT8OID}, 0) {}
+                {NUMERICOID, INT8OID, CHAROID, INT8OID, INT8OID, INT4OID, INT8OID, events_.row_type()}, 0) {}
 
   void run() {
     // The wait for the lock may have been for another load.
     PushActiveSnapshot(GetTransactionSnapshot());
     if (has_ranks_) refile_records(table_);
+    Inheritance inheritance(table_, events_, changes_);
     events_.scan(0, [&](const StagedEvent& event) {
-      if (event.is(core::kEventTruncates)) return;
-      add(event, event.row, Role::kEvent);
-      if (!event.is(core::kEventDeletes)) lend(event, event.row);
+      if (!event.is(core::kEventTruncates) && !inheritance.take(event)) add(event);
     });
-    for (const KeyChanges::Change& change : changes_.all()) {
-      if (change.is_new && change.old_key) lend_version(change);
-    }
+    inheritance.for_each_creation([&](const StagedEvent& event) { add(event); });
     if (barriers_.first_new() != kNever) add_covered_keys(barriers_.first_new());
     if (has_ranks_) store_ = make<Store>(table_, AccessShareLock);
     sorter_.for_each_key([&](Row key) { order_key(key); });
@@ -74,56 +70,22 @@ class Ordering final : core::Positions {
 
   // Gathering.
 
-  void add(const StagedEvent& event, Row key, Role role, int64 heir = 0) {
-    const Row row = sorter_.start_with_key(key);
+  void add(const StagedEvent& event) {
+    const Row row = sorter_.start_with_key(event.row);
     copy_values(table_.sequence, event.row, row);
     int extra = table_.width();
     if (table_.sequence.empty()) row.set(extra, event.row.get(extra));
-    for (const Datum value : {Int64GetDatum(sorter_.size()), CharGetDatum(static_cast<char>(role)),
+    for (const Datum value : {Int64GetDatum(event.place.line), CharGetDatum(static_cast<char>(Role::kEvent)),
                               Int64GetDatum(ticks(event.at)), Int64GetDatum(event.instant), Int32GetDatum(event.kind),
-                              UInt64GetDatum(event.hash), event.staged, Int64GetDatum(heir)}) {
+                              UInt64GetDatum(event.hash), event.staged}) {
       row.set(++extra, not_null(value));
     }
     sorter_.add();
   }
 
-  // `after` has the key that the values were of, and a position at which it had them.
-  void lend(const StagedEvent& event, Row after) {
-    changes_.for_each_heir(after, [&](const KeyChanges::Change& heir) {
-      add(event, heir.creation.row, Role::kLender, &heir - changes_.all().data());
-    });
-  }
-
-  // The old key's last version before the change stands for the events of earlier loads.
-  void lend_version(const KeyChanges::Change& change) {
-    Vector<Parameter> key;
-    const char* is_key = has_key_sql(table_, "t", change.old_key, key);
-    std::optional<StagedEvent> last;
-    MemoryContext context = CurrentMemoryContext;
-    read_versions_where(
-        psprintf("%s ORDER BY %s", is_key, column_sql("t", table_.settings.start_column)), key, [&](Row version) {
-          if (!table_.sequence.empty() && events_.compare_positions(version, change.creation.row) >= 0) return;
-          in_context(context, [&] {
-            last = {events_.keep({version, change.creation.at, 0, 0}, context), events_.as_staged(version)};
-            if (table_.sequence.empty()) last->row.set(table_.width(), not_null(NumericGetDatum(int64_to_numeric(-1))));
-          });
-        });
-    if (!last) return;
-    add(*last, change.creation.row, Role::kLender, &change - changes_.all().data());
-    lend(*last, change.creation.row);
-  }
-
-  void read_versions_where(const char* condition, std::span<const Parameter> parameters, Callback<Row> visit) const {
-    const char* columns = join_sql(table_.columns, ", ", [](const Column& column) {
-      return column.kind == ColumnKind::kDropped ? "NULL" : column_sql("t", column.name);
-    });
-    read_rows(psprintf("SELECT %s, NULL FROM %s t WHERE %s", columns, qualified_name(table_.oid), condition),
-              parameters, visit);
-  }
-
   void add_covered_keys(Time from) {
     const std::array times{time_parameter(table_.calendar.to_result(from)), time_parameter(DT_NOEND)};
-    read_versions_where(in_force_sql("t", "$1", "$2"), times, [&](Row version) {
+    read_versions_where(table_, in_force_sql("t", "$1", "$2"), times, [&](Row version) {
       const Row row = sorter_.start_with_key(version);
       copy_values(table_.sequence, version, row);
       row.set(table_.width() + kRole, not_null(CharGetDatum(static_cast<char>(Role::kCovered))));
@@ -217,7 +179,6 @@ class Ordering final : core::Positions {
   void order_key(Row key) {
     positions_ = {};
     Vector<Row> rows;
-    Vector<Row> lenders;
     Vector<Event> arrivals;
     Vector<Event> covered;
     for (Row row = key; row; row = sorter_.next() ? sorter_.keep() : Row{}) {
@@ -225,7 +186,6 @@ class Ordering final : core::Positions {
       const auto role = static_cast<Role>(DatumGetChar(extra(row, kRole)));
       const Time at{DatumGetInt64(extra(row, kAt))};
       if (role == Role::kCovered) covered.push_back(plain_event(at, row, false));
-      if (role == Role::kLender) lenders.push_back(row);
       if (role != Role::kEvent) continue;
       arrivals.push_back(
           event_of({row, at, DatumGetInt64(extra(row, kInstant)), static_cast<uint16>(DatumGetInt32(extra(row, kKind))),
@@ -235,11 +195,8 @@ class Ordering final : core::Positions {
     }
     const Vector<Event> barriers = barriers_for(arrivals, !covered.empty());
     std::ranges::sort(covered, {}, &Event::at);
-    const Vector<Event> stored =
-        has_ranks_ ? read_stored(key, arrivals, !barriers.empty() || !lenders.empty()) : without_ranks(covered);
+    const Vector<Event> stored = has_ranks_ ? read_stored(key, arrivals, !barriers.empty()) : without_ranks(covered);
     const Vector<Event> events = core::order_events(stored, arrivals, barriers, *this);
-    std::ranges::sort(lenders, [&](Row left, Row right) { return events_.compare_positions(left, right) > 0; });
-    for (const Row lender : lenders) give_lender(key, lender, events, rows);
     give_all(key, events, rows);
   }
 
@@ -285,39 +242,11 @@ class Ordering final : core::Positions {
     return found;
   }
 
-  // The latest lender comes first. A loser's values would not get past the key's own events of that time, as when two
-  // keys swap. They then go straight into the creation.
-  void give_lender(Row key, Row lender, std::span<const Event> events, std::span<const Row> rows) {
-    const Row position = changes_.all()[DatumGetInt64(extra(lender, kHeir))].creation.row;
-    const auto creation = std::ranges::find_if(events, [&](const Event& event) {
-      return !event.is(core::kEventDeletes) && events_.compare_positions(row_of(event.position), position) == 0;
-    });
-    if (creation == events.end()) return;
-    const auto is_in_the_way = [&](const Event& other) {
-      return other.at == creation->at && !other.is_barrier && !other.is(core::kEventLacksPosition) &&
-             events_.compare_positions(lender, row_of(other.position)) < 0 &&
-             events_.compare_positions(row_of(other.position), position) < 0;
-    };
-    if (std::none_of(events.begin(), creation, is_in_the_way))
-      return events_.give(extra(lender, kStaged), key, lender, creation->at);
-    const auto arrived = std::find_if(creation, events.end(), [&](const Event& event) {
-      return !event.is_stored() && compare(event.position, creation->position) == 0;
-    });
-    if (arrived == events.end()) {
-      ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-              errmsg("an event has a value that key %s lacked when it took over another key's row",
-                     table_.key.describe(key)),
-              errhint("Load the event together with the one that created that key."));
-    }
-    Datum& staged = rows[arrived->source].values[table_.width() + kStaged];
-    staged = events_.fill(staged, extra(lender, kStaged));
-  }
-
   void give(Row key, const Event& event, Datum staged) {
     const Row rank = row_of(event.rank);
     if (!event.is_dropped && event.is_barrier) events_.give_deletion(key, rank, event.at);
     if (!event.is_dropped && !event.is_barrier)
-      events_.give(staged, {}, event.rank != event.position ? rank : Row{}, event.at);
+      events_.give(staged, event.rank != event.position ? rank : Row{}, event.at);
     if (event.is_repeat) return;
     const Row row = table_.copy(key);
     copy_values(table_.sequence, row_of(event.position), row);

@@ -81,6 +81,21 @@ LoggedEvent StagedEvents::keep(const LoggedEvent& event, MemoryContext context) 
   });
 }
 
+Row StagedEvents::stored_position(Row row) const {
+  const Row position = make_event_row();
+  for (const Column& column : table_.sequence) position.set(column.index, column.clone(row));
+  if (table_.sequence.empty()) position.set(table_.width(), not_null(NumericGetDatum(int64_to_numeric(-1))));
+  return position;
+}
+
+const Column* StagedEvents::column_of(int from) const {
+  return table_.find_column(NameStr(TupleDescAttr(descriptor_, from)->attname));
+}
+
+bool StagedEvents::is_marker(Row staged, int from) const {
+  return has_marker() && !staged.nulls[from] && datum_image_eq(staged.values[from], marker_, false, -1);
+}
+
 Row StagedEvents::unpack(Datum staged) const {
   const Row row = make_row(descriptor_->natts);
   deform_record(DatumGetHeapTupleHeader(staged), descriptor_, row);
@@ -108,8 +123,7 @@ std::optional<StagedEvent> StagedEvents::read(Datum staged) const {
     const text* value = DatumGetTextPP(from.values[column]);
     event.hash += hash_of({VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)},
                           hash_of(NameStr(TupleDescAttr(descriptor_, column)->attname), 0));
-    event.lacks_values =
-        event.lacks_values || (marker_ != 0 && datum_image_eq(from.values[column], marker_, false, -1));
+    event.lacks_values = event.lacks_values || is_marker(from, column);
   }
   return event;
 }
@@ -118,6 +132,8 @@ void StagedEvents::scan(uint16 kinds, Callback<const StagedEvent&> visit) {
   MemoryContext scratch = make_context();
   const std::span staged(make_array<Datum>(kRowsInAttempt), kRowsInAttempt);
   const std::span events(make_array<std::optional<StagedEvent>>(kRowsInAttempt), kRowsInAttempt);
+  const std::span places(make_array<StagedPlace>(kRowsInAttempt), kRowsInAttempt);
+  int64 line = 0;
   std::size_t count = 0;
   std::size_t bytes = 0;
   const auto flush = [&] {
@@ -127,6 +143,7 @@ void StagedEvents::scan(uint16 kinds, Callback<const StagedEvent&> visit) {
     in_scratch(scratch, [&] {
       for (std::size_t index = 0; index < count; ++index) {
         if (events[index]) {
+          events[index]->place = places[index];
           visit(*events[index]);
         } else if (kinds == 0) {
           const Row row = unpack(staged[index]);
@@ -145,6 +162,7 @@ void StagedEvents::scan(uint16 kinds, Callback<const StagedEvent&> visit) {
     const Datum kind = slot_getattr(slot, kind_ + 1, &is_null);
     if (kinds != 0 && (is_null || (DatumGetInt32(kind) & kinds) == 0)) continue;
     staged[count] = in_context(scratch, [&] { return ExecFetchSlotHeapTupleDatum(slot); });
+    places[count] = {++line, slot->tts_tid};
     bytes += VARSIZE(DatumGetPointer(staged[count]));
     if (++count == kRowsInAttempt || bytes > static_cast<std::size_t>(work_mem) * 1024) flush();
   }
@@ -153,6 +171,16 @@ void StagedEvents::scan(uint16 kinds, Callback<const StagedEvent&> visit) {
   table_endscan(rows);
   table_close(heap, NoLock);
   MemoryContextDelete(scratch);
+}
+
+Datum StagedEvents::fetch(StagedPlace place) const {
+  Relation heap = table_open(relation_, AccessShareLock);
+  TupleTableSlot* slot = table_slot_create(heap, nullptr);
+  if (!table_tuple_fetch_row_version(heap, &place.tid, snapshot_, slot)) elog(ERROR, "a staged event has gone");
+  const Datum staged = ExecFetchSlotHeapTupleDatum(slot);
+  ExecDropSingleTupleTableSlot(slot);
+  table_close(heap, NoLock);
+  return staged;
 }
 
 NullableDatum StagedEvents::spell(const Bound& bound, Row row) const {
@@ -166,7 +194,7 @@ void StagedEvents::give(Row staged, Row key, Row rank, Time at) const {
   tuplestore_putvalues(result_->setResult, result_->setDesc, staged.values, staged.nulls);
 }
 
-void StagedEvents::give(Datum staged, Row key, Row rank, Time at) const { give(unpack(staged), key, rank, at); }
+void StagedEvents::give(Datum staged, Row rank, Time at) const { give(unpack(staged), {}, rank, at); }
 
 void StagedEvents::give_deletion(Row key, Row rank, Time at) const {
   const Row staged = make_row(descriptor_->natts);
@@ -174,24 +202,51 @@ void StagedEvents::give_deletion(Row key, Row rank, Time at) const {
   give(staged, key, rank, at);
 }
 
-Datum StagedEvents::fill(Datum staged, Datum lender) const {
+bool StagedEvents::lacks_values(Datum staged) const {
   const Row row = unpack(staged);
-  const Row lent = unpack(lender);
-  for (const int column : has_marker() ? values_ : Vector<int>()) {
-    if (!row.nulls[column] && datum_image_eq(row.values[column], marker_, false, -1)) row.set(column, lent.get(column));
+  return std::ranges::any_of(values_, [&](int from) { return is_marker(row, from); });
+}
+
+std::span<const int> StagedEvents::lacking_columns(Datum staged) const {
+  const Row row = unpack(staged);
+  Vector<int> columns;
+  for (const int from : values_) {
+    if (const Column* column = is_marker(row, from) ? column_of(from) : nullptr) columns.push_back(column->index);
+  }
+  return columns;
+}
+
+Datum StagedEvents::without(Datum staged, std::span<const int> columns) const {
+  const Row row = unpack(staged);
+  for (const int from : has_marker() ? values_ : Vector<int>()) {
+    const Column* column = column_of(from);
+    if (column != nullptr && std::ranges::count(columns, column->index) > 0) row.set(from, not_null(marker_));
   }
   return HeapTupleGetDatum(heap_form_tuple(descriptor_, row.values, row.nulls));
 }
 
-Datum StagedEvents::as_staged(Row version) const {
+Datum StagedEvents::fill(Datum staged, Datum lender) const {
+  const Row row = unpack(staged);
+  const Row lent = unpack(lender);
+  for (const int column : values_) {
+    if (is_marker(row, column)) row.set(column, lent.get(column));
+  }
+  return HeapTupleGetDatum(heap_form_tuple(descriptor_, row.values, row.nulls));
+}
+
+Datum StagedEvents::as_staged(Row row, Callback<const Column&, bool&> ask) const {
   const Row staged = make_row(descriptor_->natts);
   staged.set(deletes_, not_null(BoolGetDatum(false)));
+  for (const Vector<Bound>& columns : {keys_, table_.sequence.empty() ? Vector<Bound>() : positions_}) {
+    for (const Bound& column : columns) staged.set(column.from, spell(column, row));
+  }
   for (const int from : values_) {
-    const Column* column = table_.find_column(NameStr(TupleDescAttr(descriptor_, from)->attname));
+    const Column* column = column_of(from);
     if (column == nullptr) continue;
-    staged.set(from, spell({from, column->index, {}, output_of(table_.attribute(column->index).atttypid)}, version));
-    // The version may itself still wait for this value, and a NULL would outrank the event that brings it.
-    if (staged.nulls[from] && has_marker()) staged.set(from, not_null(marker_));
+    staged.set(from, spell({from, column->index, {}, output_of(table_.attribute(column->index).atttypid)}, row));
+    bool is_lacking = false;
+    ask(*column, is_lacking);
+    if (is_lacking && has_marker()) staged.set(from, not_null(marker_));
   }
   return HeapTupleGetDatum(heap_form_tuple(descriptor_, staged.values, staged.nulls));
 }

@@ -134,23 +134,4 @@ void for_each_listed_key(const Table& table, Time from, Callback<Row> visit) {
   BatchScan::in_order(table.oid, RecordKind::kListing).last_from(ticks(from)).for_each(read);
 }
 
-void prune_listings(const Table& table, Time before) {
-  if (before == kDawn) return;
-  BatchRewriter rewriter(table);
-  MemoryContext scratch = make_context();
-  for (const Batch& batch : BatchScan::in_order(table.oid, RecordKind::kListing).first_to(ticks(before) - 1).list()) {
-    if (batch.last < ticks(before)) {
-      remove_batch(batch);
-      continue;
-    }
-    in_scratch(scratch, [&] {
-      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& removes) {
-        removes = reader.time(record) < before;
-      });
-    });
-  }
-  MemoryContextDelete(scratch);
-  rewriter.close();
-}
-
 }  // namespace zipper

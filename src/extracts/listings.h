@@ -37,6 +37,4 @@ class ListingWriter {
 // Visits the key of each listing at `from` or later. A key may come often.
 void for_each_listed_key(const Table& table, Time from, Callback<Row> visit);
 
-void prune_listings(const Table& table, Time before);
-
 }  // namespace zipper

@@ -57,6 +57,26 @@ bool erase_records(const Table& table, Row key) {
   return was_journaled;
 }
 
+void prune_records(const Table& table, RecordKind kind, Time before) {
+  if (before == kDawn) return;
+  BatchRewriter rewriter(table);
+  MemoryContext scratch = make_context();
+  for (const Batch& batch : BatchScan::in_order(table.oid, kind).first_to(ticks(before) - 1).list()) {
+    CHECK_FOR_INTERRUPTS();
+    if (batch.last < ticks(before)) {
+      remove_batch(batch);
+      continue;
+    }
+    in_scratch(scratch, [&] {
+      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& removes) {
+        removes = reader.time(record) < before;
+      });
+    });
+  }
+  MemoryContextDelete(scratch);
+  rewriter.close();
+}
+
 void refile_records(const Table& table) {
   for (const RecordKind kind : kKindsWithValues) refile_records(table, kind);
 }

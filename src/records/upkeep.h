@@ -8,6 +8,9 @@ namespace zipper {
 // Removes each record of the key, and tells whether the journal had one.
 bool erase_records(const Table& table, Row key);
 
+// Removes the records of that kind whose time is before that one.
+void prune_records(const Table& table, RecordKind kind, Time before);
+
 // Files anew the batches that another hashing filed, as after a restore or a change of the key's type.
 void refile_records(const Table& table);
 // Of one kind. It waits for any other transaction that does the same, and needs no more than a writer's lock.

@@ -71,8 +71,9 @@ class Source {
     } else if (choice < 17) {
       log_.push_back(event("d", key_of(found->first), position_, clock_));
       if (choice >= 15) {
-        log_.push_back(event("c", row(position_, found->second.first, kUnavailable), position_, clock_));
-        rows_[position_] = found->second;
+        const int heir = rows_.contains(key) ? position_ : key;
+        log_.push_back(event("c", row(heir, found->second.first, kUnavailable), position_, clock_));
+        rows_[heir] = found->second;
       }
       rows_.erase(found);
     } else if (choice < 18) {
@@ -195,6 +196,25 @@ TEST_P(EventOrder, AValueThatComesLastStillReachesTheNewKey) {
   EXPECT_EQ(feed({event("c", row(2, "b", kUnavailable), 30, 2), event("u", row(1, "b", kUnavailable), 20, 1),
                   event("d", key_of(1), 30, 2), event("c", row(1, "a", "large"), 10, 0)}),
             "2|b|large\n");
+}
+
+TEST_P(EventOrder, AValueThatNoVersionShowsStillReachesTheNewKey) {
+  expect_current({event("c", row(1, "a", "old"), 10, -90'000), event("u", row(1, "a", "new"), 20, 0),
+                  event("d", key_of(1), 30, 0), event("c", row(2, "a", kUnavailable), 30, 0)},
+                 "2|a|new\n");
+}
+
+TEST_P(EventOrder, AValueThatComesLastReplacesAnOlderOneThatTheNewKeyTook) {
+  EXPECT_EQ(feed({event("c", row(1, "a", "old"), 10, 0) + event("u", row(1, "c", kUnavailable), 30, 2),
+                  event("d", key_of(1), 40, 3) + event("c", row(2, "c", kUnavailable), 40, 3),
+                  event("u", row(1, "b", "new"), 20, 1)}),
+            "2|c|new\n");
+}
+
+TEST_P(EventOrder, TheOldKeysDeletionMayComeLastAndAlone) {
+  expect_current({event("c", row(1, "a", "large"), 10, 0), event("c", row(2, "b", kUnavailable), 30, 2),
+                  event("u", row(2, "c", kUnavailable), 40, 90'000), event("d", key_of(1), 30, 2)},
+                 "2|c|large\n");
 }
 
 TEST_P(EventOrder, ABusyKeysLogCanBeSentAgain) {
