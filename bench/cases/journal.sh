@@ -25,9 +25,9 @@ SQL
 
 # The reader has all but the last load, after a large one or none.
 script behind_by_one <<'SQL'
-SELECT zipper_track('h', journal => true);
+SELECT zipper_track('h', journal => false), zipper_track('h', journal => true);
 SELECT zipper_merge('h', 'inc_large', '2023-01-02') WHERE :after_large;
-CREATE TABLE position AS SELECT max(seq) AS seq FROM zipper_feed('h');
+CREATE TABLE position AS SELECT coalesce(max(seq), 0) AS seq FROM zipper_feed('h');
 INSERT INTO h (id, registered, tier, name, email, mobile, balance, start_date)
 SELECT k, '2015-01-01', 1, 'A new name', 'a.new.name@mail.example.com', '13000000000', k, '2023-01-03'
 FROM generate_series(1, 1000) k;
