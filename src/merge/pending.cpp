@@ -1,5 +1,6 @@
 #include "merge/pending.h"
 
+#include "core/event_kind.h"
 #include "merge/record.h"
 #include "sequence/order.h"
 
@@ -25,7 +26,9 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
               1),
       lacks_columns_(!source.mapping().lacking.empty() && options.end_column == nullptr &&
                      (options.deleted_column != nullptr || !table.sequence.empty())),
-      needs_lower_ranks_(options.keeps_values() || options.max_rejected > 0 || lacks_columns_),
+      keeps_deleted_rows_(table.settings.journal && !table.sequence.empty() && options.deleted_column != nullptr &&
+                          strcmp(options.deleted_column, core::kEventDeletesColumn) == 0),
+      needs_lower_ranks_(keeps_deleted_rows_ || options.keeps_values() || options.max_rejected > 0 || lacks_columns_),
       has_periods_(options.end_column != nullptr) {
   const std::span<const Oid> sequences = but_first(source.sequence_types());
   if (sequences.empty() && options.unchanged_marker == nullptr && options.max_rejected == 0 &&
@@ -152,6 +155,12 @@ bool PendingRows::leaves_values_open(const SortedRow& entry) const {
   return input.is_row() && (options_.ignore_nulls || !input.kept.isnull);
 }
 
+std::span<const PendingRows::SortedRow> PendingRows::take_rank(std::span<const SortedRow>& entries) const {
+  std::size_t count = 1;
+  while (count < entries.size() && compare_rank(entries.front(), entries[count]) == 0) ++count;
+  return std::exchange(entries, entries.subspan(count)).first(count);
+}
+
 // nullptr if the rows differ and nothing says which counts.
 const PendingRows::SortedRow* PendingRows::settle_tie(std::span<const SortedRow> tied) const {
   const auto position = [](const SortedRow& entry) { return DatumGetInt64(entry.details.values[kPosition]); };
@@ -192,27 +201,39 @@ void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
   }
 }
 
+// A deletion may be one half of a change of key, whose other half will ask the journal for the deleted row. So the rest
+// of the `lower` ranks give each deletion, and what that row is made of.
+void PendingRows::add_deleted_rows(std::span<const SortedRow> lower, Vector<KeyInput>& inputs) const {
+  bool is_needed = !inputs.back().is_row();
+  while (!lower.empty()) {
+    const SortedRow* chosen = settle_tie(take_rank(lower));
+    if (chosen == nullptr) return;
+    const KeyInput input = input_of(*chosen);
+    if (is_needed || !input.is_row()) inputs.push_back(input);
+    is_needed = !input.is_row() || (is_needed && leaves_values_open(*chosen));
+  }
+}
+
 // A tie matters in the highest rank, and in those that it takes values from. Below that, it only ends the list of
 // rows that could stand in for a rejected one. The rows come highest first. False if a tie has been rejected.
 bool PendingRows::choose_ranked(std::span<const SortedRow> entries, Time at, Vector<KeyInput>& inputs) {
   bool is_settled = true;
   const std::size_t first = inputs.size();
   for (bool matters = true; !entries.empty() && (matters || lacks_columns_ || source_.rejects().are_allowed());) {
-    std::size_t count = 1;
-    while (count < entries.size() && compare_rank(entries.front(), entries[count]) == 0) ++count;
-    const SortedRow* chosen = settle_tie(entries.first(count));
+    const std::span<const SortedRow> tied = take_rank(entries);
+    const SortedRow* chosen = settle_tie(tied);
     if (chosen == nullptr) {
-      if (matters) reject_tie(entries.first(count), at);
+      if (matters) reject_tie(tied, at);
       is_settled = !matters;
       break;
     }
     inputs.push_back(input_of(*chosen));
     if (!inputs.back().is_row()) break;
     if (options_.duplicates != Duplicates::kRefuse && source_.rejects().are_allowed())
-      add_reserves(entries.first(count), *chosen, inputs);
+      add_reserves(tied, *chosen, inputs);
     matters = matters && leaves_values_open(*chosen);
-    entries = entries.subspan(count);
   }
+  if (keeps_deleted_rows_ && inputs.size() > first) add_deleted_rows(entries, inputs);
   std::reverse(inputs.begin() + first, inputs.end());
   return is_settled;
 }
