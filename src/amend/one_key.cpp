@@ -3,6 +3,7 @@
 #include "amend/ranks_and_rejects.h"
 #include "apply/superseded.h"
 #include "journal/steps.h"
+#include "merge/day_times.h"
 
 namespace zipper {
 namespace {
@@ -108,6 +109,7 @@ int64 retract_key(const Table& table, Row key, Time at, bool dry_run) {
     bulk.close();
   } else {
     forget_rank(bulk, key, at);
+    forget_day_times(table, key, at);
     record_and_close(bulk, load);
   }
   return load.counts.updated;

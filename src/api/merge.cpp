@@ -61,7 +61,6 @@ ZIPPER_FUNCTION(zipper_merge_file) {
   const Oid target = arguments.oid("target");
   MergeOptions options = read_merge_options(arguments);
   read_file_options(arguments, options);
-  fcinfo->nargs -= 3;  // Shards take only those of zipper_merge.
   const ResultRows rows(fcinfo);
   const MergeResult result = merge_into(target, options, fcinfo);
   const Counts& counts = result.counts;

@@ -17,7 +17,7 @@
 namespace zipper {
 namespace {
 
-// The arguments of zipper_merge that name the target and the source.
+// The arguments of zipper_merge and merge_file that name the target and the source.
 constexpr int kNamingArguments = 2;
 
 // The result of merge_beside().
@@ -194,13 +194,15 @@ class DistributedMerge {
 
     std::ranges::sort(days_);
     load_.days = std::span(days_.begin(), std::unique(days_.begin(), days_.end()));
-    load_.source = qualified_name(options_.source);
+    load_.source = options_.source_name != nullptr ? options_.source_name : qualified_name(options_.source);
+    load_.file = options_.file;
     load_.dated = options_.is_dated();
     report_rejects(rejects_, !options_.dry_run);
     return {.load_id = options_.dry_run ? std::nullopt : std::optional(record_load(table_, load_)),
             .counts = load_.counts,
             .snapshot_counts = snapshot_counts,
             .extract = extract_,
+            .rejects = rejects_,
             .replaced_keys = replaced_keys_};
   }
 
@@ -228,13 +230,15 @@ MergeResult merge_distributed(const Table& table, const MergeOptions& options, F
 }
 
 MergeOptions read_shard_options(Oid source, Datum arguments) {
+  // Those of merge_file are the same as zipper_merge's, and then some.
   Sql sql;
   sql.run(
-      "SELECT p.oid FROM pg_proc p JOIN pg_extension ON extnamespace = pronamespace "
-      "WHERE (extname, proname, prosrc) = ('zipper', 'zipper_merge', 'zipper_merge')");
-  const Oid function = DatumGetObjectId(sql.value(0, 0).value);
+      "SELECT oid FROM pg_proc WHERE (pronamespace, proname) = ('zipper_internal'::regnamespace::oid, 'merge_file')");
+  const std::span<const Oid> all = argument_types(DatumGetObjectId(sql.value(0, 0).value)).subspan(kNamingArguments);
   sql.close();
-  const std::span<const Oid> types = argument_types(function).subspan(kNamingArguments);
+  const ArrayType* given = DatumGetArrayTypeP(arguments);
+  const bool is_of_file = ArrayGetNItems(ARR_NDIM(given), ARR_DIMS(given)) == std::ssize(all);
+  const std::span<const Oid> types = is_of_file ? all : all.first(all.size() - kFileArguments);
   const Row values = read_texts(arguments, types);
 
   const auto count = static_cast<short>(types.size() + 1);
@@ -243,7 +247,9 @@ MergeOptions read_shard_options(Oid source, Datum arguments) {
   call->args[0] = not_null(ObjectIdGetDatum(source));
   for (int index = 1; index < count; ++index) call->args[index] = values.get(index - 1);
   Arguments reader(call);
-  return read_merge_options(reader);
+  MergeOptions options = read_merge_options(reader);
+  if (is_of_file) read_file_options(reader, options);
+  return options;
 }
 
 void list_snapshots(const Table& shard, const MergeOptions& options, const ResultRows& result) {

@@ -10,6 +10,7 @@ namespace zipper {
 MergeOptions read_merge_options(Arguments& arguments);
 
 // The further arguments of zipper_internal.merge_file.
+inline constexpr int kFileArguments = 3;
 void read_file_options(Arguments& arguments, MergeOptions& options);
 
 }  // namespace zipper

@@ -46,6 +46,7 @@ Converter::Converter(const Table& table, const MergeOptions& options, Relation s
     end_ = time_input(mapping_.end_column);
   }
   if (mapping_.deleted_column != kNoColumn) plan_deletion();
+  if (mapping_.fault_column != kNoColumn) fault_ = input(mapping_.fault_column, TEXTOID, -1);
   if (options.unchanged_marker != nullptr) plan_markers();
   current_ = {.row = make_row(table.width()), .at = at, .sequences = sequence_values_};
 }
@@ -145,7 +146,7 @@ bool Converter::shows(const Sign& sign, Row from) {
 }
 
 bool Converter::has_typed_controls() const {
-  return (date_.position == kNoColumn || is_period_type(date_type())) &&
+  return fault_.position == kNoColumn && (date_.position == kNoColumn || is_period_type(date_type())) &&
          std::ranges::none_of(sequences_, [](const Input& input) { return input.cast.is_needed(); });
 }
 
@@ -235,6 +236,9 @@ void Converter::read_open_values(Row from) {
 bool Converter::convert(Row from, int64 position) {
   current_.position = position;
   if (date_.position != kNoColumn && !read_date(from)) return false;
+  if (fault_.position != kNoColumn && !from.nulls[fault_.position]) {
+    ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT), errmsg("%s", TextDatumGetCString(read(fault_, from).value)));
+  }
   const Row row = key_of(from);
   if (end_.position != kNoColumn) read_end(from);
   if (mapping_.deleted_column != kNoColumn) read_deletion(from);

@@ -119,6 +119,7 @@ class Converter {
   bool has_dates_by_day_ = false;
   Input instant_;
   Input end_;
+  Input fault_;
   Input deleted_;
   Sign deleted_values_;
   Input deleted_time_;

@@ -37,6 +37,7 @@ class Coverage {
   // The times at which the load closes the keys that it lacks.
   std::span<const Time> closing_times() const;
   std::span<const DateADT> days() const { return days_; }
+  KeyMask scope() const { return scope_; }
   bool is_scoped() const { return scope_ != 0; }
   bool is_scoped_by_whole_key() const { return scope_ == table_.key.all(); }
   // The times of the load's snapshots that cover the key.

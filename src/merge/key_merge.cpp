@@ -46,6 +46,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       counts_(counts),
       completer_(bulk, source, options, coverage.extract()),
       blanks_(table_, source.mapping().supplied),
+      day_times_(table_, options, source, bulk.load),
       superseded_(bulk),
       supplied_(source.mapping().supplied),
       lacks_columns_(!source.mapping().lacking.empty()),
@@ -53,6 +54,7 @@ KeyMerge::KeyMerge(Bulk& bulk, Source& source, Coverage& coverage, const MergeOp
       has_deletion_times_(OidIsValid(source.deleted_at_type())) {}
 
 void KeyMerge::begin_counts() {
+  day_times_.prepare(coverage_);
   for (const Time time : coverage_.closing_times()) snapshot_counts_.push_back({time});
 }
 
@@ -129,6 +131,7 @@ void KeyMerge::apply(KeyHistory& history, std::span<const KeyInput> given) {
   // A snapshot of one key is stored as a dated change, and so the rules of extracts must take it for one at once.
   if (!snapshots.empty() && coverage_.is_scoped_by_whole_key() && bulk_.evidence.has_extract_from(snapshots.front()))
     snapshots = {};
+  given = day_times_.rank(history.key(), given);
   const bool is_listed = !given.empty();
   KeyInput lacked{kNever, {}, Kind::kDeletion};
   if (!is_listed && !options_.is_dated()) {
@@ -213,6 +216,7 @@ void KeyMerge::note_cut_by_reject(const KeyHistory& history) {
 
 void KeyMerge::finish() {
   superseded_.close();
+  day_times_.close(coverage_);
   // Unchanged rows may not have come this way. A row that a snapshot rejects leaves all its values out.
   if ((lacks_columns_ || (options_.snapshot && options_.max_rejected > 0)) && bulk_.applier.journal() != nullptr &&
       !coverage_.times().empty())

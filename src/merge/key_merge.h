@@ -4,6 +4,7 @@
 #include "apply/superseded.h"
 #include "merge/blanks.h"
 #include "merge/coverage.h"
+#include "merge/day_times.h"
 #include "merge/guard.h"
 #include "merge/row_completer.h"
 
@@ -28,6 +29,7 @@ class KeyMerge {
   void finish();
 
   std::span<SnapshotCounts> snapshot_counts() const { return snapshot_counts_; }
+  DayTimes& day_times() { return day_times_; }
   BlankColumns& blanks() { return blanks_; }
   ExtractCounts extract() const { return extract_; }
 
@@ -49,6 +51,7 @@ class KeyMerge {
   Counts& counts_;
   RowCompleter completer_;
   BlankColumns blanks_;
+  DayTimes day_times_;
   SupersededSightings superseded_;
   std::span<const Column> supplied_;
   bool lacks_columns_;

@@ -274,7 +274,8 @@ class Merge {
   }
 
   int64 record() {
-    load_.source = qualified_name(options_.source);
+    load_.source = options_.source_name != nullptr ? options_.source_name : qualified_name(options_.source);
+    load_.file = options_.file;
     load_.dated = options_.is_dated();
     load_.days = coverage_.days();
     if (!coverage_.times().empty()) load_.times = {coverage_.times().front(), coverage_.times().back()};

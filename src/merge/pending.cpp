@@ -116,6 +116,7 @@ PendingRows::SortedRow PendingRows::unpack(Row row) const {
 
 KeyInput PendingRows::input_of(const SortedRow& entry) const {
   KeyInput input{time_of(entry.row), entry.row, kind_of(entry.row), end_of(entry.row)};
+  if (!has_periods_) input.instant = extra(entry.row, kInstant);
   if (entry.details) {
     input.kept = entry.details.get(kKept);
     input.raw = entry.details.get(kRaw);

@@ -158,9 +158,9 @@ TEST_F(Files, WordsOfAHeaderMayBeJoinedInAnyWay) {
   expect_refused("k,Date Added,date-added,sub_industry\n1,a,b,c\n", "", {"named twice"});
 }
 
-TEST_F(Files, ALastRowOfTotalsIsFlagged) {
+TEST_F(Files, OnlyTheLastRowIsTakenForOneOfTotals) {
   write("f.csv", "k,v,w\n1,a,2\nTotal,,2\n\n");
-  expect_failure(0, "zipper load t f.csv", {"\"Total\", was read as data"});
+  expect_failure(0, "zipper load t f.csv --force", {"looks like a row of totals"});
   write("f.csv", "k,v,w\nTotal,,2\n1,a,2\n");
   EXPECT_EQ(run("zipper load t f.csv").err, "");
 }

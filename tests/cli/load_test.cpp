@@ -175,7 +175,7 @@ TEST_F(Load, ADryRunCountsAndARerunChangesNothing) {
             "f.csv: 2020-01-01: 1 row, 1 inserted, 0 updated, 0 deleted, 0 unchanged (dry run)\n");
   EXPECT_EQ(versions(), "");
   load("k\n1\n");
-  EXPECT_EQ(load("k\n1\n"), "f.csv: 2020-01-01: 1 row, 0 inserted, 0 updated, 0 deleted, 1 unchanged\n");
+  EXPECT_EQ(load("k\n1\n", "--reload"), "f.csv: 2020-01-01: 1 row, 0 inserted, 0 updated, 0 deleted, 1 unchanged\n");
 }
 
 TEST_F(Load, ASnapshotThatIsEmptyOrCutAtALineEndNeedsForce) {
