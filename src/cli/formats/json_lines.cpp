@@ -64,16 +64,14 @@ bool JsonLines::next() {
     try {
       const Json& json = parser_.parse(line);
       if (json.is_null()) continue;
-      if (json.type != Json::Type::kObject) {
-        throw Refusal(records_
-                          ? "this is an array, but each record must be an object"
-                          : "this is an array, but each line must hold one object\nHINT:  For an array of objects, "
-                            "pass --format json.");
-      }
+      if (json.type != Json::Type::kObject) throw Refusal("this is an array, but each row must be an object");
       for (Value& value : row_) value.form = Value::Form::kAbsent;
       if (read_row(json)) return true;
     } catch (const Refusal& refusal) {
-      throw refusal.in("line " + std::to_string(line_));
+      const Refusal located = refusal.in("line " + std::to_string(line_));
+      const bool starts_document = !records_ && (trimmed(line).starts_with('[') || trimmed(line) == "{");
+      throw starts_document ? located.with_hint("An array of objects, or objects of several lines, need --format json.")
+                            : located;
     }
   }
   return false;

@@ -21,8 +21,7 @@ std::string_view without_spaces(std::string_view text) {
 }
 
 [[noreturn]] void refuse_syntax(const std::string& detail) {
-  throw Refusal("this is not a whole JSON object\nDETAIL:  " + detail +
-                "\nHINT:  See whether the file is cut off. An array, or objects of several lines, need --format json.");
+  throw Refusal("this is not a whole JSON object\nDETAIL:  " + detail);
 }
 
 void write(const Json& json, std::string& out) {
@@ -114,7 +113,8 @@ const Json& JsonParser::parse(std::string_view text) {
     ondemand::document document = state.parser.iterate(state.padded.data(), text.size(), state.padded.size());
     if (document.is_scalar()) refuse_syntax("It starts with " + shown(text) + ".");
     // Otherwise simdjson would look for the closing bracket beyond the end.
-    if (text.back() != (text.front() == '{' ? '}' : ']')) refuse_syntax("It does not end in its closing bracket.");
+    if (text.back() != (text.front() == '{' ? '}' : ']'))
+      refuse_syntax("It does not end in its closing bracket. Is the file cut off?");
     state.read(document.get_value(), state.root, 0);
     if (document.current_location().error() == simdjson::SUCCESS) refuse_syntax("More follows its closing bracket.");
   } catch (const simdjson::simdjson_error& error) {
