@@ -48,6 +48,7 @@ void prune_ranks_and_rejects(Bulk& bulk, Time before) {
   if (before == kDawn) return;
   revise_ranks(bulk, kDawn, before + -1, [&](KeyRanks& ranks) { ranks.prune(before); });
   prune_records(bulk.store.table(), RecordKind::kEvent, before);
+  prune_records(bulk.store.table(), RecordKind::kDayTime, before);
   forget_rejects(bulk.store.table(), kDawn, before + -1);
 }
 

@@ -141,21 +141,6 @@ void DayTimes::close(Coverage& coverage) {
   stored_.close();
 }
 
-void prune_day_times(const Table& table, Time before) {
-  BatchRewriter rewriter(table);
-  MemoryContext scratch = make_context();
-  for (const Batch& batch : BatchScan::in_order(table.oid, RecordKind::kDayTime).first_to(ticks(before) - 1).list()) {
-    CHECK_FOR_INTERRUPTS();
-    in_scratch(scratch, [&] {
-      rewriter.filter(batch, read_batch(batch), [&](const RecordReader& reader, std::size_t record, bool& removes) {
-        removes = reader.time(record) < before;
-      });
-    });
-  }
-  MemoryContextDelete(scratch);
-  rewriter.close();
-}
-
 void forget_day_times(const Table& table, Row key, Time day) {
   BatchRewriter rewriter(table);
   for_each_batch_of_key(

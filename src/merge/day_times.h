@@ -64,8 +64,6 @@ class DayTimes {
   RecordWriter writer_;
 };
 
-// Removes the records of the days before this one.
-void prune_day_times(const Table& table, Time before);
 // For the retraction of one key's day.
 void forget_day_times(const Table& table, Row key, Time day);
 

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "cli/commands/advice.h"
+#include "cli/commands/file_ends.h"
 #include "cli/commands/init.h"
 #include "cli/commands/staging.h"
 #include "cli/errors.h"
@@ -73,6 +74,7 @@ class Import {
     Progress progress = progress_of(dataset, session_.options);
     staging.copy(database_, progress);
     progress.merging();
+    check_last_rows(database_, table_, staging, "");
     notes_ = staging.reader().notes();
     check_columns(staging);
     try {
