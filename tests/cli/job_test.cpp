@@ -54,6 +54,18 @@ TEST_F(Job, ARefusedFileLeavesEveryTableAsItWasAndNoLineClaimsOtherwise) {
   EXPECT_EQ(sql("SELECT max(start_date) FROM users"), "2020-01-03\n");
 }
 
+// A large file takes other ways to the server, and one with a repeated key is sent a second time.
+TEST_F(Job, LargeFilesStayInItsTransactionToo) {
+  ok("{ echo id,size; seq -f '%.0f,a size that fills the line' 12000; } | tee job/in/shops_2020-01-0{1,2}.csv "
+     ">/dev/null;"
+     "printf '5,another\\n0,last\\n' >> job/in/shops_2020-01-02.csv");
+  const std::string content = std::string(kUsers) + kShops + "snapshot = true\nduplicates = 'last'\n";
+  ok(job(content, "--dry-run"));
+  EXPECT_EQ(tables(), "");
+  ok(job(content));
+  EXPECT_EQ(sql("SELECT count(*) FROM users UNION ALL SELECT count(*) FROM shops"), "3\n12002\n");
+}
+
 TEST_F(Job, KeepGoingShowsTheFaultsOfLaterTablesAndCommitsNothing) {
   write("job/in/users_2020-01-03.csv", "id,city\n,Graz\n");
   const std::string content = std::string(kUsers) + "keep_going = true\n" + kShops;

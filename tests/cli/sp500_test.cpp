@@ -67,6 +67,46 @@ for file in pathlib.Path('sp500').glob('*.csv'):
   expect_same_history();
 }
 
+// The job is the one in the manual.
+TEST_F(Sp500, OneJobLoadsAMixOfFormatsAndASecondRunLoadsNothing) {
+  if (!has_arrow()) GTEST_SKIP() << "built without Apache Arrow, whose Python writes the files";
+  pyarrow(R"py(
+import csv, json, pathlib, shutil, zipfile
+from xml.sax.saxutils import escape
+MAIN = 'http://schemas.openxmlformats.org/spreadsheetml/2006/main'
+OFFICE = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships'
+def relationship(kind, target):
+    return ('<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+            f'<Relationship Id="r1" Type="{OFFICE}/{kind}" Target="{target}"/></Relationships>')
+def cell(text):
+    return f'<c><v>{text}</v></c>' if text.isdigit() and text[0] != '0' else f'<c t="inlineStr"><is><t>{escape(text)}</t></is></c>' if text else '<c/>'
+pathlib.Path('in').mkdir()
+for number, file in enumerate(sorted(pathlib.Path('sp500').glob('*.csv'))):
+    rows = list(csv.reader(file.open(encoding='utf-8')))
+    target = pathlib.Path('in', file.stem + ['.csv', '.xlsx', '.zip', '.json'][number % 4])
+    if target.suffix == '.csv':
+        shutil.copy(file, target)
+    elif target.suffix == '.json':
+        target.write_text(json.dumps([dict(zip(rows[0], [each or None for each in row])) for row in rows[1:]], indent=1))
+    else:
+        with zipfile.ZipFile(target, 'w', zipfile.ZIP_DEFLATED) as archive:
+            if target.suffix == '.zip':
+                archive.write(file, 'constituents.csv')
+                continue
+            archive.writestr('_rels/.rels', relationship('officeDocument', 'xl/workbook.xml'))
+            archive.writestr('xl/_rels/workbook.xml.rels', relationship('worksheet', 'sheet.xml'))
+            archive.writestr('xl/workbook.xml', f'<workbook xmlns="{MAIN}" xmlns:r="{OFFICE}"><sheets>'
+                                                '<sheet name="List" sheetId="1" r:id="r1"/></sheets></workbook>')
+            lines = ''.join('<row>' + ''.join(map(cell, row)) + '</row>' for row in rows)
+            archive.writestr('xl/sheet.xml', f'<worksheet xmlns="{MAIN}"><sheetData>{lines}</sheetData></worksheet>')
+)py");
+  ok("sed -n '/^> ..table/,/^> END/{/END/d; s/^> //p}' " ZIPPER_SOURCE_DIR
+     "/docs/howto/nightly-load.md > nightly.toml");
+  ok("zipper run nightly.toml; zipper run nightly.toml; zipper load t sp500 --snapshot");
+  EXPECT_EQ(sql("SELECT count(*) FROM zipper_loads('sp500'); ALTER TABLE sp500 RENAME TO u"), "77\n");
+  expect_same_history();
+}
+
 // Each change follows a draft of the same key and day, which must lose whenever it arrives.
 TEST_F(Sp500, AShuffledAndPartlyRepeatedChangeStreamGivesTheSameHistory) {
   load_as_csv();

@@ -35,6 +35,15 @@ TEST_F(Upkeep, TheAgeIsThatOfTheLastDateLoadedWhetherItChangedAnythingOrNot) {
     expect_failure(2, "zipper status --max-age=" + age, {"interval"});
 }
 
+TEST_F(Upkeep, ARollbackIntoALoadOfSeveralDatesAgesItUntilThatIsUndone) {
+  track("k int");
+  sql("CREATE TABLE s AS VALUES (1, current_date - 9), (1, current_date); ALTER TABLE s RENAME column1 TO k;"
+      "SELECT zipper_merge('t', 's', date_column => 'column2'); SELECT zipper_rollback('t', current_date - 5)");
+  expect_failure(1, "zipper status t --max-age '1 day'", {"older than 1 day"});
+  sql("SELECT zipper_undo('t', max(load_id)) FROM zipper_loads('t')");
+  ok("zipper status t --max-age '1 day'");
+}
+
 TEST_F(Upkeep, ATableOfTimestampsAgesByTheHour) {
   track("k int", ", grain => 'timestamp', time_zone => 'Asia/Tokyo'");
   load_days("SELECT now() AT TIME ZONE 'Asia/Tokyo' - interval '3 hours'");

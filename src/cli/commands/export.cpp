@@ -1,5 +1,6 @@
 // The commands that write any number of rows: asof, export, diff, changes, feed and rejects.
 
+#include <iostream>
 #include <utility>
 
 #include "cli/commands/commands.h"
@@ -109,7 +110,12 @@ int write_table(const Session& session, const Table& table, std::vector<Column> 
   const std::string rows = table.name + " v WHERE " + condition;
   OutputFile file(output.file);
   if (output.format != "parquet") {
-    write_rows(session, columns, rows + order_by(order), {});
+    try {
+      write_rows(session, columns, rows + order_by(order), {});
+    } catch (const Refusal&) {
+      // Where a write has failed, finishing refuses too, and names the file and the cause.
+      if (std::cout || !file.redirects()) throw;
+    }
     file.finish();
     return kExitDone;
   }

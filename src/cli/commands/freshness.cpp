@@ -6,10 +6,17 @@
 namespace zipper::cli {
 namespace {
 
-// A load that changed nothing is news too. One that schedules changes is no newer than the time at which it ran.
+// A load that changed nothing is news too. One that schedules changes is no newer than the time at which it ran,
+// and one of several dates may have lost its last ones to a rollback. zipper_loads does not say which rollback an undo
+// took back, so only those since the last undo count.
 constexpr const char* kNewest = R"(
     SELECT max(at) FROM (
-      SELECT least(at, started_at) FROM loads WHERE action = 'merge' AND NOT undone AND at IS NOT NULL
+      SELECT least(at, started_at, kept_until)
+      FROM (SELECT *, min(at) FILTER (WHERE action = 'rollback' AND load_id > last_undo)
+                          OVER (ORDER BY load_id DESC) AS kept_until
+            FROM loads, (SELECT coalesce(max(load_id), 0) FROM loads WHERE action = 'undo') undos (last_undo)
+            WHERE undone IS NOT TRUE) standing
+      WHERE action = 'merge' AND at IS NOT NULL
       UNION ALL
       SELECT at FROM CAST($2::json ->> 'last_date' AS timestamptz) at WHERE at <= now() + interval '1 day') times (at))";
 

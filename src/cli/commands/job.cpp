@@ -207,12 +207,15 @@ int run_job(const Session& session) {
     } catch (const UsageError& error) {
       throw UsageError(printable(table.load.table) + ": " + error.what());
     } catch (const Refusal& refusal) {
-      if (!table.load.keep_going) throw explained(refusal, table.load.table);
       print_error(explained(refusal, table.load.table), options.output.json);
+      if (!table.load.keep_going || refusal.sqlstate().starts_with("08")) break;
       database.query("ROLLBACK TO job_table");
     }
   }
-  if (reports.size() < tables.size()) return kExitRefused;
+  if (reports.size() < tables.size()) {
+    if (!options.output.json) std::cerr << "zipper: the job was rolled back, and no table has changed\n";
+    return kExitRefused;
+  }
   database.query("SET CONSTRAINTS ALL IMMEDIATE");
   if (!options.dry_run) database.commit();
   for (TableReport& report : reports) print_report(report, options.output);
