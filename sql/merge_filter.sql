@@ -80,6 +80,49 @@ INSERT INTO t (id, name, start_date) VALUES (50, 'late', '2020-01-03');
 SELECT name, start_date FROM t WHERE id = 50 ORDER BY start_date;
 ROLLBACK;
 
+-- Whatever the options, the unchanged keys are not visited one by one.
+CREATE FUNCTION visits_each_key(call text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  pages bigint := pg_stat_get_xact_blocks_fetched('t'::regclass);
+BEGIN
+  EXECUTE format($q$SELECT zipper_merge('t', %s, extra_columns => 'skip', dry_run => true)$q$, call);
+  RETURN pg_stat_get_xact_blocks_fetched('t'::regclass) - pages > 2000;
+END $$;
+CREATE TABLE dated AS SELECT *, date '2020-01-02' AS day, date '2020-01-01' AS updated_at FROM second;
+INSERT INTO dated SELECT * FROM dated WHERE id % 100 = 0;
+ANALYZE dated;
+CREATE VIEW dated_view AS SELECT * FROM dated WHERE id > 0;
+SELECT options, visits_each_key($$'dated', $$ || options) AS of_table, visits_each_key($$'dated_view', $$ || options) AS of_view
+FROM unnest(ARRAY[$$'2020-01-02', 'snapshot', max_rejected => 10, duplicates => 'last'$$,
+                  $$'2020-01-02', 'snapshot', partial => true, ignore_nulls => true$$,
+                  $$mode => 'snapshot', date_column => 'day', sequence_column => 'updated_at'$$,
+                  $$date_column => 'updated_at', missing_at => '2020-01-02'$$,
+                  $$date_column => 'updated_at', extracted_at => '2020-01-02'$$,
+                  $$date_column => 'day'$$]) options;
+BEGIN;
+SET LOCAL zipper.sieve = off;
+SELECT visits_each_key($$'dated', '2020-01-02', 'snapshot'$$);
+ROLLBACK;
+
+-- Nor are they in a table with a sequence, where a version that is seen again needs no record of its rank.
+BEGIN;
+ALTER TABLE t ADD position int DEFAULT 1;
+ALTER TABLE first ADD position int DEFAULT 1;
+SELECT zipper_track('t', sequence => 'position');
+SELECT visits_each_key($$'first', '2020-01-02', 'snapshot'$$), visits_each_key($$'first', mode => 'snapshot'$$);
+SET LOCAL zipper.sieve = off;
+SELECT unchanged FROM zipper_merge('t', 'first', '2020-01-02', 'snapshot');
+SELECT count(*) FROM zipper_internal.record_store WHERE relation::oid = 't'::regclass AND kind = 'r';
+UPDATE first SET name = 'lower', position = 0;
+SELECT updated FROM zipper_merge('t', 'first', '2020-01-02', 'snapshot');
+ROLLBACK;
+
+-- A file that was cut short is refused with the same numbers, and only if it has no other fault.
+CREATE TABLE short AS SELECT *, id <= 5 AS gone FROM first WHERE id <= 1000;
+SELECT * FROM outcomes('t', $$'short', '2020-01-02', 'snapshot', deleted_column => 'gone'$$);
+INSERT INTO short VALUES (999, 'conflict');
+SELECT * FROM outcomes('t', $$'short', '2020-01-02', 'snapshot', deleted_column => 'gone'$$);
+
 -- Partitions, one with another order of columns, a text key, and a column that older rows lack.
 CREATE TABLE parted (id text, name text) PARTITION BY HASH (id);
 CREATE TABLE parted_0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
