@@ -23,6 +23,7 @@ class InputJournal {
       add_rivals(std::exchange(rest, rest.subspan(count)).first(count));
     }
     add_lacking_before(kNever);
+    if (history_.inputs().empty() && planned_at(journal_.full_extract())) journal_.add({Kind::kLacked});
     if (has_added_ && table_.has_horizon() &&
         (history_.inputs().front().has_period() || history_.values().has_uncompared())) {
       journal_.add({Kind::kPresent, table_.present()});
@@ -67,20 +68,33 @@ class InputJournal {
     journal_.add({Kind::kUntil, input.until});
   }
 
-  // Whether the load's snapshot stands for the input.
+  // Whether the load's snapshot, or its extract of every key, stands for the input.
   bool is_implied(const Input& input) const {
-    if (!journal_.implies_unchanged_rows() || input.has_period() || history_.inputs().back().at == kNever) return false;
+    const Time extract = journal_.full_extract();
+    if ((!journal_.implies_unchanged_rows() && extract == kNever) || input.has_period() ||
+        history_.inputs().back().at == kNever) {
+      return false;
+    }
     const std::span<const core::Outcome> outcomes = history_.plan().outcomes;
     const auto outcome = std::ranges::lower_bound(outcomes, input.at, {}, &core::Outcome::at);
     if (outcome == outcomes.end() || outcome->at != input.at || core::is_change(outcome->change)) return false;
+    if (extract != kNever) {
+      const core::Run* run = run_at(extract);
+      return history_.inputs().size() == 1 && input.is_row() && run != nullptr && run->period.start == input.at;
+    }
     if (input.dated) return std::ranges::binary_search(history_.resolution().snapshots, input.at);
     return history_.inputs().size() == 1;
   }
 
-  Row planned_at(Time at) const {
+  const core::Run* run_at(Time at) const {
     const std::span<const core::Run> runs = history_.runs();
     const auto found = std::ranges::upper_bound(runs, at, {}, [](const core::Run& run) { return run.period.end; });
-    return found != runs.end() && found->period.contains(at) ? history_.row(found->value) : Row{};
+    return found != runs.end() && found->period.contains(at) ? &*found : nullptr;
+  }
+
+  Row planned_at(Time at) const {
+    const core::Run* run = run_at(at);
+    return run != nullptr ? history_.row(run->value) : Row{};
   }
 
   bool is_shown(Row row, Time at) const {

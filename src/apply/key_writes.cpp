@@ -125,6 +125,8 @@ KeyWrite KeyWrites::write_of(std::span<const KeyEntry> entries) {
       inputs.push_back(input_of(own, load));
     } else if (entry.kind == Kind::kPresent) {
       present = entry.at;
+    } else if (entry.kind == Kind::kLacked) {
+      write.is_lacked = true;
     } else if (entry.kind == Kind::kRetracted) {
       write.kind = KeyWrite::Kind::kRetractKey;
       write.at = entry.at;

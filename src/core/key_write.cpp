@@ -76,7 +76,8 @@ bool take_back(Stored& stored, const Trace& trace) {
   return true;
 }
 
-// A snapshot at whose time the journal has no input had the row that it left in force, or lacked the key.
+// A snapshot at whose time the journal has no input had the row that it left in force, or lacked the key. So did an
+// extract of every key, and its row was dated by that version's start.
 WriteInputs inputs_of(const KeyWrite& write, std::span<const Version> versions, InputValues& values) {
   const Vector<Time> key_lists = times_of(write.traces, Trace::Kind::kKeyList);
   assert(key_lists.size() <= 1);
@@ -86,6 +87,11 @@ WriteInputs inputs_of(const KeyWrite& write, std::span<const Version> versions, 
   Vector<Input>& inputs = result.inputs;
   for (const auto& [input, is_shown] : write.inputs)
     inputs.push_back(is_shown ? read_off(versions, input, values) : input);
+  if (result.extract.exists() && result.extract.is_full && inputs.empty() && !write.is_lacked) {
+    const Version in_force = stretch_at(versions, result.extract.at);
+    if (in_force.value != kAbsent)
+      inputs.push_back(read_off(versions, {in_force.period.start, write.unlisted_gaps}, values));
+  }
   if (!write.dated_snapshots) {
     if (!inputs.empty() || result.snapshots.empty()) return result;
     // An undated snapshot gives each key its own time.

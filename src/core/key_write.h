@@ -80,6 +80,8 @@ struct KeyWrite {
 
   // Whether it is of every key is told by the traces.
   Extract extract{};
+  // The extract lacks the key, whatever the versions show.
+  bool is_lacked = false;
 
   // The journal has only the times at which the load observed the key, as it was written by release 0.2.0.
   bool lacks_inputs = false;

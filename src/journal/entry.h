@@ -23,6 +23,8 @@ struct Entry {
     kLeftOut = 'l',    // the columns of the changes are all that the row left out
     kDefaulted = 'f',  // the columns of the changes took their defaults
     kTriggered = 'h',  // the row left the columns of the changes out, and a trigger set them
+    // In place of an input: an extract of every key lacks this one, although a version is in force at its time.
+    kLacked = 'm',
     // What holds for a whole merge is in a step that names no key:
     kLacking = 'a',    // the columns of the changes are those that its source lacked
     kPartial = 'q',    // likewise, with the option partial

@@ -40,6 +40,10 @@ class Recorder {
   bool is_of_plain_writes() const { return load_ == nullptr; }
   // Whether the load's snapshots stand for its unchanged rows, which then need no entry.
   bool implies_unchanged_rows() const { return load_ != nullptr && load_->snapshot; }
+  // Likewise, an extract of every key stands for an unchanged row that is dated by its version's start.
+  void expect_full_extract(Time at) { full_extract_ = at; }
+  // Its time, or kNever.
+  Time full_extract() const { return full_extract_; }
   // What holds for all rows of a merge.
   void source(std::span<const Column> lacking, bool partial);
   // The load observed all keys that agree with `scope` in the columns of `mask`.
@@ -71,6 +75,7 @@ class Recorder {
   Row key_;
   bool is_open_ = false;
 
+  Time full_extract_ = kNever;
   bool is_first_load_ = false;
   const Pattern* pattern_ = nullptr;
   // Whether the step may yet turn out to follow the pattern. Its entries are held back until that is known.

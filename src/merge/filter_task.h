@@ -10,12 +10,13 @@ class FilterResults {
  public:
   struct Match {
     VersionPlace version;
+    Time start;
     // Both as in SetAsideRow.
     bool is_echo;
     bool leaves_values_out;
   };
 
-  // A row that repeats its version. One of a plain source has at least its key, its time and its position.
+  // A row that repeats its version. One of a plain source may have only its time and its position.
   virtual void set_aside(const SourceRow& row, Match match) = 0;
   // Any other row that was offered, with the version in force if its key has one.
   virtual void changed(const SourceRow& row, VersionPlace version) = 0;
@@ -37,6 +38,8 @@ struct FilterTask {
   const PlainSource* plain_source;
   // Whether set_aside() is to be called.
   bool reports_set_aside;
+  // Whether it needs the key and the version's start.
+  bool reports_outlines;
   // Whether further rows that repeat a version can be set aside too, as it is all the same which of them counts.
   bool takes_echoes;
   // Whether the versions that end at the rule's time count as missing too.

@@ -56,6 +56,9 @@ class RawTupleMatcher {
   std::span<Waiting> look_up();
   std::span<Waiting> in_table_order(std::span<const Waiting> rows) const;
   void compare_batch();
+  void plan_fields();
+  bool read_time(Copied& row);
+  std::optional<uint32> compared_length(Copied& row) const;
   bool has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const;
   bool has_same_values(Copied& row, const VersionHashTable::VersionRef& entry);
   bool sets_aside(Copied& row, VersionHashTable::VersionRef& entry);
@@ -76,10 +79,12 @@ class RawTupleMatcher {
   Row key_;
   Row stored_row_;
 
-  // The source row that is being compared, in the table's layout. A date that fills no column comes after the others.
-  Vector<TupleField> fields_;
-  int date_column_ = kNoColumn;
+  // The source row that is being compared, in the table's layout, and its fields up to the last that fills a column.
   SourceRow row_;
+  Vector<TupleField> fields_;
+  // These two lead to one value of a source row: its date, and the end of those fields if others follow.
+  Vector<TupleField> to_date_;
+  Vector<TupleField> to_end_;
   std::optional<Datum> last_date_;
 
   // Rows are compared a batch at a time. It is small while they follow the table's order. Once they do not, it is

@@ -13,7 +13,9 @@ constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
 void RejectingConverter::add(Row from, int64 position) {
   TupleDesc descriptor = converter_.descriptor();
   in_context(batch_, [&] {
-    const Datum record = HeapTupleGetDatum(heap_form_tuple(descriptor, from.values, from.nulls));
+    HeapTuple tuple = heap_form_tuple(descriptor, from.values, from.nulls);
+    // A new tuple is a record as it is, unless it points into a TOAST table.
+    const Datum record = HeapTupleHasExternal(tuple) ? HeapTupleGetDatum(tuple) : PointerGetDatum(tuple->t_data);
     rows_.push_back({record, row_of_record(record, descriptor), position, nullptr});
     bytes_ += VARSIZE(DatumGetPointer(record));
   });

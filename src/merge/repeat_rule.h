@@ -33,6 +33,7 @@ class RepeatRule {
     return (!has_own_times_ || table_->period(version).contains(at)) &&
            (heeds_nulls() ? holds_with_nulls(row, version) : same_values(columns_, row, version));
   }
+  bool has_own_times() const { return has_own_times_; }
   // If not, a row that has all the version's values repeats it.
   bool heeds_nulls() const { return keeps_nulls_ || !required_.empty(); }
   // Whether the row has a NULL that stands for the stored value.

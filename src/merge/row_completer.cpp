@@ -25,6 +25,7 @@ RowCompleter::RowCompleter(Bulk& bulk, Source& source, const MergeOptions& optio
       refuses_any_late_row_(!table_.settings.journal && (options.partial || options.ignore_nulls) &&
                             table_.sequence.empty() && !OidIsValid(source.deleted_at_type())) {
   bulk.applier.note_source(mapping_.lacking, options.partial, source_gaps_, extract);
+  if (extract.is_full && bulk.applier.journal() != nullptr) bulk.applier.journal()->expect_full_extract(extract.at);
   if (!rejects_.are_allowed() || !options.keeps_values()) return;
   for (const Column& column : table_.columns) {
     null_errors_.push_back(column.is_data() ? bad_data_in([&] { check_null(table_, column.index); }) : nullptr);

@@ -5,6 +5,10 @@
 
 namespace zipper {
 
+void append_value(StringInfo into, NullableDatum value, int length, bool by_value);
+// Steps past it. The value is copied into the current memory context.
+NullableDatum take_value(const char*& from);
+
 class RowDetails {
  public:
   RowDetails(const Source& source, const MergeOptions& options);

@@ -45,7 +45,8 @@ void SetAsideLog::add(const SetAsideRow& row) {
   char* next = write_step(chunk_.data + chunk_.len, last_.version, row.version);
   next = write_step(next, last_.at, row.at);
   next = write_step(next, last_.position, row.position);
-  next = write_number(next, row.details.size() << 2 | (row.is_echo ? 2 : 0) | (row.leaves_values_out ? 1 : 0));
+  next = write_number(next, row.details.size() << 3 | (row.is_recorded ? 4 : 0) | (row.is_echo ? 2 : 0) |
+                                (row.leaves_values_out ? 1 : 0));
   chunk_.len = static_cast<int>(std::ranges::copy(row.details, next).out - chunk_.data);
   last_ = row;
 }
@@ -68,9 +69,10 @@ void SetAsideLog::for_each(Callback<const SetAsideRow&> visit) {
       read_step(next, row.at);
       read_step(next, row.position);
       const uint64 shape = read_number(next);
+      row.is_recorded = (shape & 4) != 0;
       row.is_echo = (shape & 2) != 0;
       row.leaves_values_out = (shape & 1) != 0;
-      row.details = {next, shape >> 2};
+      row.details = {next, shape >> 3};
       in_context(scratch, [&] { visit(row); });
       if (!scratch->isReset) MemoryContextReset(scratch);
     }

@@ -17,6 +17,8 @@ struct SetAsideRow {
   bool is_echo;
   // The details begin with a bit for each column, which is set if the row leaves it out.
   bool leaves_values_out;
+  // They go on with the version's start and the key, as the load keeps a record of the row.
+  bool is_recorded;
   std::string_view details;
 };
 

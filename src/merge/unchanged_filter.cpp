@@ -195,7 +195,8 @@ void UnchangedFilter::compare(const SourceRow& row, uint32 hash, bool is_offered
   VersionRef* entry = find(row.row, hash);
   if (entry != nullptr && is_offered && task_.may_set_aside(*entry) && task_.rule.holds(row.row, row.at, stored_)) {
     if (task_.reports_set_aside)
-      results.set_aside(row, {entry->place(), entry->is_set_aside, task_.rule.leaves_values_out(row.row)});
+      results.set_aside(row, {entry->place(), table_.period(stored_).start, entry->is_set_aside,
+                              task_.rule.leaves_values_out(row.row)});
     if (!entry->is_set_aside) ++set_aside_;
     entry->is_set_aside = true;
     return;

@@ -1,6 +1,5 @@
 #include "merge/unchanged_rows.h"
 
-#include "catalog/correction.h"
 #include "merge/raw_tuple_matcher.h"
 
 namespace zipper {
@@ -52,6 +51,7 @@ void UnchangedRows::start(Time at) {
                         .results = this,
                         .plain_source = plain_source_,
                         .reports_set_aside = needs_log || coverage_.is_scoped(),
+                        .reports_outlines = !options_.snapshot || coverage_.is_scoped(),
                         .takes_echoes = takes_echoes,
                         .misses_just_ended = options_.missing_at.has_value(),
                         .skipped = skipped_};
@@ -84,6 +84,11 @@ void UnchangedRows::add(const SourceRow& row) {
   filter_->note_key(row.row);
 }
 
+bool UnchangedRows::is_recorded(const SourceRow& row, Match match) const {
+  const bool is_implied = options_.snapshot || (options_.missing_at && row.at == match.start);
+  return !options_.dry_run && !match.is_echo && (!is_implied || match.leaves_values_out);
+}
+
 void UnchangedRows::set_aside(const SourceRow& row, Match match) {
   if (is_matching_) coverage_.add_row(row.row, row.at);
   if (log_ == nullptr) return;
@@ -95,17 +100,34 @@ void UnchangedRows::set_aside(const SourceRow& row, Match match) {
       if (row.row.nulls[column.index]) bytes_.data[column.index / BITS_PER_BYTE] |= 1 << column.index % BITS_PER_BYTE;
     }
   }
+  const bool recorded = is_recorded(row, match);
+  if (recorded) {
+    has_recorded_rows_ = true;
+    append_value(&bytes_, bigint_value(ticks(match.start)), sizeof(int64), true);
+    for (const KeyColumn& column : table_.key.columns())
+      append_value(&bytes_, row.row.get(column.index), column.length, column.by_value);
+  }
   if (plain_source_ == nullptr && details_.exist()) details_.write(row, &bytes_);
   log_->add({match.version,
              row.at,
              row.position,
              match.is_echo,
              match.leaves_values_out,
+             recorded,
              {bytes_.data, static_cast<std::size_t>(bytes_.len)}});
 }
 
 bool UnchangedRows::is_left_out(const SetAsideRow& row, const Column& column) const {
   return row.leaves_values_out && (row.details[column.index / BITS_PER_BYTE] >> column.index % BITS_PER_BYTE & 1) != 0;
+}
+
+// Sets `key` and `start` if the row is recorded. Returns what RowDetails has written.
+const char* UnchangedRows::read_key(const SetAsideRow& row, Row key, Time& start) const {
+  const char* next = row.details.data() + (row.leaves_values_out ? column_set_bytes(table_) : 0);
+  if (!row.is_recorded) return next;
+  start = Time{DatumGetInt64(take_value(next).value)};
+  for (const KeyColumn& column : table_.key.columns()) key.set(column.index, take_value(next));
+  return next;
 }
 
 SourceRow UnchangedRows::row_like(Row version, Time at) const {
@@ -164,7 +186,8 @@ void UnchangedRows::recall_from_versions() {
     for (const Column& column : source_.mapping().supplied) {
       if (is_left_out(noted, column)) row.row.set(column.index, kNull);
     }
-    details_.read(noted.details.data() + (noted.leaves_values_out ? column_set_bytes(table_) : 0), row);
+    Time start{};
+    details_.read(read_key(noted, row.row, start), row);
     pending_.add(row, noted.version);
   });
   reader.close();
@@ -198,38 +221,39 @@ void UnchangedRows::finish() {
   plain_source_ != nullptr ? recall_from_source() : recall_from_versions();
 }
 
-void UnchangedRows::record(const SetAsideRow& row, Row key, Time start) {
-  Applier::Repeat repeat{key, row.at, start, options_.is_dated(), options_.snapshot, coverage_.extract()};
-  if (row.leaves_values_out && bulk_.applier.journal() != nullptr) {
-    const Vector<Column>& lacking = source_.mapping().lacking;
-    auto* left_out = make<Correction>(Correction{{}, make_row(table_.width())});
-    for (const Column& column : table_.columns) {
-      if (is_left_out(row, column) || std::ranges::count(lacking, column.index, &Column::index) > 0)
-        left_out->columns.push_back(column);
-    }
-    repeat.left_out = left_out;
-    keys_.note_kept(row.at);
+// nullptr if those are only the columns that the source lacks. The result lasts until the next call.
+const Correction* UnchangedRows::left_out_of(const SetAsideRow& row) {
+  if (!row.leaves_values_out || bulk_.applier.journal() == nullptr) return nullptr;
+  left_out_.columns.clear();
+  const Column* lacking = source_.mapping().lacking.begin();
+  for (const Column& column : table_.columns) {
+    const bool is_lacking = lacking != source_.mapping().lacking.end() && lacking->index == column.index;
+    if (is_lacking) ++lacking;
+    if (is_lacking || is_left_out(row, column)) left_out_.columns.push_back(column);
   }
-  bulk_.applier.note_unchanged(repeat);
+  return &left_out_;
+}
+
+void UnchangedRows::record(Row key, Time at, Time start, const Correction* left_out) {
+  if (left_out != nullptr) keys_.note_kept(at);
+  bulk_.applier.note_unchanged({key, at, start, options_.is_dated(), options_.snapshot, coverage_.extract(), left_out});
 }
 
 void UnchangedRows::record() {
   if (skipped_ != nullptr && !options_.snapshot && !options_.dry_run) {
-    skipped_->for_each_skipped(bulk_.store, bulk_.snapshot, [&](const StoredVersion& version) {
-      record({kNoPlace, at_, 0, false, false, {}}, version.row, version.period.start);
-    });
+    skipped_->for_each_skipped(bulk_.store, bulk_.snapshot,
+                               [&](const StoredVersion& version) { record(version.row, at_, version.period.start); });
   }
   if (log_ == nullptr) return;
-  if (leaves_records() && !options_.dry_run) {
-    const std::span<Leaf* const> leaves = bulk_.store.all_leaves();
-    VersionReader reader(leaves);
-    const Row outline = make_row(table_.width());
+  if (has_recorded_rows_) {
+    left_out_.values = make_row(table_.width());
+    const Row key = make_row(table_.width());
     log_->for_each([&](const SetAsideRow& row) {
-      if (row.is_echo || (options_.snapshot && !row.leaves_values_out) || is_contested(row.version)) return;
-      reader.read_outline(VersionHashTable::entry_at(row.version), outline);
-      record(row, outline, table_.period(outline).start);
+      if (!row.is_recorded || is_contested(row.version)) return;
+      Time start{};
+      read_key(row, key, start);
+      record(key, row.at, start, left_out_of(row));
     });
-    reader.close();
   }
   log_->close();
 }

@@ -9,9 +9,11 @@
 //   1=a and 2=b are set aside, and 3=x is handed on. So is 2=y, and at the end 2=b follows it. Only key 1 is counted
 //   as unchanged, and gets the sighting, listing or journal entry that the load leaves of such a key.
 //
-// The log has no values, as the version has those. The source is thus read only once, unless it is simply a heap.
+// The log has no values but keys, as the version has those. The source is thus read only once, unless it is simply a
+// heap.
 #pragma once
 
+#include "catalog/correction.h"
 #include "merge/key_merge.h"
 #include "merge/pending.h"
 #include "merge/set_aside_log.h"
@@ -53,14 +55,17 @@ class UnchangedRows final : FilterResults {
 
   void start(Time at);
   void take_skipped_rows(const RepeatRule& rule, bool takes_echoes);
+  bool is_recorded(const SourceRow& row, Match match) const;
   bool leaves_records() const { return !options_.snapshot || options_.ignore_nulls; }
   std::size_t bit_of(VersionPlace place) const;
   bool is_contested(VersionPlace place) const;
   bool is_left_out(const SetAsideRow& row, const Column& column) const;
+  const char* read_key(const SetAsideRow& row, Row key, Time& start) const;
+  const Correction* left_out_of(const SetAsideRow& row);
   SourceRow row_like(Row version, Time at) const;
   void recall_from_versions();
   void recall_from_source();
-  void record(const SetAsideRow& row, Row key, Time start);
+  void record(Row key, Time at, Time start, const Correction* left_out = nullptr);
 
   Bulk& bulk_;
   const Table& table_;
@@ -86,8 +91,12 @@ class UnchangedRows final : FilterResults {
   // nullptr if the version alone shows all of a row that repeats it, and the load records nothing of such a row.
   SetAsideLog* log_ = nullptr;
   StringInfoData bytes_{};
+  bool has_recorded_rows_ = false;
   // A bit for each hash of a version's place. A key that only shares its bit is merged for nothing.
   std::span<uint64> contested_;
+
+  // The columns that the last recorded row left out.
+  Correction left_out_{};
 
   int64 unchanged_keys_ = 0;
   std::optional<SnapshotCounts> covered_;
