@@ -113,6 +113,19 @@ CALL fresh();
 SELECT load($$SELECT k, 'a' v, d(1) dt FROM generate_series(1, 20) k$$, NULL, $$date_column => 'dt', extracted_at => d(10)$$);
 SELECT load($$SELECT k, '' v, d(1) dt FROM generate_series(1, 20) k$$, NULL, $$date_column => 'dt', extracted_at => d(20)$$);
 
+-- The journal has nothing of a row that repeats its version, yet that row is played again. A key that the extract
+-- lacks is not taken for such a one, even if a change of the same day keeps it in force.
+CALL fresh();
+SELECT extracted(10, '1=a@1 2=a@1');
+SELECT last_load() AS first \gset
+INSERT INTO t VALUES (2, 'a', d(20));
+SELECT max(load_id) AS change FROM zipper_journal('t') \gset
+SELECT extracted(20, '1=a@1'), story();
+SELECT count(*) FROM zipper_undo('t', :change);
+SELECT story();
+SELECT count(*) FROM zipper_undo('t', :first);
+SELECT story();
+
 SELECT refusal(format($$SELECT zipper_merge('t', 's', %s)$$, arguments)) FROM unnest(ARRAY[
   $$extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => 'infinity'$$, $$d(1), date_column => 'dt', extracted_at => d(1)$$,
   $$mode => 'snapshot', date_column => 'dt', extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => d(1), missing_at => d(2)$$
