@@ -113,6 +113,12 @@ CALL fresh();
 SELECT load($$SELECT k, 'a' v, d(1) dt FROM generate_series(1, 20) k$$, NULL, $$date_column => 'dt', extracted_at => d(10)$$);
 SELECT load($$SELECT k, '' v, d(1) dt FROM generate_series(1, 20) k$$, NULL, $$date_column => 'dt', extracted_at => d(20)$$);
 
+SELECT refusal(format($$SELECT zipper_merge('t', 's', %s)$$, arguments)) FROM unnest(ARRAY[
+  $$extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => 'infinity'$$, $$d(1), date_column => 'dt', extracted_at => d(1)$$,
+  $$mode => 'snapshot', date_column => 'dt', extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => d(1), missing_at => d(2)$$
+]) arguments;
+SELECT zipper_merge('t', 's', date_column => 'dt', extracted_at => now() + '3 days');
+
 -- The journal has nothing of a row that repeats its version, yet that row is played again. A key that the extract
 -- lacks is not taken for such a one, even if a change of the same day keeps it in force.
 CALL fresh();
@@ -126,10 +132,14 @@ SELECT story();
 SELECT count(*) FROM zipper_undo('t', :first);
 SELECT story();
 
-SELECT refusal(format($$SELECT zipper_merge('t', 's', %s)$$, arguments)) FROM unnest(ARRAY[
-  $$extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => 'infinity'$$, $$d(1), date_column => 'dt', extracted_at => d(1)$$,
-  $$mode => 'snapshot', date_column => 'dt', extracted_at => d(1)$$, $$date_column => 'dt', extracted_at => d(1), missing_at => d(2)$$
-]) arguments;
-SELECT zipper_merge('t', 's', date_column => 'dt', extracted_at => now() + '3 days');
+-- Of thousands of times, each day counts as loaded in the table's time zone, even one that has a single row.
+CREATE TABLE timed (k int);
+SELECT zipper_track('timed', 'k', grain => 'timestamptz', time_zone => 'Asia/Kolkata');
+CREATE TABLE times AS
+SELECT k, timestamptz '2020-01-01 00:00+05:30' + k % 1440 * interval '1 minute' + k % 2 * interval '120 hours' AS at
+FROM generate_series(1, 3000) k;
+INSERT INTO times VALUES (3001, '2020-01-02 00:00+05:30'), (3002, '2020-01-05 23:59+05:30');
+SELECT inserted FROM zipper_merge('timed', 'times', date_column => 'at');
+SELECT missing_days FROM zipper_status('timed');
 
 \i sql/include/loading_end.sql

@@ -5,6 +5,8 @@
 namespace zipper {
 namespace {
 
+constexpr int64 kManyTimes = 1000;
+
 template <typename T>
 void sort_distinct(Vector<T>& items) {
   std::ranges::sort(items);
@@ -46,6 +48,13 @@ Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(tab
 void Coverage::add_time(Time at) {
   if (options_.is_dated()) table_.calendar.require_writable(at);
   last_added_ = at;
+  if (++times_added_ == kManyTimes && !options_.snapshot)
+    spans_ = in_context(context_, [&] { return make<TimeSpans>(table_.calendar); });
+  if (spans_ == nullptr) return keep_time(at);
+  spans_->add(at, [&](Time kept) { keep_time(kept); });
+}
+
+void Coverage::keep_time(Time at) {
   times_.push_back(at);
   if (times_.size() > compact_at_) compact();
 }
@@ -71,6 +80,7 @@ void Coverage::add_scope(Row row, Time at) {
 }
 
 void Coverage::seal() {
+  if (spans_ != nullptr) spans_->flush([&](Time kept) { keep_time(kept); });
   compact();
   if (scope_ == 0) return;
   scope_rows_->for_each_key([&](Row scope) {

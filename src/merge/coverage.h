@@ -5,6 +5,7 @@
 #include "evidence/key_times.h"
 #include "merge/options.h"
 #include "merge/scope_cache.h"
+#include "merge/time_spans.h"
 #include "store/row_sorter.h"
 
 namespace zipper {
@@ -52,6 +53,7 @@ class Coverage {
 
  private:
   void add_scope(Row row, Time at);
+  void keep_time(Time at);
   void compact();
 
   const Table& table_;
@@ -59,6 +61,10 @@ class Coverage {
   Vector<Time> times_;
   Vector<DateADT> days_;
   std::size_t compact_at_ = 0;
+  int64 times_added_ = 0;
+  // For changes of many times.
+  TimeSpans* spans_ = nullptr;
+  MemoryContext context_ = CurrentMemoryContext;
   std::optional<Time> last_added_;
   Time first_deletion_ = kNever;
   Time missing_at_ = kNever;
