@@ -78,14 +78,16 @@ void KeyChanges::find_old_keys(std::span<const LoggedEvent> marks) {
   };
   events_.scan(core::kEventDeletes, [&](const StagedEvent& deletion) { take(deletion); });
 
-  // The deletion has the creation's clock, and seldom a time far from that.
+  // The deletion has the creation's clock, and seldom a time far from that. So all times are searched only at need.
+  const auto lacks_old_key = [](const Change& change) { return change.is_new && !change.old_key; };
   Period times{kNever, kDawn};
   const int64 day = table_.calendar.is_daily() ? 1 : USECS_PER_DAY;
   for (const Change& change : changes_) {
-    if (change.old_key || !change.is_new) continue;
+    if (!lacks_old_key(change)) continue;
     times = {std::min(times.start, change.creation.at + -day), std::max(times.end, change.creation.at + day)};
   }
   if (!times.is_empty()) log_.for_each_deletion(times, take);
+  if (std::ranges::any_of(changes_, lacks_old_key)) log_.for_each_deletion({kDawn, kNever}, take);
 }
 
 const KeyChanges::Change* KeyChanges::of_creation(Row event) const {

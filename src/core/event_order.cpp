@@ -64,10 +64,14 @@ class Log {
   void date() {
     const Event* next = events_.begin();
     const Event* before = nullptr;
+    const Event* highest = nullptr;
     for (Event& event : events_) {
       while (next != events_.end() && (next <= &event || !next->is_stored())) ++next;
-      if (!event.is_stored()) date(event, before, next != events_.end() ? next : nullptr);
-      if (!event.is_dropped) before = &event;
+      if (!event.is_stored()) date(event, before, highest, next != events_.end() ? next : nullptr);
+      if (event.is_dropped) continue;
+      before = &event;
+      if (highest == nullptr || highest->at != event.at || positions_.compare(highest->position, event.position) < 0)
+        highest = &event;
     }
   }
 
@@ -129,6 +133,11 @@ class Log {
       }
     }
     while (limit > first && events_[limit - 1].is(kEventIsRead) && !precedes(events_[limit - 1], event)) --limit;
+    // Once its snapshot has closed the key, a row must come after that to take it back, whatever changes have come
+    // since.
+    for (std::size_t index = limit; event.is(kEventIsRead) && index < events_.size(); ++index) {
+      if (reopens(event, events_[index]) && events_[index].is_stored()) return index + 1;
+    }
     // A snapshot's row also stays before a later snapshot's that lies further back.
     for (std::size_t index = 0; event.is(kEventIsRead) && index < limit; ++index) {
       if (events_[index].is(kEventIsRead) && !precedes(events_[index], event)) return index;
@@ -154,17 +163,25 @@ class Log {
     events_.insert(place, event);
   }
 
-  void date(Event& event, const Event* before, const Event* next) {
-    // A row that comes after its snapshot has closed the key takes that back.
-    const bool reopens = before != nullptr && before->is(kEventIsRead) && before->is(kEventDeletes) &&
-                         is_tied(*before, event) && !event.is(kEventLacksPosition);
-    if (before != nullptr && (reopens || event.is_repeat || event.at <= before->at)) event.at = before->at;
+  // A row that comes after its snapshot has closed the key takes that back.
+  bool reopens(const Event& event, const Event& closing) {
+    return closing.is(kEventIsRead) && closing.is(kEventDeletes) && !event.is(kEventDeletes) &&
+           !event.is(kEventLacksPosition) && is_tied(closing, event);
+  }
+
+  // `highest` has the highest position among the events of the time of `before`, up to that one.
+  void date(Event& event, const Event* before, const Event* highest, const Event* next) {
+    if (before != nullptr && (reopens(event, *before) || event.is_repeat || event.at <= before->at))
+      event.at = before->at;
     if (next != nullptr) event.at = std::min(event.at, next->at);
     if (before != nullptr && event.at == before->at && positions_.compare(event.rank, before->rank) < 0)
       event.rank = before->rank;
     if (next == nullptr || event.at != next->at || positions_.compare(event.rank, next->rank) < 0) return;
-    // It can still lose by its own position, and lend its values.
+    // It can still lose by its own position, and lend its values. Those before it may have taken a snapshot's position.
     event.rank = event.position;
+    if (highest != nullptr && highest->at == event.at && positions_.compare(event.rank, highest->position) < 0 &&
+        positions_.compare(highest->position, next->position) < 0)
+      event.rank = highest->position;
     event.is_dropped = positions_.compare(event.rank, next->rank) >= 0;
   }
 

@@ -24,8 +24,12 @@ bool take_back_versions(Stored& stored, std::span<const Trace> traces) {
 }  // namespace
 
 void add_arrival(Vector<Input>& inputs, const Input& input, InputValues& values) {
-  const Input* place = std::ranges::lower_bound(inputs, input.at, {}, &Input::at);
-  while (place != inputs.end() && place->at == input.at && !is_below(input, *place, values)) ++place;
+  // The ranked inputs of a time are in order, and most arrive so.
+  const Input* place = std::ranges::upper_bound(inputs, input.at, {}, &Input::at);
+  for (const Input* other = place; values.has_sequence() && input.ranked && other != inputs.begin();) {
+    if ((--other)->at != input.at || (other->ranked && !is_below(input, *other, values))) break;
+    if (other->ranked) place = other;
+  }
   inputs.insert(place - inputs.begin(), input);
 }
 

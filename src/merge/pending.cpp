@@ -26,9 +26,9 @@ PendingRows::PendingRows(const Table& table, Source& source, const MergeOptions&
               1),
       lacks_columns_(!source.mapping().lacking.empty() && options.end_column == nullptr &&
                      (options.deleted_column != nullptr || !table.sequence.empty())),
-      keeps_deleted_rows_(table.settings.journal && !table.sequence.empty() && options.deleted_column != nullptr &&
-                          strcmp(options.deleted_column, core::kEventDeletesColumn) == 0),
-      needs_lower_ranks_(keeps_deleted_rows_ || options.keeps_values() || options.max_rejected > 0 || lacks_columns_),
+      keeps_all_ranks_(table.settings.journal && !table.sequence.empty() && options.deleted_column != nullptr &&
+                       strcmp(options.deleted_column, core::kEventDeletesColumn) == 0),
+      needs_lower_ranks_(keeps_all_ranks_ || options.keeps_values() || options.max_rejected > 0 || lacks_columns_),
       has_periods_(options.end_column != nullptr) {
   const std::span<const Oid> sequences = but_first(source.sequence_types());
   if (sequences.empty() && options.unchanged_marker == nullptr && options.max_rejected == 0 &&
@@ -202,16 +202,10 @@ void PendingRows::reject_tie(std::span<const SortedRow> tied, Time at) {
   }
 }
 
-// A deletion may be one half of a change of key, whose other half will ask the journal for the deleted row. So the rest
-// of the `lower` ranks give each deletion, and what that row is made of.
-void PendingRows::add_deleted_rows(std::span<const SortedRow> lower, Vector<KeyInput>& inputs) const {
-  bool is_needed = !inputs.back().is_row();
+// Any change event may turn out to be the last before a change of key, which then asks the journal for its values.
+void PendingRows::add_outranked(std::span<const SortedRow> lower, Vector<KeyInput>& inputs) const {
   while (!lower.empty()) {
-    const SortedRow* chosen = settle_tie(take_rank(lower));
-    if (chosen == nullptr) return;
-    const KeyInput input = input_of(*chosen);
-    if (is_needed || !input.is_row()) inputs.push_back(input);
-    is_needed = !input.is_row() || (is_needed && leaves_values_open(*chosen));
+    if (const SortedRow* chosen = settle_tie(take_rank(lower))) inputs.push_back(input_of(*chosen));
   }
 }
 
@@ -234,7 +228,7 @@ bool PendingRows::choose_ranked(std::span<const SortedRow> entries, Time at, Vec
       add_reserves(tied, *chosen, inputs);
     matters = matters && leaves_values_open(*chosen);
   }
-  if (keeps_deleted_rows_ && inputs.size() > first) add_deleted_rows(entries, inputs);
+  if (keeps_all_ranks_ && inputs.size() > first) add_outranked(entries, inputs);
   std::reverse(inputs.begin() + first, inputs.end());
   return is_settled;
 }

@@ -66,7 +66,7 @@ class PendingRows {
   void reject_tie(std::span<const SortedRow> tied, Time at);
   Row take_time(Row first, Vector<KeyInput>& inputs);
   std::span<const SortedRow> take_rank(std::span<const SortedRow>& entries) const;
-  void add_deleted_rows(std::span<const SortedRow> lower, Vector<KeyInput>& inputs) const;
+  void add_outranked(std::span<const SortedRow> lower, Vector<KeyInput>& inputs) const;
   bool choose_ranked(std::span<const SortedRow> entries, Time at, Vector<KeyInput>& inputs);
   void take_periods(Row first, Vector<KeyInput>& inputs);
   bool cut_periods(std::span<const SortedRow> rows, Vector<KeyInput>& inputs);
@@ -80,7 +80,7 @@ class PendingRows {
   TupleDesc details_ = nullptr;
   // Whether a lower row may decide what a lacking column holds: as a deletion, or by its place among other loads' rows.
   bool lacks_columns_;
-  bool keeps_deleted_rows_;
+  bool keeps_all_ranks_;
   bool needs_lower_ranks_;
   bool has_periods_;
 };

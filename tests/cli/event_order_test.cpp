@@ -217,6 +217,26 @@ TEST_P(EventOrder, TheOldKeysDeletionMayComeLastAndAlone) {
                  "2|c|large\n");
 }
 
+TEST_P(EventOrder, AKeyThatIsTakenAgainStillPassesOnItsFormerRow) {
+  EXPECT_EQ(feed({event("c", row(1, "a", "first"), 10, 200'000) + event("c", row(1, "b", "second"), 50, 0),
+                  event("d", key_of(1), 30, 0), event("c", row(2, "a", kUnavailable), 30, 0)}),
+            "1|b|second\n2|a|first\n");
+}
+
+TEST_P(EventOrder, ASnapshotsLateRowReopensItsKeyBehindAChangeWithALaterClock) {
+  EXPECT_EQ(feed({event("c", row(1, "b"), 20, 0),
+                  event("r", row(2, "x"), 90, 10, "first") + event("r", row(3, "x"), 90, 12, "last"),
+                  event("u", row(1, "a"), 10, 500) + event("r", row(1, "b"), 90, 11, "true")}),
+            "1|b|-\n2|x|-\n3|x|-\n");
+}
+
+TEST_P(EventOrder, AChangeThatOutranksASnapshotsRowLendsInItsOwnPlace) {
+  EXPECT_EQ(feed({event("u", row(1, "c", kUnavailable), 100, 0),
+                  event("r", row(1, "b", "new"), 90, 0, "true") + event("c", row(1, "a", "old"), 30, 50),
+                  event("u", row(1, "b", "new"), 60, 0)}),
+            "1|c|new\n");
+}
+
 TEST_P(EventOrder, ABusyKeysLogCanBeSentAgain) {
   std::string first;
   std::string all;
