@@ -153,7 +153,8 @@ inline bool RowDigester::add_value(core::RowHasher& hasher, const Part& part, Da
   }
 }
 
-core::Digest RowDigester::digest_of(Row row) const {
+// In one piece, the sums stay in registers.
+[[gnu::flatten]] core::Digest RowDigester::digest_of(Row row) const {
   core::RowHasher hasher(key_);
   for (const Part& part : parts_) {
     if (!(row.nulls[part.column] ? hasher.add_null() : add_value(hasher, part, row.values[part.column]))) {

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kNearby = 128;
 constexpr std::size_t kMaxMissesInARow = 32;
 constexpr std::size_t kFreeMisses = 256;
-constexpr std::size_t kSearchesPerMiss = 16;
+constexpr std::size_t kFindsPerMiss = 16;
+constexpr std::size_t kPrefetchDistance = 16;
 constexpr std::size_t kNone = SIZE_MAX;
 
 }  // namespace
@@ -57,11 +58,19 @@ std::size_t ListedDigests::find_nearby(const core::Digest& digest) const {
   return found == last ? kNone : found - digests_.begin();
 }
 
-void ListedDigests::build_hash_table() {
+// After a miss. The new keys at the end of a file are all misses, but leave little to find.
+bool ListedDigests::needs_hash_table() {
+  ++misses_;
+  if (++misses_in_a_row_ <= kMaxMissesInARow && misses_ <= kFreeMisses + found_ / kFindsPerMiss) return false;
   await_all();
+  return found_ + count_ / kFindsPerMiss < count_;
+}
+
+void ListedDigests::build_hash_table() {
   slots_.resize(std::bit_ceil(count_ + count_ / 2 + 1));
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t index = 0; index < std::min<std::size_t>(count_, UINT32_MAX); ++index) {
+    if (index + kPrefetchDistance < count_) __builtin_prefetch(&slots_[digests_[index + kPrefetchDistance].low & mask]);
     if (digests_[index] == core::kNoDigest) continue;
     std::size_t slot = digests_[index].low & mask;
     while (slots_[slot] != 0) slot = (slot + 1) & mask;
@@ -79,17 +88,15 @@ std::size_t ListedDigests::find_by_hash(const core::Digest& digest) const {
 
 bool ListedDigests::mark(const core::Digest& digest) {
   while (!is_complete_ && count_ < expected_ + kNearby) add(database_.next_copied());
-  ++searches_;
+
   std::size_t index = expected_;
   if (index == count_ || digests_[index] != digest) {
-    if (slots_.empty() && (index = find_nearby(digest)) == kNone &&
-        (++misses_in_a_row_ > kMaxMissesInARow || ++misses_ > kFreeMisses + searches_ / kSearchesPerMiss)) {
-      build_hash_table();
-    }
+    if (slots_.empty() && (index = find_nearby(digest)) == kNone && needs_hash_table()) build_hash_table();
     if (!slots_.empty()) index = find_by_hash(digest);
     if (index == kNone) return false;
   }
   marks_[index / CHAR_BIT] |= static_cast<char>(1U << index % CHAR_BIT);
+  ++found_;
   expected_ = index + 1;
   misses_in_a_row_ = 0;
   return true;

@@ -39,6 +39,7 @@ class ListedDigests {
   void add(std::string_view message);
   [[nodiscard]] std::size_t find_nearby(const core::Digest& digest) const;
   [[nodiscard]] std::size_t find_by_hash(const core::Digest& digest) const;
+  bool needs_hash_table();
   void build_hash_table();
 
   Database& database_;
@@ -47,7 +48,7 @@ class ListedDigests {
   std::size_t count_ = 0;
   std::string marks_;
   std::size_t expected_ = 0;
-  std::size_t searches_ = 0;
+  std::size_t found_ = 0;
   std::size_t misses_ = 0;
   std::size_t misses_in_a_row_ = 0;
   std::vector<std::uint32_t> slots_;  // Each holds an index plus one.

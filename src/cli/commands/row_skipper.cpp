@@ -56,7 +56,8 @@ inline bool RowSkipper::add_value(core::RowHasher& hasher, ValueForm form, std::
   return uuid && hasher.add_bytes({uuid->data(), uuid->size()});
 }
 
-bool RowSkipper::skips(PlainFields values) {
+// In one piece, the sums stay in registers.
+[[gnu::flatten]] bool RowSkipper::skips(PlainFields values) {
   if (++offered_ % kRowsBetweenReads == 0) digests_.take_arrived();
   core::RowHasher hasher(key_.data());
   for (std::size_t column = 0; column < values.size(); ++column) {

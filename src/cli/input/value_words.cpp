@@ -183,7 +183,8 @@ ValueForm word_form_of(const std::string& type) {
   return found == forms.end() ? ValueForm::kText : found->second;
 }
 
-bool read_word(std::string_view text, ValueForm form, std::span<const core::ZoneSpan> zone, std::uint64_t& word) {
+[[gnu::flatten]] bool read_word(std::string_view text, ValueForm form, std::span<const core::ZoneSpan> zone,
+                                std::uint64_t& word) {
   switch (form) {
     case ValueForm::kBoolean:
       return read_boolean(text, word);
