@@ -175,10 +175,11 @@ void Applier::append(Row row) {
 void Applier::record_appended(Row row, bool dated) {
   Assert(can_append(table_));
   if (journal_ == nullptr) return;
-  journal_->begin_key(row);
+  journal_->begin_plan(row);
   if (const Period period = table_.period(row); period.is_open())
     journal_->add({dated ? Entry::Kind::kDated : Entry::Kind::kUndated, period.start});
   journal_->edited({}, row);
+  journal_->end_plan();
 }
 
 void Applier::note_unchanged(const Repeat& row) {

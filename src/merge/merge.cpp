@@ -4,6 +4,7 @@
 
 #include "apply/bulk.h"
 #include "catalog/rights.h"
+#include "evidence/batch.h"
 #include "merge/coverage.h"
 #include "merge/filter_setting.h"
 #include "merge/key_merge.h"
@@ -172,13 +173,27 @@ class Merge {
     is_cut_short_ = options_.snapshot && is_mass_deletion(table_, options_, *covered);
   }
 
+  // For a first load: whether each key's row is, as it stands, the key's version from the load's time on.
+  bool needs_no_plans() {
+    const bool has_day_times = options_.ranks_times && table_.calendar.is_daily();
+    return options_.at && !OidIsValid(table_.follows) && Applier::can_append(table_) && table_.surrogates.empty() &&
+           !table_.has_horizon() && !has_day_times && source_.mapping().lacking.empty() &&
+           last_evidence(table_) == kDawn && bulk_.evidence.extracts().before(kNever) == kDawn;
+  }
+
   void read_ascending() {
     sorted_insert_ = make<SortedInsert>(table_);
     expect_first_load();
     settle_evidence(nullptr);
+    const bool appends = needs_no_plans();
     read([&](const SourceRow& row) {
       if (row.deleted || !sorted_insert_->is_ascending(row.row)) return pending_.add(row);
       KeyInput input{at_, table_.copy(row.row)};
+      if (appends) {
+        table_.set_period(input.row, {at_, kNever});
+        ++load_.counts.inserted;
+        return bulk_.applier.append(input.row);
+      }
       apply_key(input.row, {&input, 1});
     });
     bulk_.applier.writer().flush();
@@ -259,11 +274,18 @@ class Merge {
       const StoredVersion version = fetch_version(table_, outline);
       if (version.period.is_open()) history.know_current(version);
     }
-    if (skipped_ != nullptr && place == kNoPlace && !inputs.empty()) {
-      const StoredVersion* version = options_.at ? history.version_at(at_) : history.current();
-      if (version != nullptr) skipped_->require_not_skipped(*version);
-    }
+    if (skipped_ != nullptr && place == kNoPlace && !inputs.empty() && repeats_skipped_row(history, inputs)) return;
     keys_.apply(history, inputs);
+  }
+
+  // A key whose row was left out of the source, and that has further rows. Unless those say the same, all are needed.
+  bool repeats_skipped_row(KeyHistory& history, std::span<const KeyInput> inputs) {
+    const StoredVersion* version = options_.at ? history.version_at(at_) : history.current();
+    if (version == nullptr || !skipped_->has(*version)) return false;
+    SkippedRows::require(!pending_.needs_lower_ranks() && options_.duplicates == Duplicates::kRefuse &&
+                         table_.sequence.empty() && inputs.size() == 1 && inputs.front().is_row() &&
+                         same_values(source_.mapping().supplied, inputs.front().row, version->row));
+    return true;
   }
 
   // A column has not lost its values if a row that was left out has one.

@@ -8,6 +8,10 @@
 #include "store/reader.h"
 #include "store/scan.h"
 
+extern "C" {
+#include <port/pg_bitutils.h>
+}
+
 namespace zipper {
 namespace {
 
@@ -97,6 +101,7 @@ void SkippedRows::list(const Table& table, const MergeOptions& options, double r
 
   if (works && listing_pays(store, snapshot, at, options.snapshot, rows)) {
     SkippedRows& skipped = listed.leave([&] { return make<SkippedRows>(options.source, at); });
+    skipped.listed_by_ = GetCurrentCommandId(false);
     skipped.columns_ = mapping.keys.size() + mapping.data.size();
     skipped.send_digests(store, snapshot, digester);
   }
@@ -180,9 +185,12 @@ void SkippedRows::require_listed_for(Store& store, const Mapping& mapping, const
           mapping.nulled.empty() && mapping.keys.size() + mapping.data.size() == columns_);
 }
 
-void SkippedRows::require_not_skipped(const StoredVersion& version) const {
+bool SkippedRows::has(const StoredVersion& version) const {
   const std::size_t leaf = std::ranges::find(leaves_, RelationGetRelid(version.leaf->relation())) - leaves_.begin();
-  require(std::ranges::binary_search(others_, place_of(leaf, version.tid)));
+  if (std::ranges::binary_search(others_, place_of(leaf, version.tid))) return false;
+  // A trigger may have written it since the listing.
+  require(!version.is_own() || version.written_by < listed_by_);
+  return true;
 }
 
 void SkippedRows::for_each_other(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit) const {

@@ -34,8 +34,9 @@ class SkippedRows {
   static void require(bool condition);
   // The same unless the merge is the one that was listed for, and a row may repeat any of the versions.
   void require_listed_for(Store& store, const Mapping& mapping, const RepeatRule& rule) const;
-  // The same if a row was left out for this version, which is in force. It is for a key that has staged rows.
-  void require_not_skipped(const StoredVersion& version) const;
+
+  // Whether a row was left out for this version, which is in force.
+  bool has(const StoredVersion& version) const;
 
   // The listed versions, with all their columns: those for which no row was left out, and those for which one was.
   void for_each_other(Store& store, Snapshot snapshot, Callback<const StoredVersion&> visit) const;
@@ -53,6 +54,7 @@ class SkippedRows {
   Oid source_;
   Time at_;
   Period narrowest_{kDawn, kNever};  // the latest start and the earliest end
+  CommandId listed_by_ = FirstCommandId;
   Vector<Oid> leaves_;
   std::size_t columns_ = 0;
   Vector<Place> places_;  // in the order of the digests

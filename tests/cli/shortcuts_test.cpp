@@ -198,7 +198,7 @@ TEST_F(Shortcuts, ARepeatedKeyIsJudgedByAllItsRows) {
   const std::string rows = rows_with(same);
   load_day(1, rows);
   const std::string pad(200, 'x');
-  EXPECT_THAT(load_day(2, rows + "1490,a," + pad + "\n"),
+  EXPECT_THAT(load_day(2, rows + "7,a," + pad + "\n"),
               HasSubstr("1501 rows, 0 inserted, 0 updated, 0 deleted, 1500 unchanged"));
   EXPECT_FALSE(started_again_);
   EXPECT_THAT(load_day(3, rows + "7,b," + pad + "\n"), HasSubstr("(k)=(7)"));
@@ -206,6 +206,50 @@ TEST_F(Shortcuts, ARepeatedKeyIsJudgedByAllItsRows) {
   EXPECT_THAT(load_day(3, rows + "7,b," + pad + "\n", "--snapshot --duplicates first"), HasSubstr("0 updated"));
   EXPECT_THAT(load_day(4, rows + "7,b," + pad + "\n", "--snapshot --duplicates last"), HasSubstr("1 updated"));
   EXPECT_THAT(load_day(5, rows + "8,b," + pad + "\n", "--snapshot --max-rejected 5"), HasSubstr("rejected"));
+}
+
+TEST_F(Shortcuts, AFileWithATimeOfDayIsRankedAsEver) {
+  make_table("text");
+  load_day(1, rows_with(same));
+  write("t_2020-01-02_1700.csv", rows_with([](int key) { return key == 5 ? "evening" : "a"; }));
+  write("t_2020-01-02_0800.csv", rows_with([](int key) { return key < 7 ? "morning" : "a"; }));
+  EXPECT_THAT(load_both("t_2020-01-02_1700.csv --snapshot"), HasSubstr("1 updated"));
+  EXPECT_TRUE(skipped_ > 0 && !started_again_);
+  load_both("t_2020-01-02_0800.csv --snapshot");
+  EXPECT_EQ(sql("SELECT count(*) FROM t WHERE v = 'morning'"), "0\n");
+}
+
+TEST_F(Shortcuts, OtherFormatsLeaveOutRowsToo) {
+  make_table("numeric");
+  load_day(1, rows_with([](int) { return "1.50"; }));
+  const std::string pad(200, 'x');
+  std::string lines;
+  for (int key = 0; key < kRows; ++key) {
+    lines += R"({"k": )" + std::to_string(key) + (key == 9 ? "" : R"(, "v": 1.5)") + R"(, "pad": ")" + pad + "\"}\n";
+  }
+  write("f.jsonl", lines);
+  EXPECT_THAT(load_both("f.jsonl --snapshot --date 2020-01-02"), HasSubstr("1 updated"));
+  EXPECT_EQ(skipped_, kRows - 1);
+  write("f.jsonl", lines + R"({"k": -1, "new": 1})" + "\n");
+  EXPECT_THAT(load_both("f.jsonl --snapshot --date 2020-01-03 --extra-columns add"), HasSubstr("1 inserted"));
+  EXPECT_TRUE(started_again_);
+  if (!has_arrow()) return;
+  pyarrow(
+      "pq.write_table(pa.table({'k': range(1500), 'v': [Decimal('1.500')] * 1500, 'pad': ['x' * 200] * 1500,"
+      " 'new': pa.nulls(1500, pa.string())}), 'f.parquet', compression='none', use_dictionary=False)");
+  EXPECT_THAT(load_both("f.parquet --snapshot --date 2020-01-04"), HasSubstr("1 updated, 1 deleted"));
+  EXPECT_EQ(skipped_, kRows - 1);
+}
+
+TEST_F(Shortcuts, TheLastRowIsCheckedAsEver) {
+  make_table("text");
+  const std::string rows = rows_with(same);
+  for (const int day : {1, 2}) {
+    EXPECT_THAT(load_day(day, rows + "Total,1500,\n"), HasSubstr("--skip-footer"));
+    EXPECT_THAT(load_day(day, rows.substr(0, rows.size() - 1)), HasSubstr("1500 rows"));
+  }
+  EXPECT_THAT(load_day(3, rows.substr(0, rows.size() - 9)), HasSubstr("cut off"));
+  EXPECT_THAT(load_day(3, rows.substr(0, rows.size() - 9), "--snapshot --max-rejected 1"), HasSubstr("1 rejected"));
 }
 
 TEST_F(Shortcuts, TheGuardsCountTheRowsThatWereLeftOut) {
