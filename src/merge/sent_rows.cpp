@@ -11,7 +11,7 @@ namespace {
 
 Handover<Oid> expected;
 
-struct Field {
+struct SentColumn {
   int position;  // among the wanted columns, or kNoColumn
   Oid type;
   int32 modifier;
@@ -19,21 +19,21 @@ struct Field {
   FmgrInfo* input;
 };
 
-Vector<Field> fields_of(Oid source, TupleDesc wanted) {
+Vector<SentColumn> columns_of(Oid source, TupleDesc wanted) {
   Relation relation = relation_open(source, AccessShareLock);
-  Vector<Field> fields;
+  Vector<SentColumn> columns;
   for (int column = 0; column < RelationGetNumberOfAttributes(relation); ++column) {
     const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), column);
     if (attribute.attisdropped) continue;
-    Field field{find_column(wanted, NameStr(attribute.attname)), attribute.atttypid, attribute.atttypmod, InvalidOid,
-                make<FmgrInfo>()};
+    SentColumn sent{find_column(wanted, NameStr(attribute.attname)), attribute.atttypid, attribute.atttypmod,
+                    InvalidOid, make<FmgrInfo>()};
     Oid input = InvalidOid;
-    getTypeInputInfo(field.type, &input, &field.parameter);
-    fmgr_info(input, field.input);
-    fields.push_back(field);
+    getTypeInputInfo(sent.type, &input, &sent.parameter);
+    fmgr_info(input, sent.input);
+    columns.push_back(sent);
   }
   relation_close(relation, NoLock);
-  return fields;
+  return columns;
 }
 
 void require_format(bool holds) {
@@ -61,27 +61,27 @@ bool is_ascii(std::string_view text) {
   return !IS_HIGHBIT_SET(others);
 }
 
-Datum read_text(std::string_view text, const Field& field) {
+Datum read_text(std::string_view text, const SentColumn& sent) {
   const char* own =
       is_ascii(text) ? text.data() : pg_any_to_server(text.data(), static_cast<int>(text.size()), PG_UTF8);
   if (own != text.data()) text = own;
-  if (field.type == TEXTOID) return PointerGetDatum(cstring_to_text_with_len(own, static_cast<int>(text.size())));
-  return InputFunctionCall(field.input, pnstrdup(own, text.size()), field.parameter, field.modifier);
+  if (sent.type == TEXTOID) return PointerGetDatum(cstring_to_text_with_len(own, static_cast<int>(text.size())));
+  return InputFunctionCall(sent.input, pnstrdup(own, text.size()), sent.parameter, sent.modifier);
 }
 
-void read_value(std::string_view& message, const Field& field, Row into) {
+void read_value(std::string_view& message, const SentColumn& sent, Row into) {
   const auto tag = take_number<core::ValueTag>(message);
-  const bool is_wanted = field.position != kNoColumn;
+  const bool is_wanted = sent.position != kNoColumn;
   if (tag == core::ValueTag::kWord) {
     const auto word = take_number<uint64>(message);
-    require_format(field.modifier < 0);
-    if (is_wanted) into.set(field.position, not_null(value_of(word, field.type)));
+    require_format(sent.modifier < 0);
+    if (is_wanted) into.set(sent.position, not_null(value_of(word, sent.type)));
   } else if (tag == core::ValueTag::kText) {
     const std::string_view text = take_bytes(message, take_number<uint32>(message));
-    if (is_wanted) into.set(field.position, not_null(read_text(text, field)));
+    if (is_wanted) into.set(sent.position, not_null(read_text(text, sent)));
   } else {
     require_format(tag == core::ValueTag::kNull);
-    if (is_wanted) into.set(field.position, kNull);
+    if (is_wanted) into.set(sent.position, kNull);
   }
 }
 
@@ -104,7 +104,7 @@ bool take_sent_rows(const Table& table) {
 }
 
 void receive_rows(Oid source, TupleDesc wanted, Callback<Row> visit) {
-  const Vector<Field> fields = fields_of(source, wanted);
+  const Vector<SentColumn> columns = columns_of(source, wanted);
   const Row row = make_row(wanted->natts);
   MemoryContext scratch = make_context();
   StringInfoData message;
@@ -113,7 +113,7 @@ void receive_rows(Oid source, TupleDesc wanted, Callback<Row> visit) {
   while (receive_copy_data(&message)) {
     for (std::string_view rest(message.data, message.len); !rest.empty();) {
       in_scratch(scratch, [&] {
-        for (const Field& field : fields) read_value(rest, field, row);
+        for (const SentColumn& sent : columns) read_value(rest, sent, row);
         visit(row);
       });
     }
