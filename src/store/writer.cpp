@@ -24,6 +24,16 @@ bool has_generated_columns(const Leaf& leaf) {
   return constraints != nullptr && constraints->has_generated_stored;
 }
 
+// A slot would pin the heap's own descriptor, and each later pin of that, as by the check of a unique index, would
+// search through those of the whole batch.
+TupleTableSlot* make_batch_slot(const Leaf& leaf, EState* estate) {
+  return in_context(estate->es_query_cxt, [&] {
+    TupleDesc descriptor = leaf.batch.empty() ? CreateTupleDescCopyConstr(RelationGetDescr(leaf.relation()))
+                                              : leaf.batch.front()->tts_tupleDescriptor;
+    return ExecAllocTableSlot(&estate->es_tupleTable, descriptor, table_slot_callbacks(leaf.relation()));
+  });
+}
+
 // Only the stored tuple can tell: the row in memory may be the one that was written.
 bool has_toasted_values(StoredVersion version) {
   Relation heap = version.leaf->relation();
@@ -203,7 +213,7 @@ void Writer::write_blocked(Row row, const StoredVersion* old) {
 
 void Writer::enqueue(Leaf& leaf, Row row) {
   Assert(setting_ == Setting::kBulk && leaf.waiting <= leaf.batch.size());
-  if (leaf.waiting == leaf.batch.size()) leaf.batch.push_back(leaf.make_slot());
+  if (leaf.waiting == leaf.batch.size()) leaf.batch.push_back(make_batch_slot(leaf, estate_));
   TupleTableSlot* slot = leaf.batch[leaf.waiting];
   leaf.fill(slot, row);
   execute([&] { check(leaf, slot); });
