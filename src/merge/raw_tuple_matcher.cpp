@@ -12,10 +12,6 @@ constexpr std::size_t kPrefetchDistance = 16;
 constexpr int kRowStart = 128;
 constexpr std::size_t kRowsPerStrayMatch = 32;
 
-bool is_null_at(const HeapTupleHeaderData* tuple, int place) {
-  return (tuple->t_infomask & HEAP_HASNULL) != 0 && att_isnull(place, tuple->t_bits);
-}
-
 }  // namespace
 
 Time sample_time(const PlainSource& source) {
@@ -48,45 +44,19 @@ RawTupleMatcher::RawTupleMatcher(const Table& table, std::span<Leaf* const> leav
       rest_(rest),
       pages_(source_.relation, source_.snapshot),
       stored_(leaves),
+      shared_(source_),
       key_(make_row(table.width())),
       stored_row_(make_row(table.width())),
       row_{.row = make_row(table.width()), .at = task.rule.first_time()},
       // A quarter is left for the lists of its rows.
       large_batch_(std::clamp(std::min(memory / 4 * 3, hash_table.entries().size() * kLargeBatchBytes), kSmallBatch,
                               MaxAllocSize)) {
-  plan_fields();
-  for (const Leaf* leaf : leaves) is_alike_.push_back(begins_like_source(*leaf));
-  allocate(kSmallBatch);
-}
-
-void RawTupleMatcher::plan_fields() {
   for (int place = 0; place < descriptor_->natts; ++place) {
     const int column = source_.columns[place];
-    const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor_, place);
-    if (column != kNoColumn && table_.columns[column].kind == ColumnKind::kKey) key_places_.push_back(place);
-    fields_.push_back(TupleField::of(attribute, column));
-    if (place <= source_.date_place)
-      to_date_.push_back(TupleField::of(attribute, place == source_.date_place ? 0 : kNoColumn));
+    if (column != kNoColumn && table.columns[column].kind == ColumnKind::kKey) key_places_.push_back(place);
   }
-  while (fields_.back().column == kNoColumn) fields_.truncate(fields_.size() - 1);
-  if (std::ssize(fields_) == descriptor_->natts) return;
-  for (TupleField field : fields_) {
-    field.column = kNoColumn;
-    to_end_.push_back(field);
-  }
-  // The next attribute, taken for one byte without padding, lies just where they end.
-  to_end_.push_back({.length = 1, .column = 0, .alignment = 1, .by_value = false});
-}
-
-// Whether the leaf's first columns are all that the source fills, so that equal rows begin with the same bytes.
-bool RawTupleMatcher::begins_like_source(const Leaf& leaf) const {
-  for (int place = 0; place < std::ssize(fields_); ++place) {
-    const int column = source_.columns[place];
-    if (column == kNoColumn || find_column(RelationGetDescr(leaf.relation()), table_.columns[column].name) != place) {
-      return false;
-    }
-  }
-  return true;
+  for (const Leaf* leaf : leaves) is_alike_.push_back(shared_.fits(table, *leaf));
+  allocate(kSmallBatch);
 }
 
 void RawTupleMatcher::allocate(std::size_t bytes) {
@@ -200,9 +170,8 @@ void RawTupleMatcher::compare_batch() {
 
 // False if the rule does not admit it.
 bool RawTupleMatcher::read_time(Copied& row) {
-  if (to_date_.empty()) return true;
-  NullableDatum date{};
-  deform_fields(row.tuple(), to_date_, descriptor_, {&date.value, &date.isnull});
+  if (source_.date_place == kNoColumn) return true;
+  const NullableDatum date = shared_.date_of(row.whole());
   if (date.isnull) return false;
   if (std::exchange(last_date_, date.value) != date.value) row_.at = source_.converter->time_in(date.value);
   return task_.rule.admits(row_.at);
@@ -232,35 +201,13 @@ bool RawTupleMatcher::sets_aside(Copied& row, VersionHashTable::VersionRef& entr
   return true;
 }
 
-// Of the values in `fields_`. There is no result if that is not plain to see.
-std::optional<uint32> RawTupleMatcher::compared_length(Copied& row) const {
-  HeapTupleHeader tuple = row.tuple();
-  if (HeapTupleHeaderGetNatts(tuple) != descriptor_->natts) return std::nullopt;
-  if (to_end_.empty()) return row.length - tuple->t_hoff;
-  NullableDatum end{};
-  deform_fields(tuple, to_end_, descriptor_, {&end.value, &end.isnull});
-  if (end.isnull) return std::nullopt;
-  return DatumGetPointer(end.value) - (reinterpret_cast<char*>(tuple) + tuple->t_hoff);
-}
-
-// Each value says where it ends, so the same bytes are the same values.
 bool RawTupleMatcher::has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const {
-  HeapTupleHeader ours = row.tuple();
-  HeapTupleHeader theirs = stored_.tuple(entry);
-  const auto columns = static_cast<int>(fields_.size());
-  const std::optional<uint32> length = is_alike_[entry.leaf] ? compared_length(row) : std::nullopt;
-  if (!length || HeapTupleHeaderGetNatts(theirs) < columns || stored_.length(entry) < theirs->t_hoff + *length)
-    return false;
-  for (int place = 0; ((ours->t_infomask | theirs->t_infomask) & HEAP_HASNULL) != 0 && place < columns; ++place) {
-    if (is_null_at(ours, place) != is_null_at(theirs, place) || (is_null_at(ours, place) && task_.rule.heeds_nulls()))
-      return false;
-  }
-  return memcmp(reinterpret_cast<char*>(ours) + ours->t_hoff, reinterpret_cast<char*>(theirs) + theirs->t_hoff,
-                *length) == 0;
+  const HeapTupleData version{stored_.length(entry), {}, InvalidOid, stored_.tuple(entry)};
+  return is_alike_[entry.leaf] && shared_.are_same(row.whole(), version, !task_.rule.heeds_nulls());
 }
 
 bool RawTupleMatcher::has_same_values(Copied& row, const VersionHashTable::VersionRef& entry) {
-  deform_fields(row.tuple(), fields_, descriptor_, row_.row);
+  deform_fields(row.tuple(), shared_.fields(), descriptor_, row_.row);
   leaves_[entry.leaf]->deform(stored_.tuple(entry), stored_row_);
   const auto is_same = [&](const Column& column) { return column.same(row_.row, stored_row_); };
   return std::ranges::all_of(table_.key.columns(), is_same) && task_.rule.holds(row_.row, row_.at, stored_row_);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "merge/filter_task.h"
+#include "merge/shared_bytes.h"
 #include "store/pages.h"
 
 namespace zipper {
@@ -40,6 +41,7 @@ class RawTupleMatcher {
     uint16 length;
 
     HeapTupleHeader tuple() { return reinterpret_cast<HeapTupleHeader>(this + 1); }
+    HeapTupleData whole() { return {length, tid, InvalidOid, tuple()}; }
   };
 
   struct Waiting {
@@ -48,7 +50,6 @@ class RawTupleMatcher {
     uint32 position;
   };
 
-  bool begins_like_source(const Leaf& leaf) const;
   void allocate(std::size_t bytes);
   void add(HeapTupleData tuple);
   void leave(const ItemPointerData& tid) { rest_[ItemPointerGetBlockNumberNoCheck(&tid)].add(tid.ip_posid); }
@@ -56,9 +57,7 @@ class RawTupleMatcher {
   std::span<Waiting> look_up();
   std::span<Waiting> in_table_order(std::span<const Waiting> rows) const;
   void compare_batch();
-  void plan_fields();
   bool read_time(Copied& row);
-  std::optional<uint32> compared_length(Copied& row) const;
   bool has_same_bytes(Copied& row, const VersionHashTable::VersionRef& entry) const;
   bool has_same_values(Copied& row, const VersionHashTable::VersionRef& entry);
   bool sets_aside(Copied& row, VersionHashTable::VersionRef& entry);
@@ -75,16 +74,13 @@ class RawTupleMatcher {
   PageReader pages_;
   VersionReader stored_;
   Vector<int> key_places_;
+  SharedBytes shared_;
   Vector<bool> is_alike_;  // for each leaf
   Row key_;
   Row stored_row_;
 
-  // The source row that is being compared, in the table's layout, and its fields up to the last that fills a column.
+  // The source row that is being compared, in the table's layout.
   SourceRow row_;
-  Vector<TupleField> fields_;
-  // These two lead to one value of a source row: its date, and the end of those fields if others follow.
-  Vector<TupleField> to_date_;
-  Vector<TupleField> to_end_;
   std::optional<Datum> last_date_;
 
   // Rows are compared a batch at a time. It is small while they follow the table's order. Once they do not, it is

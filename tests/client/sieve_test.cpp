@@ -18,6 +18,8 @@ constexpr const char* kHelpers = R"(
     CREATE TABLE s (g int, k int, v text, w text, seen text, name text, n int, line int, gone boolean, gone_on date,
                     dt date, ts timestamptz) WITH (autovacuum_enabled = false);
     CREATE VIEW heap AS TABLE s;
+    CREATE TABLE around (dt date, line int, g int, k int, v varchar(1), w text, seen text, name text, n int, ts timestamptz,
+                         gone_on date, gone boolean) WITH (autovacuum_enabled = false);
     CREATE VIEW no_w AS SELECT g, k, v, seen, name, n, line, gone, gone_on, dt, ts FROM s;
     CREATE VIEW filtered AS SELECT * FROM s WHERE g IS DISTINCT FROM -1;
     CREATE VIEW texts AS SELECT g::text, k::text, v, w, seen, name, n::text, line::text, gone::text, gone_on, dt::text,
@@ -131,10 +133,14 @@ class Feed {
       if (dice_.one_in(8)) change(row);
     }
     const int at = dice_.one_in(6) ? std::max(today_ - dice_.below(5), 0) : today_;
-    arguments = cat("'", pick({"heap", "heap", "heap", "no_w", "filtered", "texts"}), "', extra_columns => 'skip'");
+    arguments =
+        cat("'", pick({"heap", "heap", "around", "around", "no_w", "filtered", "texts"}), "', extra_columns => 'skip'");
     if (arguments.starts_with("'no_w")) arguments += pick({", partial => true", ", missing_columns => 'null'"});
     arguments += timing(at, may_be_undated) + options();
-    return cat("TRUNCATE s; INSERT INTO s VALUES ", join(source(at, arguments)));
+    return cat(
+        "TRUNCATE s; INSERT INTO s VALUES ", join(source(at, arguments)),
+        "; TRUNCATE around; INSERT INTO around SELECT dt, nullif(line, 2), g, k, right(v, 1), w, seen, name, n, ts, "
+        "coalesce(gone_on, CASE WHEN k > 2 THEN date 'infinity' END), gone FROM s");
   }
 
  private:
