@@ -176,8 +176,8 @@ class Log {
     if (next != nullptr) event.at = std::min(event.at, next->at);
     if (before != nullptr && event.at == before->at && positions_.compare(event.rank, before->rank) < 0)
       event.rank = before->rank;
-    if (next == nullptr || event.at != next->at || positions_.compare(event.rank, next->rank) < 0) return;
-    // It can still lose by its own position, and lend its values. Those before it may have taken a snapshot's position.
+    if (next == nullptr || event.at != next->at) return;
+    // It must lose, and lends its values at its position. Those before it may have taken a snapshot's.
     event.rank = event.position;
     if (highest != nullptr && highest->at == event.at && positions_.compare(event.rank, highest->position) < 0 &&
         positions_.compare(highest->position, next->position) < 0)
