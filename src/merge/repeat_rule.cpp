@@ -1,7 +1,6 @@
 #include "merge/repeat_rule.h"
 
 #include "evidence/batch.h"
-#include "merge/day_times.h"
 
 namespace zipper {
 namespace {
@@ -23,10 +22,6 @@ std::optional<RepeatRule> RepeatRule::of_load(Bulk& bulk, Source& source, const 
                                               const Coverage& coverage, RowCompleter& completer, Time at) {
   const Table& table = bulk.store.table();
   if (needs_whole_keys(bulk, options, coverage, at)) return std::nullopt;
-  DayTimes day_times(table, options, source, bulk.load);
-  if (day_times.needs_each_row() ||
-      (options.ranks_times && table.calendar.is_daily() && !options.snapshot && options.at))
-    return std::nullopt;
   RepeatRule rule(table, source.mapping().supplied);
   rule.has_own_times_ = at == kNever;
   rule.at_ = rule.has_own_times_ || !options.is_dated() ? table.present() : at;

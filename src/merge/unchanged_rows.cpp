@@ -38,6 +38,7 @@ UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, Pen
 }
 
 void UnchangedRows::start(Time at) {
+  if (keys_.day_times().needs_each_row()) return;
   const std::optional<RepeatRule> rule =
       RepeatRule::of_load(bulk_, source_, options_, coverage_, keys_.completer(), at);
   if (!rule) return;
@@ -236,6 +237,7 @@ const Correction* UnchangedRows::left_out_of(const SetAsideRow& row) {
 
 void UnchangedRows::record(Row key, Time at, Time start, const Correction* left_out) {
   if (left_out != nullptr) keys_.note_kept(at);
+  keys_.day_times().note_unchanged(key);
   bulk_.applier.note_unchanged({key, at, start, options_.is_dated(), options_.snapshot, coverage_.extract(), left_out});
 }
 

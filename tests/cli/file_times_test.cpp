@@ -109,6 +109,19 @@ TEST_F(FileTimes, TheFilesOfADayGiveOneHistoryInEveryOrder) {
   } while (std::ranges::next_permutation(loads).found);
 }
 
+// Large files reach the table by other ways, on which the command or the server leaves unchanged rows out.
+TEST_F(FileTimes, TheUnchangedRowsOfALargeFileRankToo) {
+  track("k int, v text");
+  ok("rows() { echo k,v; seq -f \"%g,$1-$(printf %040d 0)\" 8000; }\n"
+     "rows a | tee 2020-06-20.csv 20200621_1700.csv > 20200622_0800.csv; rows b | tee 20200621_0800.csv > "
+     "20200622_1700.csv\n"
+     "zipper load t 2020-06-20.csv 20200621_1700.csv; zipper load t 20200621_0800.csv --snapshot\n"
+     "zipper load t 20200622_1700.csv --snapshot; zipper load t 20200622_0800.csv\n"
+     "cp 20200622_1700.csv 20200622_0900.csv; sed -i 2d 20200622_0900.csv; zipper load t 20200622_0900.csv --snapshot");
+  EXPECT_EQ(sql("SELECT left(v, 1), start_date, end_date, count(*) FROM t GROUP BY 1, 2, 3 ORDER BY 1"),
+            "a|2020-06-20|2020-06-21|8000\nb|2020-06-22|9999-12-31|8000\n");
+}
+
 TEST_F(FileTimes, ALaterSnapshotOutranksOnlyItsOwnScope) {
   sql("CREATE TABLE t (shop text, k int, v text); SELECT zipper_track('t', key => 'shop, k')");
   write("20200621_1700.csv", "shop,k,v\neu,1,late\n");

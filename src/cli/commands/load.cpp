@@ -69,7 +69,6 @@ NamedArguments merge_arguments(const Session& session, const Table& table, const
   const MergeOptions& merge = options.merge;
   return {{"target", table.name},
           {"at", load.has_events ? "" : load.at},
-          {"ranks_times", true_if(!load.has_events && (load.has_time() || !merge.date_column.empty()))},
           {"mode", merge.snapshot ? "snapshot" : "changes"},
           {"partial", true_if(merge.partial)},
           {"ignore_nulls", true_if(merge.ignore_nulls)},
@@ -174,11 +173,7 @@ class Loader {
     const bool takes_back = load_.has_events && options_.dry_run;
     if (takes_back) database.query("SAVEPOINT dry_run");
     std::optional<RowSkipper::Request> skipping;
-    // In a table of dates, each row of a file that has a time of day is ranked, unless a snapshot stands for all.
-    const bool ranks_rows =
-        load_.has_time() && table_.grain == "date" && !(options_.merge.snapshot && options_.merge.scope.empty());
-    if (takes_shortcut_ && !ranks_rows)
-      skipping = {table_.name, load_.at, options_.merge.snapshot, rereadable_bytes(load_.dataset)};
+    if (takes_shortcut_) skipping = {table_.name, load_.at, options_.merge.snapshot, rereadable_bytes(load_.dataset)};
     staging_.copy(database, progress, std::move(skipping));
     progress.merging();
     check_last_rows(database, table_, staging_, load_.has_events ? "" : load_.at);
@@ -273,6 +268,7 @@ class Loader {
   }
 
   Row merge(NamedArguments arguments, const std::function<std::vector<Row>(const std::string&, const Names&)>& run) {
+    arguments["ranks_times"] = true_if(!load_.has_events && (load_.has_time() || steering_.has_times()));
     arguments.merge(steering_.arguments());
     arguments.merge(merge_arguments(session_, table_, load_));
     try {

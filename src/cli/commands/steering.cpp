@@ -17,6 +17,12 @@ Names sequence_columns(const MergeOptions& merge, const Names& columns) {
   return contains(columns, single.front()) ? single : respelled(split_names(merge.sequence_column), columns);
 }
 
+bool has_time_of_day(const std::string& date) {
+  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+  return date.find(':') != std::string::npos ||
+         std::ranges::count_if(date, is_digit) > std::ssize(std::string_view("YYYYMMDD"));
+}
+
 }  // namespace
 
 Names steering_columns(const MergeOptions& merge, const Names& columns) {
@@ -33,6 +39,10 @@ Steering::Steering(Staging& staging, const Table& table, const MergeOptions& mer
   if (!merge.date_column.empty()) {
     Staging::Field& date = time_field(merge.date_column, "--date-column");
     date.required = true;
+    date.convert = [this, convert = std::move(date.convert)](Value& value, std::size_t line) {
+      convert(value, line);
+      has_times_ = has_times_ || has_time_of_day(value.text);
+    };
     date_ = date.column.name;
   }
   if (!merge.end_column.empty()) end_ = time_field(merge.end_column, "--end-column").column.name;

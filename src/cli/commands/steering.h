@@ -24,6 +24,9 @@ class Steering {
   // Those of zipper_merge that name the source and its columns.
   [[nodiscard]] NamedArguments arguments() const;
 
+  // Whether any row that has been staged has a time of day in its date column.
+  [[nodiscard]] bool has_times() const { return has_times_; }
+
   [[nodiscard]] Names notes() const;
 
  private:
@@ -43,6 +46,7 @@ class Steering {
   const MergeOptions& merge_;
   std::string date_;
   std::string end_;
+  bool has_times_ = false;
   Typed deleted_;
   std::deque<Typed> sequence_;
 };
