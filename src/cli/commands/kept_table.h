@@ -16,7 +16,6 @@ class KeptTable {
 
   // Makes it an empty table with these column definitions. A commit empties it.
   void prepare(const std::string& columns);
-  [[nodiscard]] bool exists() const { return !oid_.empty(); }
   void note_commit() { has_rows_ = false; }
   void drop();
 

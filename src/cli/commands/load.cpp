@@ -354,14 +354,15 @@ class Call {
       return result;
     }
     if (!options.force && (options.merge.snapshot || !load.missing_at.empty())) require_finished(load.dataset);
+    const bool is_first = !std::exchange(has_loaded_, true);
     // The load before may have added columns.
-    if (std::exchange(has_loaded_, true) && options.merge.extra_columns == "add") {
+    if (!is_first && options.merge.extra_columns == "add")
       table_ = open_table(session_.database, session_.extension, options.table);
-    }
     Loader loader(session_, table_, load);
-    if (!is_small(load.dataset)) {
+    // A wrong option is best told before any bad row, and the first file shows it.
+    if (is_first || !is_small(load.dataset)) {
       loader.rehearse();
-    } else if (&load != &loads_.back() || kept_.exists()) {
+    } else {
       loader.stage_in(kept_);
     }
     const auto run = [&](Loader& each) { return each.run(loads_, memory_, print, write_times); };
