@@ -241,6 +241,17 @@ TEST_F(Shortcuts, OtherFormatsLeaveOutRowsToo) {
   EXPECT_EQ(skipped_, kRows - 1);
 }
 
+TEST_F(Shortcuts, AFirstLoadWaitsForAColumnThatALaterRowNames) {
+  make_table("int");
+  std::string lines;
+  for (int key = 0; key < kRows; ++key) {
+    lines += R"({"k": )" + std::to_string(key) + (key < 9 ? "" : R"(, "v": 1)") + R"(, "pad": ")" +
+             std::string(200, 'x') + "\"}\n";
+  }
+  write("f.jsonl", lines);
+  EXPECT_THAT(load_both("f.jsonl --date 2020-01-01"), HasSubstr("1500 inserted"));
+}
+
 TEST_F(Shortcuts, TheLastRowIsCheckedAsEver) {
   make_table("text");
   const std::string rows = rows_with(same);

@@ -213,7 +213,10 @@ class Loader {
         staging_.send(session_.database, progress, "CREATE TABLE pg_temp.\"zipper merged\" AS " + query, parameters,
                       at_end);
       } catch (const ServerError& error) {
-        if (error.sqlstate().starts_with("22") || error.sqlstate() == sqlstate::kNullValue) give_up_shortcut();
+        // A later row of JSON may name the column that is missing.
+        if (error.sqlstate().starts_with("22") ||
+            contains({sqlstate::kNullValue, sqlstate::kNoColumn}, error.sqlstate()))
+          give_up_shortcut();
         throw;
       }
       return session_.database.query("TABLE pg_temp.\"zipper merged\"");
