@@ -1,4 +1,4 @@
--- A large INSERT or COPY of ascending new keys is written in batches, and leaves what it would leave row by row.
+-- A large INSERT or COPY of rows that meet no version is written in batches, and leaves what it would leave row by row.
 \set VERBOSITY terse
 \pset format unaligned
 \pset tuples_only on
@@ -40,7 +40,8 @@ END $$;
 CREATE FUNCTION compare(statement text, options text DEFAULT '', columns text DEFAULT 'k int, v text', more text DEFAULT '')
 RETURNS text BEGIN ATOMIC
   SELECT concat_ws(': ', CASE WHEN (a.outcome, a.state) = (b.outcome, b.state) THEN 'same' ELSE 'DIFFERENT from ' || b.outcome END,
-                   a.outcome, CASE WHEN a.lookups < b.lookups / 4 THEN 'in batches' END)
+                   a.outcome, CASE WHEN a.lookups < b.lookups / 4 THEN 'in batches'
+                                   WHEN a.lookups < b.lookups * 0.7 THEN 'with one look-up' END)
   FROM format('CREATE TABLE t (%s); SELECT zipper_track(''t'', ''k''%s); %s', columns, options, more) setup,
        run(setup, statement, false) a, run(setup, statement, true) b;
 END;
@@ -70,6 +71,12 @@ SELECT compare($$INSERT INTO t (k, v, start_date) SELECT k, n % 2, date '2020-01
                  generate_series(0, CASE WHEN k % 500 = 0 THEN 2 ELSE 0 END) n$$);
 SELECT compare($$INSERT INTO t (k, v) SELECT k - (k % 700 = 0)::int, 'a' FROM generate_series(1, 3000) k$$);
 SELECT compare(:versions || 'ORDER BY md5(k::text), s'), compare(:versions || 'ORDER BY s, k');
+SELECT compare(:versions || 'ORDER BY md5(k || v)'), compare(:open_is_null || 'ORDER BY s DESC, k', ', open_end => ''null''');
+SELECT compare(:versions || 'ORDER BY k DESC, s DESC'), compare(:versions || 'ORDER BY s, k', ', overwrite => ''v''');
+SELECT compare($$INSERT INTO t (k, v, start_date, end_date) SELECT k, CASE WHEN k % 200 = 0 THEN 'same' ELSE v END, s, e FROM history
+                 ORDER BY s, k$$);
+SELECT compare(replace(:open_is_null, 's, nullif', 's - 2 * (k = 900)::int, nullif') || 'ORDER BY s DESC, k', ', open_end => ''null''');
+SELECT compare($$INSERT INTO t (k, v) SELECT hashint4(k) % 100000, k % 2 FROM generate_series(1, 3000) k$$);
 SELECT compare($$INSERT INTO t (k, v, start_date, end_date)
                  SELECT n / 6000, n, date '1990-01-01' + n % 6000, date '1990-01-01' + n % 6000 FROM generate_series(5900, 12200) n$$);
 

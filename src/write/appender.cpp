@@ -15,6 +15,7 @@ namespace {
 constexpr int64 kRowsBetweenAttempts = 1000;
 // A batch ends only with a key, unless that key makes it this many times too large.
 constexpr std::size_t kOverflow = 4;
+constexpr std::size_t kBuckets = 4096;
 
 // A plan knows the users' functions that it calls only by the hashes of their OIDs.
 bool calls_volatile_function(const PlannedStmt& plan) {
@@ -80,6 +81,17 @@ bool says_period(const Table& table, Row row, Period period) {
           (!row.nulls[flag] && table.columns[flag].identical(row.values[flag], BoolGetDatum(period.is_open()))));
 }
 
+// Whether a row is stored as it is given, and leaves this other version of its key alone. A current one is an
+// observation, which would end at a later version, join an equal neighbour, and overwrite the past.
+bool keeps_apart(const Table& table, Row row, Period period, bool dated, Row other) {
+  const Period taken = table.period(other);
+  if (!dated || period.overlaps(taken)) return false;
+  return !period.is_open() ||
+         (table.overwritten.empty() && (period.start > taken.end || !same_values(table.compared, other, row)));
+}
+
+uint64 count_ended_transactions() { return GetLatestSnapshot()->snapXactCompletionCount; }
+
 }  // namespace
 
 bool Appender::prepare(Leaf& leaf) {
@@ -96,40 +108,86 @@ bool Appender::prepare(Leaf& leaf) {
   may_close_ = may_rewrite_past(table, leaf);
   row_ = make_row(table.width());
   last_ = make_row(table.width());
+  buckets_ = {make_array<uint16>(kBuckets), kBuckets};
   return true;
 }
 
 bool Appender::may_begin() {
-  const int order = compare_with_last_key(leaf_->version_index(), statement_.table().key, row_);
+  const Table& table = statement_.table();
+  const int order = compare_with_last_key(leaf_->version_index(), table.key, row_);
   // The next row may be the first of another key.
   if (order == 0) return false;
-  if (order < 0 || !ConditionalLockRelation(leaf_->relation(), ShareRowExclusiveLock)) {
+  ascends_ = order > 0;
+  // A look-up does not see the versions that ended before the row, which matter to these.
+  const bool needs_past = IsolationUsesXactSnapshot() || !table.overwritten.empty();
+  if ((!ascends_ && needs_past) || !ConditionalLockRelation(leaf_->relation(), ShareRowExclusiveLock)) {
     pause_ = kRowsBetweenAttempts;
     return false;
   }
   UnlockRelation(leaf_->relation(), ShareRowExclusiveLock);
+  ended_transactions_ = count_ended_transactions();
   statement_.evidence().refresh();
+  if (!ascends_) std::ranges::fill(buckets_, 0);
   return true;
 }
 
-// For a row of the key of the one before. An observation would join an equal neighbour, and overwrite the past.
-bool Appender::may_follow(Period period, bool dated) const {
+uint16& Appender::bucket_of(Row key) const { return buckets_[statement_.table().key.hash(key) % kBuckets]; }
+
+bool Appender::fits_waiting(Period period, bool dated, bool is_same_key) {
   const Table& table = statement_.table();
-  const Time last_end = table.period(last_).end;
-  if (!dated || period.start < last_end) return false;
-  return !period.is_open() ||
-         (table.overwritten.empty() && (period.start > last_end || !same_values(table.compared, last_, row_)));
+  if (ascends_)
+    return !is_same_key || (period.start >= table.period(last_).end && keeps_apart(table, row_, period, dated, last_));
+  // Going through a long history would take longer than the usual way.
+  int64 left = kFirstRows;
+  for (uint16 place = bucket_of(row_); place != 0; place = waiting_[place - 1].before) {
+    const Row other = row_of(place - 1, last_);
+    if (--left == 0 || (table.key.equal(row_, other) && !keeps_apart(table, row_, period, dated, other))) return false;
+  }
+  return true;
 }
 
-bool Appender::is_stored_as_given(Period period, bool dated, bool is_new_key) {
+// Other writers wait for a key's newest version. So the row must become that, or this transaction hold the key already.
+bool Appender::fits_stored(Row row, Period period, bool dated) {
+  const Table& table = statement_.table();
+  const auto next = [&] {
+    if (!leaf_->next(ForwardScanDirection)) return std::optional<StoredVersion>();
+    const StoredVersion version = take_version(table, *leaf_, leaf_->read_slot());
+    ExecClearTuple(leaf_->read_slot());
+    return std::optional(version);
+  };
+  leaf_->seek_ends(row, period.start + (dated ? 0 : -table.calendar.step()), kNever, SnapshotSelf);
+  std::optional<StoredVersion> version = next();
+  if (version && version->period.end <= period.start) {
+    if (!keeps_apart(table, row, period, dated, version->row)) return false;
+    version = next();
+  }
+  if (!version && table.calendar.open_end().isnull) {
+    leaf_->seek(row, true, SnapshotSelf);
+    version = next();
+  }
+  return !version || (version->is_own() && version->period.start >= period.end && table.has_own_end(version->row));
+}
+
+bool Appender::fits_records(Row row, Period period, bool dated) {
   const Calendar& calendar = statement_.table().calendar;
   Evidence& evidence = statement_.evidence();
-  if (period.is_empty() || (!period.is_open() && !may_close_) || (!is_new_key && !may_follow(period, dated)))
-    return false;
-  if (!dated) return evidence.has_nothing_after(row_, period.start + -calendar.step());
-  if ((period.is_open() ? period.start : period.end) > calendar.latest_writable()) return false;
+  if (!dated) return evidence.has_nothing_after(row, period.start + -calendar.step());
   evidence.require_unpruned(period.start);
-  return !period.is_open() || evidence.has_nothing_after(row_, period.start);
+  return !period.is_open() || evidence.has_nothing_after(row, period.start);
+}
+
+// The table has no other writer now. One that has come and gone has ended its transaction.
+bool Appender::still_fit() {
+  const Table& table = statement_.table();
+  if (ascends_) return compare_with_last_key(leaf_->version_index(), table.key, row_of(0, last_)) > 0;
+  if (ended_transactions_ == count_ended_transactions()) return true;
+  statement_.evidence().refresh();
+  for (std::size_t place = 0; place < waiting_.size(); ++place) {
+    const Row row = row_of(place, last_);
+    const bool dated = waiting_[place].dated;
+    if (!fits_stored(row, table.period(row), dated) || !fits_records(row, table.period(row), dated)) return false;
+  }
+  return true;
 }
 
 HeapTuple Appender::take(Leaf& leaf, HeapTuple tuple) {
@@ -147,17 +205,23 @@ HeapTuple Appender::take(Leaf& leaf, HeapTuple tuple) {
   const bool dated = !row_.nulls[table.start_column] || !period.is_open();
   if (!dated) period.start = table.calendar.clock();
 
-  int order = table.key.null_column(row_) != nullptr ? -1 : 1;
-  if (order > 0 && !waiting_.empty()) order = compare_keys(leaf.version_index(), table.key, row_, last_);
+  const bool is_valid = table.key.null_column(row_) == nullptr && !period.is_empty() &&
+                        (period.is_open() || may_close_) &&
+                        (period.is_open() ? period.start : period.end) <= table.calendar.latest_writable();
+  const int order =
+      is_valid && ascends_ && !waiting_.empty() ? compare_keys(leaf.version_index(), table.key, row_, last_) : 1;
   const std::size_t parts = order > 0 ? 1 : kOverflow;
-  if (waiting_.size() >= parts * kBatchRows || bytes_ >= parts * kBatchBytes) flush();
-  if (order < 0 || (waiting_.empty() && !may_begin()) || !is_stored_as_given(period, dated, order > 0)) {
-    if (!waiting_.empty() && std::ssize(waiting_) < kFirstRows) pause_ = kFirstRows;
+  if (order < 0 || waiting_.size() >= parts * kBatchRows || bytes_ >= parts * kBatchBytes) flush();
+  if (is_valid && waiting_.empty() && !may_begin()) return nullptr;
+  if (!is_valid || !fits_waiting(period, dated, order == 0 && !waiting_.empty()) ||
+      (!ascends_ && !fits_stored(row_, period, dated)) || !fits_records(row_, period, dated)) {
+    if (std::ssize(waiting_) < kFirstRows) pause_ = kFirstRows;
     flush();
     return nullptr;
   }
 
-  waiting_.push_back({dated, copy_ != nullptr ? copy_->cur_lineno : 0});
+  const uint16 before = ascends_ ? 0 : std::exchange(bucket_of(row_), waiting_.size() + 1);
+  waiting_.push_back({dated, copy_ != nullptr ? copy_->cur_lineno : 0, before});
   static FdwRoutine hand_over{};
   hand_over.ExecForeignInsert = receive;
   statement_.caller().result->ri_FdwRoutine = &hand_over;
@@ -196,8 +260,8 @@ void Appender::point_at(std::size_t row) const {
 bool Appender::write_together() {
   Relation heap = leaf_->relation();
   if (!ConditionalLockRelation(heap, ShareRowExclusiveLock)) return false;
-  const bool are_new = compare_with_last_key(leaf_->version_index(), statement_.table().key, row_of(0, last_)) > 0;
-  if (are_new) {
+  const bool fit = still_fit();
+  if (fit) {
     std::size_t next = 0;
     statement_.writer().insert_checked(*leaf_, {slots_.data(), waiting_.size()}, [&](TupleTableSlot* slot) {
       while (slots_[next] != slot) ++next;
@@ -205,9 +269,9 @@ bool Appender::write_together() {
     });
   }
   UnlockRelation(heap, ShareRowExclusiveLock);
-  for (std::size_t row = 0; are_new && row < waiting_.size(); ++row)
+  for (std::size_t row = 0; fit && row < waiting_.size(); ++row)
     statement_.applier().record_appended(row_of(row, last_), waiting_[row].dated);
-  return are_new;
+  return fit;
 }
 
 void Appender::write_singly() {

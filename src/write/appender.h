@@ -1,17 +1,17 @@
-// Spares a large INSERT or COPY of new keys, such as one that fills an empty table, the work of writing row by row.
+// Spares a large INSERT or COPY, such as one that fills an empty table, the work of writing row by row.
 //
-// A key that sorts after the last one in the index has no versions, so there is nothing to look up. Say the index ends
-// with key 700, and these rows come:
+// A row that meets no version of its key needs no plan, and can wait to be written with others. A key that sorts after
+// the last one in the index needs not even a look-up. Say the index ends with key 700, and these rows come:
 //
 //   701  days 1 to 3     waits
 //   701  from day 3 on   waits, as it follows the row before and has other values
-//   702  from day 1 on   waits
-//   650  from day 1 on   the three rows are written together, and this one goes the usual way
+//   650  from day 1 on   the two rows are written; this one is looked up, finds no version, and waits
+//   701  from day 5 on   is looked up, and finds one; so key 650 is written, and this row goes the usual way
 //
 // The executor checks and counts a waiting row as it does any other, but hands it over as if to a foreign table.
 //
 // A waiting row holds no lock. So the batch is written under a short lock on the table, and only if that can be had at
-// once and the index still ends before its first key. If not, another writer has come, and each row goes the usual way.
+// once and no other writer has meanwhile come to its keys. Otherwise each row goes the usual way.
 #pragma once
 
 #include "store/store.h"
@@ -34,14 +34,19 @@ class Appender {
   struct Waiting {
     bool dated;
     uint64 line;
+    // Unless the batch ascends: one more than the place of the row before it in its bucket.
+    uint16 before;
   };
 
   static TupleTableSlot* receive(EState* estate, ResultRelInfo* result, TupleTableSlot* slot, TupleTableSlot* planned);
 
   bool prepare(Leaf& leaf);
   bool may_begin();
-  bool may_follow(Period period, bool dated) const;
-  bool is_stored_as_given(Period period, bool dated, bool is_new_key);
+  bool fits_waiting(Period period, bool dated, bool is_same_key);
+  bool fits_stored(Row row, Period period, bool dated);
+  bool fits_records(Row row, Period period, bool dated);
+  bool still_fit();
+  uint16& bucket_of(Row key) const;
   bool write_together();
   void write_singly();
   void point_at(std::size_t row) const;
@@ -63,6 +68,11 @@ class Appender {
   Vector<TupleTableSlot*> slots_;
   Vector<Waiting> waiting_;
   std::size_t bytes_ = 0;
+  // Whether the waiting rows come by key and start, and after all that the index has.
+  bool ascends_ = false;
+  // Otherwise they are found by the hashes of their keys, and looked up again if a transaction has ended since.
+  std::span<uint16> buckets_;
+  uint64 ended_transactions_ = 0;
 };
 
 }  // namespace zipper

@@ -19,6 +19,11 @@ step a_fill
   INSERT INTO t SELECT k, 'a', '2020-06-05' FROM generate_series(1, 300) k
   WHERE k <> 200 OR pg_advisory_xact_lock_shared(26) IS NOT NULL;
 }
+step a_fill_backwards
+{
+  INSERT INTO t SELECT k, 'a', '2020-06-05' FROM generate_series(300, 1, -1) k
+  WHERE k <> 100 OR pg_advisory_xact_lock_shared(26) IS NOT NULL;
+}
 step a_commit { COMMIT; SELECT count(*), history(10), history(150), history(250) FROM t; }
 
 session b
@@ -36,3 +41,9 @@ permutation close a_fill b_coming b_commit open a_commit
 permutation close a_fill b_waiting open b_commit a_commit
 permutation close a_fill b_other open a_commit b_commit
 permutation close a_fill b_written open a_commit b_commit
+
+# These rows have each been looked up, before the other writer came.
+permutation close a_fill_backwards b_waiting b_commit open a_commit
+permutation close a_fill_backwards b_closed b_commit open a_commit
+permutation close a_fill_backwards b_waiting open b_commit a_commit
+permutation close a_fill_backwards b_other b_commit open a_commit
