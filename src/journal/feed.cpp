@@ -12,7 +12,11 @@ namespace {
 
 using Kind = Entry::Kind;
 
-enum Extra : std::uint8_t { kOrder, kPlace, kChange, kKey, kOld, kNew };
+enum Extra : std::uint8_t { kOrder, kChange, kKey, kOld, kNew };
+
+// A change's order has its load above these bits, and its place in them. A sort compares its first column far faster
+// than a second.
+constexpr int kPlaceBits = 38;
 
 class Feed {
  public:
@@ -23,7 +27,7 @@ class Feed {
         key_(table),
         row_(table),
         past_(table, snapshot_),
-        changes_(table, 0, {INT8OID, INT8OID, TEXTOID, JSONBOID, JSONBOID, JSONBOID}, kChange) {}
+        changes_(table, 0, {INT8OID, TEXTOID, JSONBOID, JSONBOID, JSONBOID}, kChange) {}
 
   void run() {
     take_back_loads();
@@ -45,8 +49,8 @@ class Feed {
     changes_.for_each_key([&](Row first_change) {
       for (Row row = first_change; row; row = changes_.next()) {
         const Row extras{row.values + table_.width(), row.nulls + table_.width()};
-        give(loads_[-DatumGetInt64(extras.values[kOrder])], extras.get(kChange), extras.get(kKey), extras.get(kOld),
-             extras.get(kNew));
+        give(loads_[-(DatumGetInt64(extras.values[kOrder]) >> kPlaceBits)], extras.get(kChange), extras.get(kKey),
+             extras.get(kOld), extras.get(kNew));
       }
     });
     changes_.close();
@@ -113,12 +117,8 @@ class Feed {
   }
 
   void add(Past::Position position, const char* change, Row key, NullableDatum old_row, NullableDatum new_row) {
-    const std::array extras{bigint_value(-position.load),
-                            bigint_value(position.place),
-                            text_value(change),
-                            not_null(key_.of(key)),
-                            old_row,
-                            new_row};
+    const std::array extras{bigint_value(position.place - (position.load << kPlaceBits)), text_value(change),
+                            not_null(key_.of(key)), old_row, new_row};
     const Row row = changes_.start();
     int place = table_.width();
     for (const NullableDatum value : extras) row.set(place++, value);
