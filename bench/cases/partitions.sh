@@ -1,13 +1,15 @@
 # New keys must not pay for the partitions of the past.
 
-# One closed version in each of 400 days' partitions, and a current one for each key.
+# One closed version in each of 400 days' partitions, and a current one for each key. Those are not in a default
+# partition, as PostgreSQL checks each row that it sends there against the bounds of all others.
 script by_end <<'SQL'
 CREATE EXTENSION zipper;
 SELECT CASE :'variant' WHEN 'none' THEN '' ELSE 'PARTITION BY RANGE (end_date)' END AS layout \gset
 CREATE TABLE h (LIKE snap, start_date date, end_date date) :layout;
 SELECT format('CREATE TABLE h_%s PARTITION OF h FOR VALUES FROM (%L) TO (%L)', n, day, day + 1)
 FROM generate_series(0, 398) n, LATERAL (SELECT date '2021-01-01' + n) _(day) WHERE :'variant' <> 'none'
-UNION ALL SELECT 'CREATE TABLE h_current PARTITION OF h DEFAULT' WHERE :'variant' <> 'none' \gexec
+UNION ALL SELECT $$CREATE TABLE h_current PARTITION OF h FOR VALUES FROM ('2022-02-04') TO (MAXVALUE)$$
+WHERE :'variant' <> 'none' \gexec
 INSERT INTO h SELECT snap.*, start_date, end_date
 FROM snap, LATERAL (SELECT date '2021-01-01' + dice(id, 4, 399)) _(day),
      LATERAL (VALUES (date '2020-01-01', day), (day + 2, '9999-12-31')) __(start_date, end_date);

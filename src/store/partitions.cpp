@@ -52,6 +52,28 @@ Vector<Oid> partitions_from(const Table& table, Relation relation, Time from, LO
   return heaps;
 }
 
+Oid partition_of_current(const Table& table, Relation root) {
+  if (root->rd_rel->relispartition || !is_ordered_by_end(table, root) || RelationGetPartitionKey(root)->partnatts > 1)
+    return InvalidOid;
+  PartitionKey key = RelationGetPartitionKey(root);
+  const PartitionDescData& partitions = *RelationGetPartitionDesc(root, true);
+  if (partitions.nparts == 0) return InvalidOid;
+  PartitionBoundInfo bounds = partitions.boundinfo;
+  NullableDatum end = table.calendar.open_end();
+  int place = end.isnull ? bounds->null_index : -1;
+  bool is_equal = false;
+  if (!end.isnull && key->strategy == PARTITION_STRATEGY_RANGE) {
+    place = bounds->indexes[partition_range_datum_bsearch(key->partsupfunc, key->partcollation, bounds, 1, &end.value,
+                                                          &is_equal) +
+                            1];
+  } else if (!end.isnull) {
+    const int listed = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds, end.value, &is_equal);
+    if (listed >= 0 && is_equal) place = bounds->indexes[listed];
+  }
+  if (place < 0) place = bounds->default_index;
+  return place >= 0 && partitions.is_leaf[place] ? partitions.oids[place] : InvalidOid;
+}
+
 Time least_stored_end(const Calendar& calendar, Time from) {
   if (from == kDawn) return from;
   // A version with the open end lasts past it.

@@ -188,6 +188,13 @@ std::span<Leaf* const> Store::leaves_from(Time from) {
 Leaf& Store::route(Row row) {
   if (root_->ri_RelationDesc->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return *leaves_.front();
   Leaf& found = leaf(in_context(estate_->es_query_cxt, [&] {
+    // The executor's routing would check a row for the default partition against the bounds of all others.
+    const bool is_current = by_end_ && table_.period(row).is_open() && table_.has_own_end(row);
+    if (const Oid heap = is_current ? partition_of_current(table_, root_->ri_RelationDesc) : InvalidOid) {
+      // Once it is locked, no partition can be attached in its place.
+      leaf(heap);
+      if (heap == partition_of_current(table_, root_->ri_RelationDesc)) return heap;
+    }
     if (routing_ == nullptr) {
       routing_statement_ = makeNode(ModifyTableState);
       routing_statement_->ps.state = estate_;
