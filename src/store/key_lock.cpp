@@ -103,7 +103,7 @@ void KeyLock::note_closed_key(const Store& store) {
 KeyLock KeyLock::acquire(Store& store, Row key, bool holds_current, Time from) {
   Assert(store.table().key.null_column(key) == nullptr);
   KeyLock lock;
-  if (lock.try_new_key(store, key)) return lock;
+  if (!store.table().has_horizon() && lock.try_new_key(store, key, from)) return lock;
   for (;;) {
     CHECK_FOR_INTERRUPTS();
     if (store.table().has_horizon() && !lock_before_scheduled(store, key)) continue;
@@ -115,7 +115,7 @@ KeyLock KeyLock::acquire(Store& store, Row key, bool holds_current, Time from) {
   }
   // Either the current version's row or the short lock stands for the key.
   Assert(lock.held_ != lock.current_.has_value());
-  Assert(!lock.is_new_key_ || lock.held_);
+  Assert(!lock.found_none_ || lock.held_);
   return lock;
 }
 
@@ -145,16 +145,19 @@ void KeyLock::lock_hash(const Table& table, Row key) {
 }
 
 // Among new keys, one look into the index does for three: where it has no entry, no row can have been missed.
-bool KeyLock::try_new_key(Store& store, Row key) {
+bool KeyLock::try_new_key(Store& store, Row key, Time from) {
   if (!store.expects_new_key) return false;
   lock_hash(store.table(), key);
-  is_new_key_ = store.expects_new_key = !store.route(key).has_entry_of(key);
-  if (is_new_key_) {
+  if (from != kDawn && !may_pass_over_past(store)) from = kDawn;
+  found_none_ = store.expects_new_key =
+      std::ranges::none_of(leaves_of(store, key, from), [&](Leaf* leaf) { return leaf->has_entry_of(key); });
+  if (found_none_) {
     require_seen(store, key, std::nullopt);
+    from_ = from;
   } else {
     release();
   }
-  return is_new_key_;
+  return found_none_;
 }
 
 // Never waits for a transaction while it holds the short lock: that one may need it for its next statement.
@@ -189,8 +192,7 @@ bool KeyLock::try_without_current(Store& store, Row key, Time from) {
   }
   require_seen(store, key, newest);
   from_ = from;
-  is_new_key_ = !newest && from == kDawn;
-  store.expects_new_key = is_new_key_ && !store.is_partitioned_by_end();
+  found_none_ = store.expects_new_key = !newest;
   return true;
 }
 

@@ -27,19 +27,23 @@ class KeyLock {
 
   // The key's current version, if it has one.
   const std::optional<StoredVersion>& current() const { return current_; }
-  bool is_new_key() const { return is_new_key_; }
+  bool is_new_key() const { return found_none_ && from_ == kDawn; }
+  // If it has passed over the past: a time at or after which none of the key's versions ends, if that is known.
+  std::optional<Time> absent_from() const {
+    return found_none_ && from_ != kDawn ? std::optional(from_) : std::nullopt;
+  }
   bool has_passed_over_past() const { return from_ != kDawn; }
 
  private:
   bool try_current(Store& store, Row key, bool holds_current, bool& found);
   bool try_without_current(Store& store, Row key, Time from);
-  bool try_new_key(Store& store, Row key);
+  bool try_new_key(Store& store, Row key, Time from);
   void lock_hash(const Table& table, Row key);
 
   LOCKTAG tag_{};
   Time from_ = kDawn;
   bool held_ = false;
-  bool is_new_key_ = false;
+  bool found_none_ = false;
   std::optional<StoredVersion> current_;
 };
 

@@ -185,6 +185,7 @@ ExecutorRow insert_row(Statement& statement, Leaf& leaf, Row row) {
   KeyLock lock = lock_key(statement, row, is_open);
   KeyHistory& history = history_of(statement, row, lock.is_new_key() ? nullptr : SnapshotSelf);
   if (lock.current()) history.know_current(*lock.current());
+  if (const std::optional<Time> from = lock.absent_from()) history.know_versions({}, *from);
 
   ExecutorRow result = write(statement, leaf, history, row, is_open);
   if (!leaves_open_version(history, lock)) KeyLock::note_closed_key(statement.store());
