@@ -11,7 +11,7 @@ VACUUM (FREEZE, ANALYZE) source;
 SQL
 
 script with_options <<'SQL'
-SELECT zipper_merge('h', :'src', :options);
+SELECT zipper_merge('h', :'src', :given);
 SQL
 
 dated="at => '2023-01-02', mode => 'snapshot'"
@@ -20,8 +20,8 @@ updated_at="more=, CASE WHEN h.mobile = s.mobile THEN h.start_date ELSE date '20
 # option LABEL ARGUMENTS [NAME=VALUE]...
 option() {
   work "A snapshot with $1" since=0.3.0 "${@:3}"
-  method "zipper, $1" - tracked with_options src=source setup=with_columns "options=$2"
-  method 'zipper, plain' cost:1.5 tracked with_options src=snap "options=$dated"
+  method "zipper, $1" - tracked with_options src=source setup=with_columns "given=$2"
+  method 'zipper, plain' cost:1.5 tracked with_options src=snap "given=$dated"
   measure
 }
 
@@ -34,14 +34,14 @@ option 'a date_column of one date' "mode => 'snapshot', date_column => 'day'" "m
 option missing_at "date_column => 'updated_at', missing_at => '2023-01-02'" "$updated_at"
 
 work 'A snapshot with scope' since=0.3.0 src=snap 'key=tenant, id'
-method 'zipper, scope' - tracked:compound with_options "options=$dated, scope => 'tenant'"
-method 'zipper, plain' cost:1.5 tracked:compound with_options "options=$dated"
+method 'zipper, scope' - tracked:compound with_options "given=$dated, scope => 'tenant'"
+method 'zipper, plain' cost:1.5 tracked:compound with_options "given=$dated"
 measure
 
 work 'An extract of all keys with extracted_at' since=0.3.0 "$updated_at"
 method 'zipper, extracted_at' - tracked with_options src=source setup=with_columns \
-  "options=date_column => 'updated_at', extracted_at => '2023-01-02'"
-method 'zipper, an increment of one date' - tracked with_options src=snap "options=at => '2023-01-02'"
+  "given=date_column => 'updated_at', extracted_at => '2023-01-02'"
+method 'zipper, an increment of one date' - tracked with_options src=snap "given=at => '2023-01-02'"
 measure
 
 script loaded_once <<'SQL'
