@@ -16,7 +16,7 @@ shell_script write_files <<'SH'
 [[ ! -e $scratch/year ]] || exit 0
 mkdir "$scratch/year"
 psql -XqAt -v ON_ERROR_STOP=1 -F ' ' -c "SELECT date '2023-01-01' + day, concat_ws(',', id, 'Customer' || id, (day + id) / 20 * 1.25)
-  FROM generate_series(0, $days) day, generate_series(1, $rows) id ORDER BY day, id" |
+  FROM generate_series(0, $days) days (day), generate_series(1, $rows) id ORDER BY day, id" |
   awk -v folder="$scratch/year" '$1 != day { close(file); day = $1; file = folder "/h_" day ".csv"; print "id,name,balance" > file }
     { print $2 > file }'
 {

@@ -325,8 +325,9 @@ class Call {
     }
     if (commit_ == Commit::kByCaller) {
       drop_claims(session_.database);
-      kept_.drop();
     }
+    // Behind a pooler, it would outlive the connection.
+    if (kept_.drop() && commit_ == Commit::kEachFile) session_.database.commit();
     if (refused > 0 && !options.output.json) {
       std::cerr << "zipper: " << refused << " of " << counted(loads_.size(), "file")
                 << (refused == 1 ? " was" : " were") << " refused\n";

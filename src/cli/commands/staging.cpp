@@ -98,7 +98,7 @@ std::string Staging::definitions(const Names& further) const {
 }
 
 void Staging::create(Database& database, const Names& further) const {
-  if (kept_ != nullptr) return kept_->prepare(definitions(further));
+  if (kept_ != nullptr) return kept_->prepare(definitions(further), !options_.merge.duplicates.empty());
   database.query("CREATE TABLE " + name_ + " (" + definitions(further) + ") ON COMMIT DROP");
 }
 
@@ -261,7 +261,8 @@ void Staging::copy(Database& database, Progress& progress, std::optional<RowSkip
   if (reader_.rows_name_columns() && !has_values_) reader_.add_absent(respelled(expected_.positional, reader_.names()));
   widen(database);
   check_row_count();
-  set_date_order(database, style_.settle());
+  const std::string order = style_.settle();
+  if (order != "mdy" || kept_ == nullptr || !kept_->began_transaction()) set_date_order(database, order);
 }
 
 void Staging::check_row_count() const {

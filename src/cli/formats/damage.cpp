@@ -127,8 +127,9 @@ std::vector<Names> RowLikeness::swallowed_rows(const Record& record) {
 std::string RowLikeness::kind_of_footer(const Record& record) {
   const Names& cells = record.fields;
   const auto label = std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
-  const bool has_others = std::ranges::any_of(samples(), [&](const Record& row) { return row.line != record.line; });
-  if (label == cells.end() || !has_others || !std::all_of(label + 1, cells.end(), is_number_or_empty)) return "";
+  if (label == cells.end() || !std::all_of(label + 1, cells.end(), is_number_or_empty) || is_plain_number(*label))
+    return "";
+  if (std::ranges::all_of(samples(), [&](const Record& row) { return row.line == record.line; })) return "";
   const std::size_t column = label - cells.begin();
   if (column >= layout_.columns.size()) return "";
   const bool among_numbers = !is_number(*label) && always(column, record, is_number);
