@@ -10,6 +10,18 @@ constexpr std::size_t kContestedBitsPerKey = 4;
 
 std::size_t column_set_bytes(const Table& table) { return BITMAPLEN(table.width()); }
 
+// For a value that is passed by value and is not NULL, these are several times as fast as append_value() and its match.
+void append_word(StringInfoData& into, Datum word) {
+  if (into.len + static_cast<int>(sizeof(word)) >= into.maxlen) enlargeStringInfo(&into, sizeof(word));
+  memcpy(into.data + std::exchange(into.len, into.len + static_cast<int>(sizeof(word))), &word, sizeof(word));
+}
+
+Datum take_word(const char*& from) {
+  Datum word = 0;
+  memcpy(&word, std::exchange(from, from + sizeof(word)), sizeof(word));
+  return word;
+}
+
 }  // namespace
 
 UnchangedRows::UnchangedRows(Bulk& bulk, Source& source, Coverage& coverage, PendingRows& pending, KeyMerge& keys,
@@ -104,9 +116,11 @@ void UnchangedRows::set_aside(const SourceRow& row, Match match) {
   const bool recorded = is_recorded(row, match);
   if (recorded) {
     has_recorded_rows_ = true;
-    append_value(&bytes_, bigint_value(ticks(match.start)), sizeof(int64), true);
-    for (const KeyColumn& column : table_.key.columns())
-      append_value(&bytes_, row.row.get(column.index), column.length, column.by_value);
+    append_word(bytes_, Int64GetDatum(ticks(match.start)));
+    for (const KeyColumn& column : table_.key.columns()) {
+      column.by_value ? append_word(bytes_, row.row.values[column.index])
+                      : append_value(&bytes_, row.row.get(column.index), column.length, false);
+    }
   }
   if (plain_source_ == nullptr && details_.exist()) details_.write(row, &bytes_);
   log_->add({match.version,
@@ -126,8 +140,9 @@ bool UnchangedRows::is_left_out(const SetAsideRow& row, const Column& column) co
 const char* UnchangedRows::read_key(const SetAsideRow& row, Row key, Time& start) const {
   const char* next = row.details.data() + (row.leaves_values_out ? column_set_bytes(table_) : 0);
   if (!row.is_recorded) return next;
-  start = Time{DatumGetInt64(take_value(next).value)};
-  for (const KeyColumn& column : table_.key.columns()) key.set(column.index, take_value(next));
+  start = Time{DatumGetInt64(take_word(next))};
+  for (const KeyColumn& column : table_.key.columns())
+    key.set(column.index, column.by_value ? not_null(take_word(next)) : take_value(next));
   return next;
 }
 
