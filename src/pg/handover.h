@@ -13,9 +13,9 @@ class Handover {
   T& leave(const Build& build) {
     if (context_ != nullptr) MemoryContextDelete(context_);
     context_ = in_context(CurTransactionContext, make_context);
-    forget_.func = [](void* self) { *static_cast<Handover*>(self) = {}; };
-    forget_.arg = this;
-    MemoryContextRegisterResetCallback(context_, &forget_);
+    auto* end = in_context(context_, [] { return make<End>(); });
+    *end = {{forget, end, nullptr}, this, context_};
+    MemoryContextRegisterResetCallback(context_, &end->callback);
     object_ = in_context(context_, build);
     return *object_;
   }
@@ -24,14 +24,24 @@ class Handover {
   T* peek() const { return object_; }
   // Gives it to the current memory context.
   T* take() {
-    T* object = std::exchange(object_, nullptr);
-    MemoryContextSetParent(context_, CurrentMemoryContext);
-    return object;
+    MemoryContextSetParent(std::exchange(context_, nullptr), CurrentMemoryContext);
+    return std::exchange(object_, nullptr);
   }
 
  private:
+  struct End {
+    MemoryContextCallback callback;
+    Handover* owner;
+    MemoryContext context;
+  };
+
+  // An object that was taken may outlive the next, which a trigger's statement can leave.
+  static void forget(void* argument) {
+    const End& end = *static_cast<End*>(argument);
+    if (end.owner->context_ == end.context) *end.owner = {};
+  }
+
   MemoryContext context_ = nullptr;
-  MemoryContextCallback forget_{};
   T* object_ = nullptr;
 };
 

@@ -51,3 +51,10 @@ alike t "SELECT * FROM zipper_rollback('@', '2020-01-01')"
 night 2020-01-01.csv 2020-01-02_0800.csv
 [[ $(grep -c skipped <<<"$said") == 1 ]] || fail "$said"
 expect "SELECT count(*) FROM t WHERE v = 'morning'" 5
+
+# One server leaves out a large file's unchanged rows, where the shards get them all.
+long=$(printf '%0200d' 1)
+rows "$long" {1..2000} >2020-01-05.csv
+{ rows "$long" {2..1999} && echo 2000,other; } >2020-01-06.csv
+night 2020-01-05.csv 2020-01-06.csv --snapshot
+[[ $said == *'1 updated, 1 deleted, 1998 unchanged' ]] || fail "$said"

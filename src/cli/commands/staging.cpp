@@ -191,7 +191,10 @@ bool Staging::append_and_advance(std::string& out, Progress& progress) {
   }
   progress.reading(reader_.bytes_read(), ++rows_);
   const bool has_row = reader_.next();
-  if ((sends_ || skipper_) && reader_.columns().size() != columns_seen_) give_up_shortcut();
+  if ((sends_ || skipper_) && reader_.columns().size() != columns_seen_) {
+    skipper_.reset();  // It frees the connection.
+    give_up_shortcut();
+  }
   return has_row;
 }
 
