@@ -169,17 +169,30 @@ class Log {
            !event.is(kEventLacksPosition) && is_tied(closing, event);
   }
 
+  // A new change keeps its own position as its rank, if the snapshot's row before it can take that too.
+  void yield_to_next_change(Event& read, const Event* next) {
+    const Time latest = next != nullptr ? next->at : kNever;
+    for (const Event* other = &read; other != events_.end() && other != next; ++other) {
+      if (other != &read && std::min(other->at, latest) > read.at) return;
+      if (!is_placed_change(*other)) continue;
+      if (positions_.compare(other->position, read.rank) < 0) read.rank = other->position;
+      return;
+    }
+  }
+
   // `highest` has the highest position among the events of the time of `before`, up to that one.
   void date(Event& event, const Event* before, const Event* highest, const Event* next) {
     if (before != nullptr && (reopens(event, *before) || event.is_repeat || event.at <= before->at))
       event.at = before->at;
     if (next != nullptr) event.at = std::min(event.at, next->at);
+    if (event.is(kEventIsRead)) yield_to_next_change(event, next);
     if (before != nullptr && event.at == before->at && positions_.compare(event.rank, before->rank) < 0)
       event.rank = before->rank;
     if (next == nullptr || event.at != next->at) return;
     // It must lose, and lends its values at its position. Those before it may have taken a snapshot's.
-    event.rank = event.position;
-    if (highest != nullptr && highest->at == event.at && positions_.compare(event.rank, highest->position) < 0 &&
+    if (positions_.compare(event.rank, event.position) > 0) event.rank = event.position;
+    if (!event.is(kEventIsRead) && highest != nullptr && highest->at == event.at &&
+        positions_.compare(event.rank, highest->position) < 0 &&
         positions_.compare(highest->position, next->position) < 0)
       event.rank = highest->position;
     event.is_dropped = positions_.compare(event.rank, next->rank) >= 0;
