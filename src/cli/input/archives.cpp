@@ -89,12 +89,15 @@ class MemberList {
   std::size_t name_bytes_ = 0;
 };
 
-// It is refused only if it is among the files to load.
-std::shared_ptr<const Member> link_in(const std::string& archive) {
-  return std::make_shared<Member>(
-      Member{archive, 0, []() -> std::unique_ptr<ByteSource> {
-               throw Refusal("this is a link or a device, and none in an archive is followed", sqlstate::kNotSupported);
-             }});
+// It is refused only when it is read.
+std::shared_ptr<const Member> refused(const std::string& archive, const Refusal& refusal) {
+  const auto open = [refusal]() -> std::unique_ptr<ByteSource> { throw Refusal(refusal); };
+  return std::make_shared<Member>(Member{archive, 0, open});
+}
+
+std::shared_ptr<const Member> link_in(const std::string& archive, const std::string& name) {
+  return refused(archive, Refusal(shown(name) + " is a link or a device, and none in an archive is followed",
+                                  sqlstate::kNotSupported));
 }
 
 // A call may name more archives than a process can have open, so only the one that was used last stays open.
@@ -125,7 +128,8 @@ Members list_zip(const std::string& path) {
       }
       return again->open(index);
     };
-    list.add(entry.name, entry.is_link ? link_in(path) : std::make_shared<Member>(Member{path, entry.size, open}));
+    list.add(entry.name,
+             entry.is_link ? link_in(path, entry.name) : std::make_shared<Member>(Member{path, entry.size, open}));
   }
   return list.take();
 }
@@ -171,7 +175,7 @@ class TarReader {
       const bool is_file = archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
       list.add(name, is_file                                     ? keep_file(archive_entry_size(entry))
                      : archive_entry_filetype(entry) == AE_IFDIR ? nullptr
-                                                                 : link_in(path_));
+                                                                 : link_in(path_, name));
     }
     // Only the block of zeros after the last file shows that no other was lost.
     if (supplied_ < archive_read_header_position(tar_.get()) + kTarBlockBytes) {
@@ -245,8 +249,7 @@ Members list_archive(const std::string& path) {
   try {
     return is_zip(path) ? list_zip(path) : TarReader(path).list();
   } catch (const Refusal& refusal) {
-    const auto open = [refusal]() -> std::unique_ptr<ByteSource> { throw refusal; };
-    return {{"", std::make_shared<Member>(Member{path, 0, open})}};
+    return {{"", refused(path, refusal)}};
   }
 }
 

@@ -13,7 +13,13 @@ namespace zipper::cli {
 
 inline std::vector<Column> sample_columns() {
   const auto column = [](const char* name, std::string_view type, ColumnKind kind) {
-    return Column{name, std::string(type), kind, type.ends_with("[]"), 2};
+    Column made;
+    made.name = name;
+    made.type = type;
+    made.kind = kind;
+    made.array = type.ends_with("[]");
+    made.digits = 2;
+    return made;
   };
   using enum ColumnKind;
   return {column("k", "integer", kInteger),
