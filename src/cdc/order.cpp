@@ -164,6 +164,13 @@ class Ordering final : core::Positions {
       events.erase_if(
           [&](const Event& event) { return !event.is(core::kEventIsRead) && compare(event.position, step.rank) > 0; });
       events = core::order_stored(events, *this);
+      // Snapshots whose clocks contradict their positions have no one order. If the key is absent, a deletion came
+      // last.
+      std::size_t reads = events.size();
+      while (reads > 0 && events[reads - 1].is(core::kEventIsRead) && !events[reads - 1].is(core::kEventDeletes))
+        --reads;
+      if (step.is(core::kEventDeletes) && reads > 0 && events[reads - 1].is(core::kEventDeletes))
+        std::rotate(&events[reads - 1], events.begin() + reads, events.end());
       const bool has_last =
           std::ranges::any_of(events, [&](const Event& event) { return compare(event.position, step.rank) == 0; }) ||
           (!events.empty() && events.back().is(core::kEventLacksPosition));

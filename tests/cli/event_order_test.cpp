@@ -237,6 +237,12 @@ TEST_P(EventOrder, AChangeThatOutranksASnapshotsRowLendsInItsOwnPlace) {
             "1|c|new\n");
 }
 
+TEST_P(EventOrder, ACreationFollowsATruncationThatBeatTwoSnapshots) {
+  EXPECT_EQ(feed({event("r", row(1, "a", "large"), 30, 50, "true"), event("r", row(1, "a", "large"), 40, -50, "true"),
+                  event("t", "", 10, 0), event("c", row(1, "a", "large"), 20, 10)}),
+            "1|a|large\n");
+}
+
 TEST_P(EventOrder, ABusyKeysLogCanBeSentAgain) {
   std::string first;
   std::string all;
