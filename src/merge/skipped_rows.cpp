@@ -126,7 +126,7 @@ void SkippedRows::send_digests(Store& store, Snapshot snapshot, const RowDigeste
   Place page = 0;
   scan_versions_from(store, snapshot, at_ + 1, [&](const StoredVersion& version) {
     if (!version.period.contains(at_)) return;
-    while (leaves[leaf] != version.leaf) ++leaf;
+    while (leaves[leaf] != version.leaf) leaf = (leaf + 1) % leaves.size();
     const Place place = place_of(leaf, version.tid);
     // The scan gives only the key and the period. A pin keeps a row that it has seen in its place.
     if (!BufferIsValid(buffer) || place >> kBlockShift != page) {

@@ -130,7 +130,8 @@ void UnchangedFilter::append(const VersionRef& entry) {
 
 void UnchangedFilter::note(const StoredVersion& version) {
   if (count_ == capacity_) spill(false);
-  while (leaves_[scanning_] != version.leaf) ++scanning_;
+  // A scan takes partitions in the order of their bounds, which need not be that of the leaves.
+  while (leaves_[scanning_] != version.leaf) scanning_ = static_cast<uint16>((scanning_ + 1U) % leaves_.size());
   append(VersionHashTable::entry_of(table_, version, scanning_, !task_.rule.admits(version.period)));
   ++total_;
 }

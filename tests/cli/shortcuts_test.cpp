@@ -104,6 +104,19 @@ TEST_F(Shortcuts, OnlyTheChangedRowsAreStagedInWhateverOrderTheyCome) {
   EXPECT_FALSE(started_again_);
 }
 
+TEST_F(Shortcuts, ALateFileMeetsPartitionsThatWereMadeInAnyOrder) {
+  both_sql(
+      "CREATE TABLE t (k int, v text, pad text, start_date date, end_date date) PARTITION BY RANGE (end_date);"
+      "CREATE TABLE live PARTITION OF t DEFAULT;"
+      "CREATE TABLE closed PARTITION OF t FOR VALUES FROM ('2020-01-01') TO ('2021-01-01');"
+      "SELECT zipper_track('t', 'k')");
+  load_day(1, rows_with(same));
+  load_day(5, rows_with([](int key) { return key % 100 == 7 ? "b" : "a"; }));
+  EXPECT_THAT(load_day(3, rows_with([](int key) { return key == 7 || key == 8 ? "c" : "a"; })),
+              HasSubstr("1500 rows, 0 inserted, 2 updated, 0 deleted, 1498 unchanged"));
+  EXPECT_GT(skipped_, 1400);
+}
+
 struct Spellings {
   std::string type;
   std::string usual;
