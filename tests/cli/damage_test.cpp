@@ -27,13 +27,14 @@ class Damage : public CliTest {
 };
 
 TEST_F(Damage, ALastRowOfTotalsOrAFooter) {
-  for (const std::string last :
-       {"Total,,60.5", "GRAND TOTAL:,3,60.5", "TRL,20200101,3", "Made on 1 January,,", "HDR END,,3"}) {
+  for (const std::string last : {"Total,,60.5", "GRAND TOTAL:,3,60.5", "TRL,20200101,3", "Made on 1 January,,",
+                                 "HDR END,,3", "Totals for March,,60.5", "Total,3 items,60.5"}) {
     expect_damaged(rows_ + last + "\n\n", "", "--skip-footer 1");
     expect_accepted(rows_ + last + "\n", "--skip-footer 1");
   }
-  for (const std::string last : {"Total,France,5", "Total Foods,,50", "X9,,3", "4,,"}) {
-    expect_accepted(rows_ + last + "\n");
+  for (const std::string last : {"X9,,3", "4,,"}) expect_accepted(rows_ + last + "\n");
+  for (const std::string last : {"Total,France,5", "Total Foods,,50"}) {
+    expect_accepted(rows_ + "Shell,d,40\n" + last + "\n");
   }
 }
 
@@ -94,6 +95,12 @@ TEST_F(Damage, ASnapshotsFolderThatIsUnfinished) {
   ok("touch in/dt=2020-01-02/_SUCCESS; zipper load t in/dt=2020-01-02 --snapshot");
 }
 
+TEST_F(Damage, ASnapshotThatIsBeingCopied) {
+  write("u_2020-01-02.csv.filepart", rows_);
+  expect_failure(1, "zipper load t u_* --snapshot", {"being copied", "--force"});
+  ok("zipper load t u_* --snapshot --force");
+}
+
 using ChosenTypes = CliTest;
 
 TEST_F(ChosenTypes, AValueThatTheTypeWouldChangeIsRefused) {
@@ -120,6 +127,13 @@ TEST_F(ChosenTypes, AValueThatTheTypeWouldChangeIsRefused) {
   sql("COMMENT ON COLUMN t.k IS NULL");
   load(header + "007,,,\n");
   EXPECT_EQ(versions("k, n"), "0|0.50\n2|125\n7|~\n");
+}
+
+TEST_F(ChosenTypes, ASerialDateIsNamedAsOne) {
+  write("f.csv", "k,d\n1,2020-01-31\n");
+  ok("zipper init t f.csv --key k --types");
+  write("f.csv", "k,d\n1,45322\n");
+  expect_failure(1, "zipper load t f.csv", {"serial"});
 }
 
 TEST_F(ChosenTypes, NestedJsonIsNoTextEvenWithoutTheFlag) {

@@ -49,6 +49,15 @@ TEST_F(Memory, AChangeIsSeenWhateverTheSizeAndTimeAndSoIsItsReversal) {
   }
 }
 
+TEST_F(Memory, ADaysLastFileMayHaveTheContentOfItsFirst) {
+  write("c_2020-01-04_1.csv", "k,v\n3,on\n");
+  write("c_2020-01-04_2.csv", "k,v\n3,off\n");
+  write("c_2020-01-04_3.csv", "k,v\n3,on\n");
+  ok("zipper load t c_*");
+  EXPECT_EQ(sql("SELECT v FROM t WHERE k = 3"), "on\n");
+  EXPECT_EQ(ok("zipper load t c_* | grep -c skipped"), "3\n");
+}
+
 TEST_F(Memory, TheNextNightRevertsNoAmendment) {
   write("fixed/2020-01-01.csv", "k,v\n1,fixed\n2,a\n");
   for (const std::string amendment :

@@ -40,6 +40,7 @@ TEST_F(FileTimes, ANameGivesItsTimeInEachClearSpelling) {
            {"2019-01-01/2020-06-21/eu/u.csv", "2020-06-21"},
            {"2020/06/22/part-000101.csv", "2020-06-22"},
            {"2019-01-01/u_2020-06-21.csv", "2020-06-21"},
+           {"2020-06-21/0830/u_2020-06-21.csv", "2020-06-21 08:30:00"},
            {"dt=2020-06-21/hr=8/0", "2020-06-21 08:00:00"},
            {"dt=2020-06-21/shop=12/0", "2020-06-21"}}) {
     EXPECT_EQ(time_of(path), time) << path;
@@ -48,11 +49,28 @@ TEST_F(FileTimes, ANameGivesItsTimeInEachClearSpelling) {
 
 TEST_F(FileTimes, AnythingElseLikeADateIsRefused) {
   track("k int", ", grain => 'timestamptz'");
-  for (const char* path :
-       {"u_2020-06.csv", "u_202006.csv", "u_200621.csv", "u_21.6.20.csv", "u_21Jun20.csv", "u_Jun2020.csv",
-        "u_june.csv", "u_2020Q2.csv", "u_2020-W25.csv", "u_1592697600.csv", "u_06-21.csv", "u_2020.csv",
-        "u_31Jun2020.csv", "u_20200621250000.csv", "u_2020-06-21_08.csv", "21-06-2020/u.csv", "2020/06/u.csv",
-        "month=2020-06/u.csv", "2020-06-21/u_22-06-2020.csv"}) {
+  for (const char* path : {"u_2020-06.csv",
+                           "u_202006.csv",
+                           "u_200621.csv",
+                           "u_21.6.20.csv",
+                           "u_21Jun20.csv",
+                           "u_Jun2020.csv",
+                           "u_june.csv",
+                           "u_2020Q2.csv",
+                           "u_2020-W25.csv",
+                           "u_1592697600.csv",
+                           "u_06-21.csv",
+                           "u_2020.csv",
+                           "u_31Jun2020.csv",
+                           "u_20200621250000.csv",
+                           "u_2020-06-21_08.csv",
+                           "21-06-2020/u.csv",
+                           "2020/06/u.csv",
+                           "month=2020-06/u.csv",
+                           "2020-06-21/u_22-06-2020.csv",
+                           "2020-06-21/u_1700.csv",
+                           "2020-06-21_u_083000.csv",
+                           "u_5pm_2020-06-21.csv"}) {
     EXPECT_EQ(time_of(path), "refused") << path;
   }
   const std::string yesterday = time_of("u.csv");
@@ -61,6 +79,18 @@ TEST_F(FileTimes, AnythingElseLikeADateIsRefused) {
     const std::string time = time_of(path);
     EXPECT_TRUE(time == yesterday || time == time_of("u.csv")) << path << ": " << time;
   }
+}
+
+TEST_F(FileTimes, AFolderHidesNoTimeAndNoDate) {
+  track("k int", ", grain => 'timestamp'");
+  write("lake/dt=2020-06-21/hr=08/0", "k\n1\n");
+  write("lake/dt=2020-06-21/hr=17/0", "k\n2\n");
+  expect_failure(1, "zipper load t lake", {"a time of its own"});
+  ok("zipper load t lake/*/hr=*");
+  EXPECT_EQ(versions("k, start_date"), "1|2020-06-21 08:00:00\n2|2020-06-21 17:00:00\n");
+  write("in/u_2020-06-22.csv", "k\n3\n");
+  write("in/u_200623.csv", "k\n4\n");
+  expect_failure(1, "zipper load t in", {"u_200623.csv", "like a date"});
 }
 
 TEST_F(FileTimes, APatternReadsTheRest) {

@@ -67,6 +67,13 @@ TEST_P(Packed, ItsTimeOfDayCountsForAFileThatHasOnlyTheDay) {
   EXPECT_EQ(sql("SELECT start_date FROM t WHERE v = 'c'"), "2020-02-01 00:00:00\n");
 }
 
+TEST_P(Packed, AFileWithoutADateIsNotLeftOutOfOneThatHasADate) {
+  track("k int");
+  write("src/a_2020-01-01.csv", "k\n1\n");
+  write("src/b.csv", "k\n2\n");
+  expect_failure(1, "zipper load t --snapshot " + pack("2020-01-01"), {"b.csv has no date"});
+}
+
 TEST_P(Packed, AnUnfinishedFolderIsNoSnapshot) {
   track("k int");
   write("src/out/part-0.csv", "k\n1\n");

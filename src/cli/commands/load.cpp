@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <utility>
 #include <variant>
@@ -347,10 +348,20 @@ class Call {
     }
   }
 
+  // Of one day's files that say on, off and on, the third is news, though it has the content of the first.
+  void mark_return(FilePrint& print) {
+    Names& contents = contents_by_settings_[print.settings];
+    if (contents.empty() || contents.back() != print.content) contents.push_back(print.content);
+    if (const auto turn = std::ranges::count(contents, print.content); turn > 1) {
+      print.settings += "+" + std::to_string(turn);
+    }
+  }
+
   LoadResult load_one(const Load& load) {
     const Options& options = session_.options;
     const std::string write_times = write_times_of(load.dataset);
     FilePrint print = memory_.print_of(load);
+    if (!load.at.empty() && !print.content.empty()) mark_return(print);
     if (const Cell earlier = options.reload ? Cell() : memory_.loaded_by(print)) {
       LoadResult result = result_for(load, options);
       result.skipped = true;
@@ -400,6 +411,7 @@ class Call {
   Table table_;
   const std::vector<Load> loads_;
   FileMemory memory_;
+  std::map<std::string, Names> contents_by_settings_;
   KeptTable kept_;
   bool has_loaded_ = false;
 };

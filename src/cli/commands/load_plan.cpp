@@ -65,6 +65,17 @@ std::vector<Dataset> find_each(const Options& options, std::vector<Load>& refuse
   return datasets;
 }
 
+// A day's partitions are one load, which would give the rows of all its hours one time.
+void require_one_time(const Dataset& dataset, const NamedTime& time) {
+  for (const Part& part : dataset.parts) {
+    const std::string own = stamp_of_partitions(part.path);
+    if (own == day_of_stamp(own) || own == time.stamp() || own == stamp_of_partitions(dataset.path)) continue;
+    throw Refusal(file_label(dataset.path) + ": " + file_label(part.path) + " has a time of its own, " + own +
+                  "\nHINT:  Name the folder of each time, as in lake/*/hr=*. If they are the parts of one load, pass "
+                  "--date.");
+  }
+}
+
 void date_by_name(Load& load, const Table& table, const Options& options, const std::string& otherwise) {
   const bool is_daily = table.grain == "date";
   const NamedTime time =
@@ -76,6 +87,7 @@ void date_by_name(Load& load, const Table& table, const Options& options, const 
   if (time.day.empty() && std::ranges::all_of(load.dataset.parts, is_like_date)) {
     static_cast<void>(time_of_file(load.dataset.parts.front().path, "", false));
   }
+  if (!is_daily && options.date_format.empty()) require_one_time(load.dataset, time);
   // In a table of dates the file is of the day that it names, whatever the time zone.
   load.at = time.day.empty() ? otherwise : time.stamp() + (is_daily ? "" : time.offset);
   load.date = is_daily && !time.day.empty() ? time.day : load.at;

@@ -28,6 +28,8 @@ const char* loss_in_number(std::string_view text) {
 }
 
 const char* loss_in_time(std::string_view text, const std::string& type) {
+  // The server refuses a spreadsheet's serial number, and the hint then names it.
+  if (text.size() == std::string_view("45322").size() && text.find_first_not_of(kDigits) == kNone) return nullptr;
   if (has_short_year(text)) return "guess its century";
   std::size_t start = text.find(':');
   if (start != kNone) {

@@ -1,6 +1,8 @@
 #include "cli/formats/damage.h"
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 #include "cli/errors.h"
 #include "cli/hive.h"
@@ -37,6 +39,12 @@ bool is_label_of_totals(const std::string& cell) {
                                "totale", "totalt", "suma",        "total général", "итого",     "всего",
                                "合计",   "总计",   "合計",        "総計",          "총계",      "합계"};
   return is_label(cell, labels);
+}
+
+// Such as "Totals for March" and "Report total".
+bool speaks_of_totals(const std::string& cell) {
+  std::istringstream words(cell);
+  return std::any_of(std::istream_iterator<std::string>(words), {}, is_label_of_totals);
 }
 
 bool is_label_of_trailer(const std::string& cell) {
@@ -127,12 +135,13 @@ std::vector<Names> RowLikeness::swallowed_rows(const Record& record) {
 std::string RowLikeness::kind_of_footer(const Record& record) {
   const Names& cells = record.fields;
   const auto label = std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
-  if (label == cells.end() || !std::all_of(label + 1, cells.end(), is_number_or_empty) || is_plain_number(*label))
-    return "";
+  if (label == cells.end() || is_plain_number(*label)) return "";
   if (std::ranges::all_of(samples(), [&](const Record& row) { return row.line == record.line; })) return "";
   const std::size_t column = label - cells.begin();
   if (column >= layout_.columns.size()) return "";
   const bool among_numbers = !is_number(*label) && always(column, record, is_number);
+  if (among_numbers && speaks_of_totals(*label)) return "a row of totals";
+  if (!std::all_of(label + 1, cells.end(), is_number_or_empty)) return "";
   // A list of words may end in any word.
   if (layout_.columns.size() == 1 && !among_numbers) return "";
   if (is_label_of_totals(*label) && (among_numbers || filled_fields(cells) > 1)) return "a row of totals";

@@ -117,6 +117,18 @@ NamedTime only_one(const Dates& dates, const std::string& path) {
   return latest;
 }
 
+// As in 2020-06-21_users_0830.csv. A number that starts with 00 is that of a part.
+bool has_stray_time(std::string name, const Dates& dates) {
+  for (const NamedTime& date : dates) {
+    if (const std::size_t at = name.find(date.spelling); at != std::string::npos)
+      name.replace(at, date.spelling.size(), "/");
+  }
+  if (name.find_first_of("0123456789") == std::string::npos) return false;
+  static const std::regex clock(
+      R"((^|[^0-9a-z])t?((0[1-9]|1\d|2[0-3])([-_.:h]?[0-5]\d){1,2}|\d\d? ?[ap]m)z?($|[^0-9a-z]))", std::regex::icase);
+  return std::regex_search(name, clock);
+}
+
 // The pattern may take in folders, so it is tried on ever more of the path.
 NamedTime time_by_pattern(const std::string& path, const std::string& pattern) {
   std::string text = own_name(path);
@@ -152,6 +164,12 @@ NamedTime time_of_file(const std::string& path, const std::string& pattern, bool
   NamedTime time = only_one(dates, path);
   if (needs_hour && time.may_be_numbered && time.time.empty()) {
     refuse(path, "the number after " + printable(time.spelling) + " may be an hour, or not");
+  }
+  if (!needs_hour || !time.time.empty()) return time;
+  // At midnight, the files of one day would replace each other.
+  if (has_stray_time(name, dates)) refuse(path, "the name holds something like a time, but not right after a date");
+  for (const NamedTime& above : dates_in_folders(folders_above(path))) {
+    if (above.day == time.day && !above.time.empty()) return above;
   }
   return time;
 }

@@ -136,6 +136,7 @@ class Search {
     if (!found.empty()) {
       const auto stranded = std::ranges::find_if(undated_, [&](const Part& part) { return !is_in_root(part.path); });
       if (stranded != undated_.end()) refuse(printable(stranded->path) + " has no date, unlike the other partitions");
+      for (const Part& part : undated_) require_no_day(part.path, found);
       return found;
     }
     // The folders in an archive cannot be named one by one, so they are taken as if they had been.
@@ -178,6 +179,19 @@ class Search {
         other_folders_.push_back(inner);
       }
     }
+  }
+
+  // Beside users_2020-06-21.csv, users_200622.csv is no file to leave out. Nor is more.csv, if their archive has a
+  // date.
+  void require_no_day(const fs::path& file, const std::vector<Dataset>& dated) const {
+    const auto is_of_its_kind = [&](const Dataset& each) {
+      return fs::path(each.path).extension() == file.extension();
+    };
+    if (std::ranges::none_of(dated, is_of_its_kind)) return;
+    if (tree_.is_archive() && !stamp_in(root_.filename()).empty()) {
+      refuse(printable(file.filename().string()) + " has no date, unlike the other files\nHINT:  Unpack the archive.");
+    }
+    if (likeness_to_date(file.filename().string()) != Likeness::kNone) static_cast<void>(time_of_file(file, "", false));
   }
 
   [[nodiscard]] bool is_in_root(const fs::path& file) const { return file == root_ / file.filename(); }

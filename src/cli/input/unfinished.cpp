@@ -91,7 +91,14 @@ std::string find_leftover(const Members& members, const std::string& folder) {
 
 void require_finished(const Dataset& dataset) {
   if (!dataset.leftover.empty()) refuse("it holds " + dataset.leftover);
-  if (!fs::is_directory(dataset.path)) return;
+  if (!fs::is_directory(dataset.path)) {
+    // A pattern such as users_* matches it.
+    if (!is_being_copied(lower_case(dataset.path))) return;
+    throw Refusal(
+        "by its name, the file is still being copied\nHINT:  Load it once its writer is done. If it is whole, pass "
+        "--force.",
+        sqlstate::kGuard);
+  }
   const auto whole = [](const fs::path& folder) {
     return (fs::absolute(folder) / "").lexically_normal().parent_path();
   };
