@@ -68,9 +68,9 @@ void check_last_rows(Database& database, const Table& table, const Staging& stag
       hint = "Check that the file is whole. If it is, pass --force.";
     }
     if (problem.empty()) continue;
-    const std::string message =
+    std::string message =
         (end.label.empty() ? "" : end.label + ": ") + "line " + std::to_string(end.line) + ": " + problem;
-    if (options.merge.max_rejected == 0) throw Refusal(message + "\nHINT:  " + hint);
+    if (options.merge.max_rejected == 0) throw Refusal(message.append("\nHINT:  ").append(hint));
     Names parameters = {message};
     // The merge rejects a row without a key by itself.
     const std::string key = has_key(table, end, parameters);

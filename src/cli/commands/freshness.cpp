@@ -49,16 +49,16 @@ Names Freshness::alerts(const std::string& table, const std::string& status) con
 }
 
 // In a table of dates, yesterday is one day old until midnight.
-std::string Freshness::too_old(const std::string& name, const std::string& status) const {
-  const Table table = open_table(session_.database, session_.extension, name);
+std::string Freshness::too_old(const std::string& table, const std::string& status) const {
+  const Table opened = open_table(session_.database, session_.extension, table);
   const std::string oldest =
-      table.grain == "timestamp with time zone" ? "now() - $3::interval" : "(now() - $3::interval) AT TIME ZONE zone";
+      opened.grain == "timestamp with time zone" ? "now() - $3::interval" : "(now() - $3::interval) AT TIME ZONE zone";
   const Row found =
       session_.database
           .query("WITH loads AS (SELECT * FROM " + session_.extension.qualified("zipper_loads") +
-                     "($1::regclass)) SELECT newest::" + table.grain + ", newest::" + table.grain + " < (" + oldest +
-                     ")::" + table.grain + " FROM (" + kNewest + ") n (newest), CAST($4 AS text) zone",
-                 {table.name, status, max_age_, table.time_zone})
+                     "($1::regclass)) SELECT newest::" + opened.grain + ", newest::" + opened.grain + " < (" + oldest +
+                     ")::" + opened.grain + " FROM (" + kNewest + ") n (newest), CAST($4 AS text) zone",
+                 {opened.name, status, max_age_, opened.time_zone})
           .front();
   if (!found[0]) return "it has no data";
   return found[1] == "t" ? "its data is of " + *found[0] + ", and so older than " + max_age_ : "";

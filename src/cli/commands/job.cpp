@@ -167,7 +167,7 @@ void print_report(TableReport& report, const OutputOptions& output) {
 }
 
 Refusal explained(const Refusal& refusal, const std::string& table) {
-  const Refusal located = refusal.in(printable(table));
+  Refusal located = refusal.in(printable(table));
   if (refusal.sqlstate() != "23503") return located;
   return located.with_hint(
       "Tables load in the job's order. Put the one that is referred to first, or make the foreign key DEFERRABLE.");

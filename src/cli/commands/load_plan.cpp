@@ -77,9 +77,12 @@ void require_one_time(const Dataset& dataset, const NamedTime& time) {
 }
 
 void date_by_name(Load& load, const Table& table, const Options& options, const std::string& otherwise) {
+  if (!options.source.conninfo.empty()) {
+    load.at = load.date = otherwise;
+    return;
+  }
   const bool is_daily = table.grain == "date";
-  const NamedTime time =
-      options.source.conninfo.empty() ? time_of_file(load.dataset.path, options.date_format, !is_daily) : NamedTime();
+  const NamedTime time = time_of_file(load.dataset.path, options.date_format, !is_daily);
   // Files such as users_210620.csv and users_220620.csv must not pass for the parts of yesterday's.
   const auto is_like_date = [](const Part& part) {
     return likeness_to_date(part.path.substr(part.path.rfind('/') + 1)) != Likeness::kNone;

@@ -65,8 +65,9 @@ Dates dates_in_partitions(const Names& folders) {
 Dates dates_in_folders(const Names& folders) {
   if (Dates dates = dates_in_partitions(folders); !dates.empty()) return dates;
   std::string text;
-  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    text.insert(0, (is_partition(*folder) ? "=" : *folder) + "/");
+  for (size_t depth = folders.size(); depth > 0; --depth) {
+    const std::string& folder = folders[depth - 1];
+    text.insert(0, (is_partition(folder) ? "=" : folder) + "/");
     Dates dates = find_dates(text);
     std::erase_if(dates, [](const NamedTime& date) { return date.day.empty(); });
     if (!dates.empty()) return dates;
