@@ -1,5 +1,11 @@
 #include "pg/copy_messages.h"
 
+// libpq-be.h needs the headers of Kerberos and OpenSSL, which packages of the server's headers do not bring along. Of
+// all that it defines, libpq.h only points to two types.
+#define LIBPQ_BE_H
+struct ClientSocket;
+struct Port;
+
 extern "C" {
 #include <libpq/libpq.h>
 #include <libpq/pqformat.h>
