@@ -5,6 +5,7 @@
 #include "core/timeline.h"
 #include "evidence/evidence.h"
 #include "read/in_force.h"
+#include "read/key_sql.h"
 #include "store/row_sorter.h"
 
 namespace zipper {
@@ -14,12 +15,9 @@ void preview_rollback(const Table& table, Time to, const ResultRows& result) {
   evidence.require_unpruned(to);
   evidence.close();
 
-  const char* columns = join_sql(table.columns, ", ", [](const Column& column) {
-    return column.kind == ColumnKind::kDropped ? "NULL" : column_sql("t", column.name);
-  });
   RowSorter touched(table, table.key.all(), {INT8OID}, 1);
   // What was over by then need not be fetched.
-  read_rows(psprintf("SELECT %s FROM %s t WHERE %s", columns, qualified_name(table.oid),
+  read_rows(psprintf("SELECT %s FROM %s t WHERE %s", whole_row_sql(table, "t"), qualified_name(table.oid),
                      in_force_sql("t", "$1", psprintf("'infinity'::%s", table.settings.grain))),
             {{table.calendar.type(), table.calendar.to_datum(to)}}, [&](Row row) {
               const Period period = table.period(row);

@@ -84,9 +84,7 @@ ZIPPER_FUNCTION(zipper_correct) {
   const std::optional<TimestampTz> to_date = arguments.optional_time();
   const bool dry_run = arguments.boolean("dry_run");
   require_rights(relation, ACL_UPDATE);
-  const Table& table = lock_for_bulk(relation, "zipper_correct", dry_run);
-  require_not_following(table);
-  Statement::require_none(table, "zipper_correct");
+  const Table& table = lock_to_write(relation, "zipper_correct", dry_run);
   const Period period = period_to_correct(table, from_date, to_date);
   const Correction* correction = changes ? make<Correction>(parse_correction(table, *changes)) : nullptr;
 

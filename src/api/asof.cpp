@@ -3,6 +3,7 @@
 #include "catalog/row_json.h"
 #include "evidence/gaps.h"
 #include "pg/call.h"
+#include "pg/types.h"
 #include "read/asof_filter.h"
 #include "read/in_force.h"
 #include "read/tables.h"
@@ -61,8 +62,5 @@ ZIPPER_FUNCTION(zipper_is_unpruned) {
           ? PG_GETARG_DATEADT(0) < PG_GETARG_DATEADT(1) && !DATE_IS_NOBEGIN(PG_GETARG_DATEADT(0))
           : PG_GETARG_TIMESTAMP(0) < PG_GETARG_TIMESTAMP(1) && !TIMESTAMP_IS_NOBEGIN(PG_GETARG_TIMESTAMP(0));
   if (!is_pruned) PG_RETURN_BOOL(true);
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(type, &output, &is_varlena);
-  refuse_pruned(TextDatumGetCString(PG_GETARG_DATUM(2)), OidOutputFunctionCall(output, PG_GETARG_DATUM(1)));
+  refuse_pruned(TextDatumGetCString(PG_GETARG_DATUM(2)), print_value(type, PG_GETARG_DATUM(1)));
 }

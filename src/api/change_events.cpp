@@ -1,9 +1,8 @@
 // What the command calls before it merges change events.
 #include "catalog/rights.h"
 #include "cdc/order.h"
-#include "citus/coordinator.h"
 #include "pg/call.h"
-#include "write/statement.h"
+#include "write/exclusive.h"
 
 using namespace zipper;
 
@@ -18,10 +17,8 @@ ZIPPER_FUNCTION(zipper_order_events) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("the events must be in a temporary table"));
   }
   require_owner(staging);
-  require_rights(target, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
   const ResultRows rows(fcinfo);
-  const Table& table = lock_for_bulk(target, "zipper_merge", false);
-  require_not_following(table);
+  const Table& table = lock_to_merge(target, false);
   order_events(table, staging, marker, fcinfo);
   PG_RETURN_VOID();
 }

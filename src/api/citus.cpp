@@ -15,12 +15,7 @@ using namespace zipper;
 
 namespace {
 
-const Table& shard_to_merge_into(Oid shard, bool dry_run) {
-  require_rights(shard, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
-  const Table& table = require_shard(lock_for_bulk(shard, "zipper_merge", dry_run));
-  Statement::require_none(table, "zipper_merge");
-  return table;
-}
+const Table& shard_to_merge_into(Oid shard, bool dry_run) { return require_shard(lock_to_merge(shard, dry_run)); }
 
 const Table& own_shard(Arguments& arguments) {
   return require_shard(lock_as_owner(arguments.oid("shard"), "zipper_track", false));

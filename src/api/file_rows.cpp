@@ -4,17 +4,14 @@
 #include "merge/sent_rows.h"
 #include "merge/skipped_rows.h"
 #include "pg/call.h"
-#include "write/statement.h"
+#include "write/exclusive.h"
 
 namespace zipper {
 namespace {
 
-// nullptr for a table whose shards do the merging.
-const Table* lock_for_merge(Oid target) {
-  require_rights(target, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
-  const Table& table = lock_for_bulk(target, "zipper_merge", false);
-  require_not_following(table);
-  Statement::require_none(table, "zipper_merge");
+// Locks the table in either case, but gives nullptr if its shards do the merging.
+const Table* table_to_merge_here(Oid target) {
+  const Table& table = lock_to_merge(target, false);
   return is_distributed(table) ? nullptr : &table;
 }
 
@@ -29,7 +26,7 @@ ZIPPER_FUNCTION(zipper_list_digests) {
   options.at = arguments.optional_time();
   options.snapshot = arguments.boolean("snapshot");
   const auto rows = static_cast<double>(DatumGetInt64(arguments.required("rows")));
-  if (const Table* table = lock_for_merge(target)) SkippedRows::list(*table, options, rows);
+  if (const Table* table = table_to_merge_here(target)) SkippedRows::list(*table, options, rows);
   PG_RETURN_VOID();
 }
 
@@ -41,7 +38,7 @@ ZIPPER_FUNCTION(zipper_skip_rows) {
 }
 
 ZIPPER_FUNCTION(zipper_expect_rows) {
-  const Table* table = lock_for_merge(Arguments(fcinfo).oid("target"));
+  const Table* table = table_to_merge_here(Arguments(fcinfo).oid("target"));
   PG_RETURN_BOOL(table != nullptr && expect_sent_rows(*table));
 }
 

@@ -7,15 +7,13 @@
 #include "merge/arguments.h"
 #include "merge/mapping.h"
 #include "records/ledger.h"
-#include "write/statement.h"
+#include "write/exclusive.h"
 
 namespace zipper {
 namespace {
 
 MergeResult lock_and_merge(Oid target, const MergeOptions& options, FunctionCallInfo call) {
-  const Table& table = lock_for_bulk(target, "zipper_merge", options.dry_run);
-  require_not_following(table);
-  Statement::require_none(table, "zipper_merge");
+  const Table& table = lock_to_merge(target, options.dry_run);
   if (options.source == target) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("cannot merge table \"%s\" into itself", table.name));
@@ -28,8 +26,9 @@ MergeResult lock_and_merge(Oid target, const MergeOptions& options, FunctionCall
   return result;
 }
 
-MergeResult merge_into(Oid target, const MergeOptions& options, FunctionCallInfo call) {
-  require_rights(target, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
+// Only merge_file declares the last column.
+void merge_into(Oid target, const MergeOptions& options, FunctionCallInfo call) {
+  const ResultRows rows(call);
   MergeResult result;
   const auto run = [&] { result = lock_and_merge(target, options, call); };
   // A dry run writes no version, but may add columns, and fires the BEFORE triggers that may change its rows.
@@ -38,7 +37,10 @@ MergeResult merge_into(Oid target, const MergeOptions& options, FunctionCallInfo
   } else {
     run();
   }
-  return result;
+  const Counts& counts = result.counts;
+  rows.add({result.load_id ? bigint_value(*result.load_id) : kNull, bigint_value(counts.source_rows),
+            bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted),
+            bigint_value(counts.unchanged), bigint_value(result.rejects.count)});
 }
 
 }  // namespace
@@ -47,12 +49,7 @@ ZIPPER_FUNCTION(zipper_merge) {
   Arguments arguments(fcinfo);
   const Oid target = arguments.oid("target");
   const MergeOptions options = read_merge_options(arguments);
-  const ResultRows rows(fcinfo);
-  const MergeResult result = merge_into(target, options, fcinfo);
-  const Counts& counts = result.counts;
-  rows.add({result.load_id ? bigint_value(*result.load_id) : kNull, bigint_value(counts.source_rows),
-            bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted),
-            bigint_value(counts.unchanged)});
+  merge_into(target, options, fcinfo);
   return 0;
 }
 
@@ -61,12 +58,7 @@ ZIPPER_FUNCTION(zipper_merge_file) {
   const Oid target = arguments.oid("target");
   MergeOptions options = read_merge_options(arguments);
   read_file_options(arguments, options);
-  const ResultRows rows(fcinfo);
-  const MergeResult result = merge_into(target, options, fcinfo);
-  const Counts& counts = result.counts;
-  rows.add({result.load_id ? bigint_value(*result.load_id) : kNull, bigint_value(counts.source_rows),
-            bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted),
-            bigint_value(counts.unchanged), bigint_value(result.rejects.count)});
+  merge_into(target, options, fcinfo);
   return 0;
 }
 

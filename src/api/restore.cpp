@@ -7,7 +7,7 @@
 #include "read/tables.h"
 #include "restore/fit.h"
 #include "restore/planner.h"
-#include "write/statement.h"
+#include "write/exclusive.h"
 
 using namespace zipper;
 
@@ -25,9 +25,7 @@ Counts restore_tracked(Oid relation, TimestampTz at, std::optional<Datum> key, c
   const bool only_counts = options.dry_run && XactReadOnly;
   Counts counts;
   run_dry_if(options.dry_run && !only_counts, [&] {
-    const Table& table = lock_for_bulk(relation, "zipper_restore", only_counts);
-    require_not_following(table);
-    Statement::require_none(table, "zipper_restore");
+    const Table& table = lock_to_write(relation, "zipper_restore", only_counts);
     if (options.related) {
       ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
               errmsg("related is for followed tables, and \"%s\" is a tracked one", table.name));

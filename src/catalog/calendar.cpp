@@ -2,6 +2,7 @@
 
 #include "catalog/origin_clock.h"
 #include "pg/sql.h"
+#include "pg/types.h"
 
 namespace zipper {
 
@@ -36,15 +37,12 @@ Calendar::Calendar(Oid type, int32 modifier, const char* bounds, const char* ope
 
 // An open end without an offset is in the table's time zone.
 Time Calendar::parse(const char* value) const {
-  Oid input = InvalidOid;
-  Oid parameter = InvalidOid;
-  getTypeInputInfo(type_, &input, &parameter);
   pg_tz* const session = session_timezone;
   MemoryContext context = CurrentMemoryContext;
   volatile Datum parsed = 0;
   session_timezone = zone_;
   PG_TRY();
-  { parsed = OidInputFunctionCall(input, pstrdup(value), parameter, modifier_); }
+  { parsed = parse_value(type_, value, modifier_); }
   PG_CATCH();
   {
     session_timezone = session;
@@ -98,12 +96,7 @@ DateADT Calendar::day(Time time) const {
   return DatumGetDateADT(DirectFunctionCall1(timestamp_date, TimestampGetDatum(local)));
 }
 
-const char* Calendar::text(Time time) const {
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(type_, &output, &is_varlena);
-  return OidOutputFunctionCall(output, to_datum(time));
-}
+const char* Calendar::text(Time time) const { return print_value(type_, to_datum(time)); }
 
 Time Calendar::time_of(TimestampTz time) const {
   const Timestamp local = type_ == TIMESTAMPTZOID ? time : local_time(time);

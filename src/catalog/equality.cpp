@@ -1,6 +1,6 @@
 #include "catalog/equality.h"
 
-#include "catalog/row.h"
+#include "catalog/composite.h"
 #include "pg/sql.h"
 
 extern "C" {
@@ -76,10 +76,10 @@ std::span<RangeType*> ranges_of(Datum value) {
 class RecordComparison {
  public:
   RecordComparison(HeapTupleHeader left, HeapTupleHeader right) : left_(left), right_(right) {
-    bool are_alike = left_.descriptor->natts == right_.descriptor->natts;
-    for (int index = 0; are_alike && index < left_.descriptor->natts; ++index) {
-      const FormData_pg_attribute& one = *TupleDescAttr(left_.descriptor, index);
-      const FormData_pg_attribute& other = *TupleDescAttr(right_.descriptor, index);
+    bool are_alike = left_.descriptor()->natts == right_.descriptor()->natts;
+    for (int index = 0; are_alike && index < left_.descriptor()->natts; ++index) {
+      const FormData_pg_attribute& one = *TupleDescAttr(left_.descriptor(), index);
+      const FormData_pg_attribute& other = *TupleDescAttr(right_.descriptor(), index);
       are_alike = one.atttypid == other.atttypid;
       if (one.attisdropped) continue;
       columns_.push_back(
@@ -92,33 +92,12 @@ class RecordComparison {
 
   bool is_for(HeapTupleHeader left, HeapTupleHeader right) const { return left_.is_for(left) && right_.is_for(right); }
   bool same(HeapTupleHeader left, HeapTupleHeader right) const {
-    return same_values(columns_, left_.deform(left), right_.deform(right));
+    return same_values(columns_, left_.read(left), right_.read(right));
   }
 
  private:
-  struct Side {
-    explicit Side(HeapTupleHeader record)
-        : type(HeapTupleHeaderGetTypeId(record)),
-          modifier(HeapTupleHeaderGetTypMod(record)),
-          descriptor(lookup_rowtype_tupdesc_copy(type, modifier)),
-          row(make_row(descriptor->natts)) {}
-
-    bool is_for(HeapTupleHeader record) const {
-      return type == HeapTupleHeaderGetTypeId(record) && modifier == HeapTupleHeaderGetTypMod(record);
-    }
-    Row deform(HeapTupleHeader record) const {
-      deform_record(record, descriptor, row);
-      return row;
-    }
-
-    Oid type;
-    int32 modifier;
-    TupleDesc descriptor;
-    Row row;
-  };
-
-  Side left_;
-  Side right_;
+  CompositeReader left_;
+  CompositeReader right_;
   Vector<Column> columns_;
 };
 

@@ -1,5 +1,7 @@
 #include "catalog/key.h"
 
+#include "pg/types.h"
+
 namespace zipper {
 namespace {
 
@@ -44,19 +46,9 @@ uint64 hash_of_attributes(Oid type) {
 
 }  // namespace
 
-const char* KeyColumn::text(Datum value) const {
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(base_type, &output, &is_varlena);
-  return OidOutputFunctionCall(output, value);
-}
+const char* KeyColumn::text(Datum value) const { return print_value(base_type, value); }
 
-Datum KeyColumn::parse(const char* text) const {
-  Oid input = InvalidOid;
-  Oid parameter = InvalidOid;
-  getTypeInputInfo(base_type, &input, &parameter);
-  return OidInputFunctionCall(input, pstrdup(text), parameter, -1);
-}
+Datum KeyColumn::parse(const char* text) const { return parse_value(base_type, text); }
 
 void Key::add(const Column& column, const FormData_pg_attribute& attribute) {
   const Oid type = getBaseType(attribute.atttypid);
@@ -69,7 +61,7 @@ void Key::add(const Column& column, const FormData_pg_attribute& attribute) {
   if (columns_.size() == kMaxKeyColumns) {
     ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS), errmsg("a key can have at most %d columns", kMaxKeyColumns));
   }
-  const bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+  const bool is_integer = is_integer_type(type);
   const bool is_plain_text =
       (type == TEXTOID || type == VARCHAROID) && get_collation_isdeterministic(attribute.attcollation);
   const KeyHash fallback =

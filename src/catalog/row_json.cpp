@@ -1,8 +1,10 @@
 #include "catalog/row_json.h"
 
 #include "catalog/citus.h"
+#include "catalog/composite.h"
 #include "pg/attempt.h"
 #include "pg/call.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
@@ -106,10 +108,7 @@ Datum RowJson::convert_by_column(Row row) const {
       add(row.nulls[index] ? parse_jsonb("null") : value_json(attribute.atttypid, row.values[index]));
     };
     const auto add_text = [&] {
-      Oid output = InvalidOid;
-      bool is_varlena = false;
-      getTypeOutputInfo(attribute.atttypid, &output, &is_varlena);
-      add(value_json(TEXTOID, CStringGetTextDatum(OidOutputFunctionCall(output, row.values[index]))));
+      add(value_json(TEXTOID, CStringGetTextDatum(print_value(attribute.atttypid, row.values[index]))));
     };
     if (is_accepted(add_value) || (!row.nulls[index] && is_accepted(add_text))) continue;
     ereport(WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -120,21 +119,18 @@ Datum RowJson::convert_by_column(Row row) const {
 
 Datum row_json(Datum record, FmgrInfo* call, bool may_fail) {
   struct Converter {
-    TupleDesc descriptor;
-    RowJson json{descriptor};
-    Row row = make_row(descriptor->natts);
+    CompositeReader reader;
+    RowJson json{reader.descriptor()};
   };
   HeapTupleHeader header = DatumGetHeapTupleHeader(record);
-  const Oid type = HeapTupleHeaderGetTypeId(header);
-  const int32 modifier = HeapTupleHeaderGetTypMod(header);
   auto* converter = static_cast<Converter*>(call != nullptr ? call->fn_extra : nullptr);
-  if (converter == nullptr || converter->descriptor->tdtypeid != type || converter->descriptor->tdtypmod != modifier) {
+  if (converter == nullptr || !converter->reader.is_for(header)) {
     converter = in_context(call != nullptr ? call->fn_mcxt : CurrentMemoryContext,
-                           [&] { return make<Converter>(Converter{lookup_rowtype_tupdesc_copy(type, modifier)}); });
+                           [&] { return make<Converter>(Converter{CompositeReader(header)}); });
     if (call != nullptr) call->fn_extra = converter;
   }
-  deform_record(header, converter->descriptor, converter->row);
-  return may_fail ? converter->json.plain().of(converter->row) : converter->json.of(converter->row).value;
+  const Row row = converter->reader.read(header);
+  return may_fail ? converter->json.plain().of(row) : converter->json.of(row).value;
 }
 
 // The plain function is taken where it cannot fail, as it leaves the query free to be parallel.

@@ -1,6 +1,7 @@
 #include "catalog/table.h"
 
 #include "catalog/citus.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
@@ -53,7 +54,7 @@ void check_period_types(const Table& table) {
   }
   if (table.current_column == kNoColumn) return;
   const Oid flag = table.attribute(table.current_column).atttypid;
-  if (flag != BOOLOID && flag != INT2OID && flag != INT4OID && flag != INT8OID) {
+  if (flag != BOOLOID && !is_integer_type(flag)) {
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("flag column \"%s\" must be boolean or an integer, not %s", table.settings.current_column,
                    format_type_be(flag)));

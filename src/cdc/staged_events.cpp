@@ -1,7 +1,9 @@
 #include "cdc/staged_events.h"
 
+#include "catalog/composite.h"
 #include "catalog/query.h"
 #include "pg/attempt.h"
+#include "pg/types.h"
 #include "sequence/order.h"
 
 namespace zipper {
@@ -9,13 +11,6 @@ namespace {
 
 // A subtransaction for each row would cost more than reading it.
 constexpr std::size_t kRowsInAttempt = 1000;
-
-Oid output_of(Oid type) {
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(type, &output, &is_varlena);
-  return output;
-}
 
 uint64 hash_of(std::string_view bytes, uint64 seed) {
   return hash_bytes_extended(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()),
@@ -59,7 +54,7 @@ int StagedEvents::require(const char* name, Oid type) const {
 
 StagedEvents::Bound StagedEvents::bind(const char* name, Oid type, int32 modifier, int to) {
   const int from = require(name, TEXTOID);
-  return {from, to, Cast(*TupleDescAttr(descriptor_, from), type, modifier, casts_), output_of(type)};
+  return {from, to, Cast(*TupleDescAttr(descriptor_, from), type, modifier, casts_), output_function(type)};
 }
 
 int StagedEvents::compare_positions(Row left, Row right) const {
@@ -96,11 +91,7 @@ bool StagedEvents::is_marker(Row staged, int from) const {
   return has_marker() && !staged.nulls[from] && datum_image_eq(staged.values[from], marker_, false, -1);
 }
 
-Row StagedEvents::unpack(Datum staged) const {
-  const Row row = make_row(descriptor_->natts);
-  deform_record(DatumGetHeapTupleHeader(staged), descriptor_, row);
-  return row;
-}
+Row StagedEvents::unpack(Datum staged) const { return row_of_record(staged, descriptor_); }
 
 std::optional<StagedEvent> StagedEvents::read(Datum staged) const {
   const Row from = unpack(staged);
@@ -243,7 +234,7 @@ Datum StagedEvents::as_staged(Row row, Callback<const Column&, bool&> ask) const
   for (const int from : values_) {
     const Column* column = column_of(from);
     if (column == nullptr) continue;
-    staged.set(from, spell({from, column->index, {}, output_of(table_.attribute(column->index).atttypid)}, row));
+    staged.set(from, spell({from, column->index, {}, output_function(table_.attribute(column->index).atttypid)}, row));
     bool is_lacking = false;
     ask(*column, is_lacking);
     if (is_lacking && has_marker()) staged.set(from, not_null(marker_));

@@ -147,11 +147,9 @@ void Cluster::ask(std::span<const Shard> shards, const Names& statements, std::s
     if (answer.nulls[1]) return static_cast<void>(++answers);
     const Row row = make_row(descriptor->natts);
     if (!types.empty()) {
-      HeapTupleData tuple{};
-      tuple.t_data = DatumGetHeapTupleHeader(
-          InputFunctionCall(&input, TextDatumGetCString(answer.values[1]), RECORDOID, descriptor->tdtypmod));
-      tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-      heap_deform_tuple(&tuple, descriptor, row.values, row.nulls);
+      const Datum record =
+          InputFunctionCall(&input, TextDatumGetCString(answer.values[1]), RECORDOID, descriptor->tdtypmod);
+      deform_record(DatumGetHeapTupleHeader(record), descriptor, row);
     }
     each(*std::ranges::find(shards, int64{DatumGetObjectId(answer.values[0])}, &Shard::id), row);
   };

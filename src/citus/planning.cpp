@@ -94,7 +94,7 @@ Expr* callers_zone() {
   const char* name = pg_get_timezone_name(session_timezone);
   // AT TIME ZONE would read CET and its like as abbreviations, without summer time.
   if (strlen(name) == 3 && std::string_view(name).ends_with("ET")) name = psprintf(":%s", name);
-  return as_expression(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(name), false, false));
+  return text_constant(name);
 }
 
 Expr* to_timestamp(Oid function, List* arguments) {

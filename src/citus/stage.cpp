@@ -4,6 +4,7 @@
 
 #include "catalog/rights.h"
 #include "citus/text_rows.h"
+#include "pg/types.h"
 #include "records/store.h"
 
 namespace zipper {
@@ -42,10 +43,7 @@ class Router {
     Vector<Datum> types;
     for (int column = 0; column < descriptor->natts; ++column) {
       const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, column);
-      Oid output = InvalidOid;
-      bool is_varlena = false;
-      getTypeOutputInfo(attribute.atttypid, &output, &is_varlena);
-      fmgr_info(output, &outputs_[column]);
+      fmgr_info(output_function(attribute.atttypid), &outputs_[column]);
       names.push_back(CStringGetTextDatum(NameStr(attribute.attname)));
       types.push_back(CStringGetTextDatum(format_type_be_qualified(staged_type(attribute, options))));
     }

@@ -1,5 +1,7 @@
 #include "citus/text_rows.h"
 
+#include "pg/types.h"
+
 namespace zipper {
 namespace {
 
@@ -27,10 +29,7 @@ Datum write_texts(std::span<const Parameter> values) {
   const int level = use_portable_output();
   for (int index = 0; index < count; ++index) {
     if (values[index].is_null) continue;
-    Oid output = InvalidOid;
-    bool is_varlena = false;
-    getTypeOutputInfo(values[index].type, &output, &is_varlena);
-    texts.set(index, {CStringGetTextDatum(OidOutputFunctionCall(output, values[index].value)), false});
+    texts.set(index, {CStringGetTextDatum(print_value(values[index].type, values[index].value)), false});
   }
   restore_settings(level);
   int first = 1;
@@ -47,10 +46,7 @@ Row read_texts(Datum texts, std::span<const Oid> types) {
   }
   for (std::size_t column = 0; column < types.size(); ++column) {
     if (row.nulls[column]) continue;
-    Oid input = InvalidOid;
-    Oid parameter = InvalidOid;
-    getTypeInputInfo(types[column], &input, &parameter);
-    row.values[column] = OidInputFunctionCall(input, TextDatumGetCString(row.values[column]), parameter, -1);
+    row.values[column] = ValueParser(types[column]).parse(TextDatumGetCString(row.values[column]));
   }
   return row;
 }

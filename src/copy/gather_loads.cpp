@@ -16,7 +16,6 @@ using Parts = std::span<SourceLoads* const>;
 
 Parts without_parent(Parts parts) { return parts.subspan(parts.front()->is_parent ? 1 : 0); }
 
-// Such a step comes before those of the keys, and says what the merge's source lacked.
 // A source's stage has the key and the start of each of its versions.
 void scan_stage(const Table& source, Callback<Row, Time> visit) {
   const Row key = make_row(source.width());
@@ -29,6 +28,7 @@ void scan_stage(const Table& source, Callback<Row, Time> visit) {
             });
 }
 
+// Such a step comes before those of the keys, and says what the merge's source lacked.
 bool describes_source(const JournalStep& step) {
   return std::ranges::all_of(step.entries, [](const Entry& entry) {
     return entry.is_one_of({Entry::Kind::kLacking, Entry::Kind::kPartial, Entry::Kind::kPresent});

@@ -10,7 +10,7 @@
 #include "merge/cast.h"
 #include "pg/attempt.h"
 #include "store/row_sorter.h"
-#include "write/statement.h"
+#include "write/exclusive.h"
 
 namespace zipper {
 namespace {
@@ -202,9 +202,7 @@ std::optional<Imported> import_versions(Oid relation, Oid source, bool keeps_gap
       known.settings.distributed) {
     return std::nullopt;
   }
-  const Table& table = lock_for_bulk(relation, "zipper import", false);
-  require_not_following(table);
-  Statement::require_none(table, "zipper import");
+  const Table& table = lock_to_write(relation, "zipper import", false);
   if (!Applier::can_append(table)) return std::nullopt;
   Imported imported;
   ErrorData* error = attempt([&] { imported = Import(table, source, keeps_gaps).run(); });

@@ -1,5 +1,7 @@
 #include "ddl/command.h"
 
+#include "pg/select_oids.h"
+
 namespace zipper {
 
 Vector<Dropped> list_dropped(const char* query) {
@@ -30,12 +32,7 @@ Vector<Oid> tables_changed_with(const RangeVar* name) {
     tables.push_back(relation);
     return tables;
   }
-  Sql sql;
-  const uint64 count =
-      sql.run("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
-  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
-  return tables;
+  return select_oids("SELECT oid FROM pg_class WHERE reloftype = $1", {oid_parameter(get_rel_type_id(relation))});
 }
 
 Vector<Oid> tables_to_drop(Node* command) {
@@ -69,6 +66,15 @@ Vector<Oid> parents_of_created(Node* command) {
     }
   }
   return parents;
+}
+
+ParseState* parser_over(Oid relation) {
+  ParseState* parser = make_parsestate(nullptr);
+  Relation opened = table_open(relation, NoLock);
+  addNSItemToQuery(parser, addRangeTableEntryForRelation(parser, opened, AccessShareLock, nullptr, false, true), false,
+                   true, true);
+  table_close(opened, NoLock);
+  return parser;
 }
 
 }  // namespace zipper

@@ -35,5 +35,7 @@ Vector<Oid> tables_to_drop(Node* command);
 Vector<const CreateStmt*> tables_created_by(Node* command);
 // The caller's own tables that the command has given a partition or a child.
 Vector<Oid> parents_of_created(Node* command);
+// For an expression of the command on the columns of the relation, which is locked.
+ParseState* parser_over(Oid relation);
 
 }  // namespace zipper

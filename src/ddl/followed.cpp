@@ -8,6 +8,7 @@
 #include "follow/queue.h"
 #include "follow/subscription.h"
 #include "follow/upkeep.h"
+#include "pg/select_oids.h"
 
 namespace zipper {
 namespace {
@@ -84,16 +85,13 @@ void detach_if_followed(Oid relation) {
 
 void before_drop_schemas(const DropStmt& drop) {
   for (const ListCell& name : cells(drop.behavior == DROP_CASCADE ? drop.objects : NIL)) {
-    Sql sql;
-    const uint64 count = sql.run(R"(
+    const Vector<Oid> partitions =
+        select_oids(R"(
         SELECT c.oid FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid
           JOIN pg_inherits i ON i.inhrelid = c.oid JOIN pg_class parent ON parent.oid = i.inhparent
         WHERE n.nspname = $1::name AND pg_has_role(n.nspowner, 'USAGE') AND c.relhastriggers
           AND parent.relnamespace <> n.oid)",
-                                 {{TEXTOID, CStringGetTextDatum(static_cast<String*>(name.ptr_value)->sval)}});
-    Vector<Oid> partitions;
-    for (uint64 row = 0; row < count; ++row) partitions.push_back(DatumGetObjectId(sql.value(row, 0).value));
-    sql.close();
+                    {{TEXTOID, CStringGetTextDatum(static_cast<String*>(name.ptr_value)->sval)}});
     std::ranges::for_each(partitions, detach_if_followed);
   }
 }

@@ -3,7 +3,7 @@
 #include "ddl/command.h"
 #include "follow/columns.h"
 #include "follow/source_heap.h"
-#include "pg/compat_follow.h"
+#include "pg/compat_walk.h"
 #include "track/constraints.h"
 
 namespace zipper {

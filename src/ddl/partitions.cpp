@@ -3,6 +3,7 @@
 #include "ddl/journaled.h"
 #include "evidence/gaps.h"
 #include "journal/reshaping.h"
+#include "pg/select_oids.h"
 #include "store/store.h"
 #include "track/format.h"
 
@@ -58,18 +59,14 @@ void before_cascade(Node* command) {
     roles.push_back(ObjectIdGetDatum(get_rolespec_oid(static_cast<RoleSpec*>(role.ptr_value), false)));
   }
   if (schemas.empty() && roles.empty()) return;
-  Sql sql;
-  const uint64 count = sql.run(R"(
+  const Vector<Oid> partitions = select_oids(R"(
       WITH going AS (
         SELECT c.oid, relispartition FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         WHERE relkind IN ('r', 'p') AND ((n.oid = ANY ($1) OR nspowner = ANY ($2)) AND pg_has_role(nspowner, 'USAGE')
                                          OR relowner = ANY ($2) AND pg_has_role(relowner, 'USAGE')))
       SELECT oid FROM going g WHERE relispartition AND NOT EXISTS (
         SELECT FROM pg_partition_ancestors(g.oid) WHERE relid <> g.oid AND relid IN (SELECT oid FROM going)))",
-                               {array_parameter(OIDOID, schemas), array_parameter(OIDOID, roles)});
-  Vector<Oid> partitions;
-  for (uint64 row = 0; row < count; ++row) partitions.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
+                                             {array_parameter(OIDOID, schemas), array_parameter(OIDOID, roles)});
   for (const Oid partition : partitions) before_leaving(partition, InvalidOid, false);
 }
 

@@ -28,11 +28,7 @@ bool keeps_value(Node* value, const FormData_pg_attribute& column) {
 std::optional<Conversion> conversion_of(const Table& table, const AlterTableCmd& command) {
   const Column* column = table.find_column(command.name);
   if (column == nullptr) return std::nullopt;
-  ParseState* parser = make_parsestate(nullptr);
-  Relation relation = table_open(table.oid, NoLock);
-  addNSItemToQuery(parser, addRangeTableEntryForRelation(parser, relation, AccessShareLock, nullptr, false, true),
-                   false, true, true);
-  table_close(relation, NoLock);
+  ParseState* parser = parser_over(table.oid);
   const FormData_pg_attribute& old = table.attribute(column->index);
   Oid type = old.atttypid;
   int32 modifier = old.atttypmod;

@@ -1,6 +1,7 @@
 #include "ddl/rejected.h"
 
 #include "amend/rejected.h"
+#include "ddl/command.h"
 
 extern "C" {
 #include <parser/parse_expr.h>
@@ -30,11 +31,7 @@ void before_rename(Oid relation, const RenameStmt& rename) {
 }
 
 const char* using_sql(const Table& table, const Node* clause) {
-  ParseState* parser = make_parsestate(nullptr);
-  Relation relation = table_open(table.oid, NoLock);
-  addNSItemToQuery(parser, addRangeTableEntryForRelation(parser, relation, AccessShareLock, nullptr, false, true),
-                   false, true, true);
-  table_close(relation, NoLock);
+  ParseState* parser = parser_over(table.oid);
   Node* value = transformExpr(parser, static_cast<Node*>(copyObjectImpl(clause)), EXPR_KIND_ALTER_COL_TRANSFORM);
   return deparse_expression(value, deparse_context_for(table.name, table.oid), false, false);
 }

@@ -3,6 +3,7 @@
 #include "follow/column_times.h"
 #include "follow/source_heap.h"
 #include "pg/compat_follow.h"
+#include "pg/types.h"
 #include "read/remake_views.h"
 
 namespace zipper {
@@ -67,13 +68,10 @@ std::optional<NullableDatum> constant_of(Oid source, const FormData_pg_attribute
 // PostgreSQL keeps such a default for the rows that exist, without writing them.
 void add_constant_column(Oid history, const FormData_pg_attribute& column, NullableDatum value) {
   if (value.isnull) return add_column(history, column);
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(column.atttypid, &output, &is_varlena);
   const char* name = quote_identifier(NameStr(column.attname));
   const int level = use_portable_output();
   alter_table(history, psprintf("ADD %s %s DEFAULT %s", name, column_type(column),
-                                quote_literal_cstr(OidOutputFunctionCall(output, value.value))));
+                                quote_literal_cstr(print_value(column.atttypid, value.value))));
   alter_table(history, psprintf("ALTER %s DROP DEFAULT", name));
   restore_settings(level);
 }

@@ -5,6 +5,7 @@
 #include "follow/missed.h"
 #include "follow/queue.h"
 #include "follow/upkeep.h"
+#include "pg/select_oids.h"
 #include "track/equip.h"
 
 namespace zipper {
@@ -38,16 +39,14 @@ Link link_of_history(Oid relation) {
 }
 
 Vector<Link> links_in_schema(Oid schema) {
-  Sql sql;
-  const uint64 count = sql.run(
+  const Vector<Oid> sources = select_oids(
       "SELECT tgrelid FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid "
       "WHERE tgfoid = 'zipper_internal.follow_row'::regproc AND relnamespace = $1 AND NOT relispartition ORDER BY 1",
       {oid_parameter(schema)});
   Vector<Link> links;
-  for (uint64 row = 0; row < count; ++row) {
-    if (const Link link = link_of_source(DatumGetObjectId(sql.value(row, 0).value))) links.push_back(link);
+  for (const Oid source : sources) {
+    if (const Link link = link_of_source(source)) links.push_back(link);
   }
-  sql.close();
   return links;
 }
 

@@ -5,6 +5,7 @@
 #include "follow/indexes.h"
 #include "follow/upkeep.h"
 #include "pg/attempt.h"
+#include "pg/select_oids.h"
 
 namespace zipper {
 namespace {
@@ -32,17 +33,11 @@ bool is_application_table(Oid relation) {
 }
 
 Vector<Oid> tables_of(Oid schema) {
-  Sql sql;
-  const uint64 count = sql.run(
+  Vector<Oid> tables = select_oids(
       "SELECT oid FROM pg_class WHERE relnamespace = $1 AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY "
       "relname",
       {oid_parameter(schema)});
-  Vector<Oid> tables;
-  for (uint64 row = 0; row < count; ++row) {
-    const Oid relation = DatumGetObjectId(sql.value(row, 0).value);
-    if (is_application_table(relation)) tables.push_back(relation);
-  }
-  sql.close();
+  tables.erase_if([](Oid relation) { return !is_application_table(relation); });
   return tables;
 }
 

@@ -2,22 +2,15 @@
 
 #include "pg/call.h"
 #include "pg/function_scan.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
 
 constexpr int kDeclaredArguments = 3;
 
-bool is_integer(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
-
 bool fits(const KeyColumn& column, Oid type) {
-  return column.is_integer ? is_integer(type) : IsBinaryCoercible(type, column.base_type);
-}
-
-bool is_column(const Node* node, const RelOptInfo& scan, const KeyColumn& column) {
-  node = unlabeled(node);
-  const auto* variable = reinterpret_cast<const Var*>(node);
-  return IsA(node, Var) && variable->varno == static_cast<int>(scan.relid) && variable->varattno == column.index + 1;
+  return column.is_integer ? is_integer_type(type) : IsBinaryCoercible(type, column.base_type);
 }
 
 // The value that a condition has the column equal, as the key's own equality does, or nullptr.
@@ -31,7 +24,8 @@ Node* value_of(const RelOptInfo& scan, const KeyColumn& column) {
     }
     for (const auto& [own, other] : {std::pair{get_leftop(comparison), get_rightop(comparison)},
                                      {get_rightop(comparison), get_leftop(comparison)}}) {
-      if (is_column(own, scan, column) && fits(column, getBaseType(exprType(other))) && is_fixed_for_scan(other)) {
+      if (is_column(own, scan.relid, column.index + 1) && fits(column, getBaseType(exprType(other))) &&
+          is_fixed_for_scan(other)) {
         return other;
       }
     }

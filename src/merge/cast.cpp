@@ -1,9 +1,9 @@
 #include "merge/cast.h"
 
+#include "pg/types.h"
+
 namespace zipper {
 namespace {
-
-bool is_integer(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
 
 bool has_fractions(Oid type) { return type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID; }
 
@@ -47,8 +47,8 @@ Cast::Cast(const FormData_pg_attribute& from, Oid type, int32 modifier, ExprCont
   const Oid to_base = getBaseType(type);
   // PL/pgSQL's kind of assignment falls back on the type's input function.
   const bool through_text = TypeCategory(from.atttypid) == TYPCATEGORY_STRING ||
-                            (is_integer(from_base) && to_base == BOOLOID) ||
-                            (is_integer(from_base) && TypeCategory(type) == TYPCATEGORY_DATETIME);
+                            (is_integer_type(from_base) && to_base == BOOLOID) ||
+                            (is_integer_type(from_base) && TypeCategory(type) == TYPCATEGORY_DATETIME);
   Node* expression =
       coerce_to_target_type(nullptr, reinterpret_cast<Node*>(input), from.atttypid, type, modifier,
                             through_text ? COERCION_PLPGSQL : COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
@@ -63,7 +63,7 @@ Cast::Cast(const FormData_pg_attribute& from, Oid type, int32 modifier, ExprCont
   while (IsA(bare, RelabelType)) bare = reinterpret_cast<const Node*>(reinterpret_cast<const RelabelType*>(bare)->arg);
   if (IsA(bare, CaseTestExpr)) return;
   expression_ = ExecInitExpr(expression_planner(reinterpret_cast<Expr*>(expression)), nullptr);
-  if (is_integer(scalar_type(type)) && has_fractions(scalar_type(from_base))) fraction_type_ = from_base;
+  if (is_integer_type(scalar_type(type)) && has_fractions(scalar_type(from_base))) fraction_type_ = from_base;
 }
 
 Cast& Cast::heed_offsets() {

@@ -1,19 +1,13 @@
 #include "merge/converter.h"
 
 #include "pg/call.h"
+#include "pg/types.h"
 #include "sequence/order.h"
 
 namespace zipper {
 namespace {
 
 bool is_string(Oid type) { return TypeCategory(type) == TYPCATEGORY_STRING; }
-
-Datum parse(Oid type, const char* text) {
-  Oid input = InvalidOid;
-  Oid parameter = InvalidOid;
-  getTypeInputInfo(type, &input, &parameter);
-  return OidInputFunctionCall(input, pstrdup(text), parameter, -1);
-}
 
 }  // namespace
 
@@ -89,7 +83,7 @@ Converter::Sign Converter::sign(int column, std::span<const char* const> values)
   if (type == BYTEAOID) sign.as_text = input(column, type, -1);
   for (const char* value : values) {
     sign.texts.push_back(is_string(type) ? CStringGetTextDatum(value)
-                                         : sign.as_text.cast.apply(not_null(parse(type, value))).value);
+                                         : sign.as_text.cast.apply(not_null(parse_value(type, value))).value);
   }
   return sign;
 }
@@ -132,7 +126,7 @@ void Converter::plan_markers() {
   for (const Input& column : data_) {
     const Oid type = type_of(column);
     Sign found;
-    const bool fits = is_string(type) || succeeds([&] { parse(type, marker); });
+    const bool fits = is_string(type) || succeeds([&] { parse_value(type, marker); });
     if (fits) found = sign(selected_[column.position], {&marker, 1});
     if (fits && type != BYTEAOID && strcmp(TextDatumGetCString(found.texts.front()), marker) != 0) found = {};
     markers_.push_back(found);
@@ -276,11 +270,8 @@ const char* Converter::describe_key(Row from) const {
   StringInfoData values;
   initStringInfo(&values);
   for (const Input& key : keys_) {
-    Oid output = InvalidOid;
-    bool is_varlena = false;
-    getTypeOutputInfo(type_of(key), &output, &is_varlena);
     appendStringInfo(&values, "%s%s", names.empty() ? "" : ", ",
-                     from.nulls[key.position] ? "null" : OidOutputFunctionCall(output, from.values[key.position]));
+                     from.nulls[key.position] ? "null" : print_value(type_of(key), from.values[key.position]));
     names.push_back(key.cast.column_name());
   }
   return psprintf("(%s)=(%s)", join_names(names), values.data);

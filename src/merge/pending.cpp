@@ -1,7 +1,7 @@
 #include "merge/pending.h"
 
+#include "catalog/composite.h"
 #include "core/event_kind.h"
-#include "merge/record.h"
 #include "sequence/order.h"
 
 namespace zipper {

@@ -1,6 +1,6 @@
 #include "merge/rejecting_converter.h"
 
-#include "merge/record.h"
+#include "catalog/composite.h"
 
 namespace zipper {
 namespace {

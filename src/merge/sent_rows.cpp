@@ -5,6 +5,7 @@
 #include "pg/call.h"
 #include "pg/copy_messages.h"
 #include "pg/handover.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
@@ -15,8 +16,7 @@ struct SentColumn {
   int position;  // among the wanted columns, or kNoColumn
   Oid type;
   int32 modifier;
-  Oid parameter;
-  FmgrInfo* input;
+  const ValueParser* parser;
 };
 
 Vector<SentColumn> columns_of(Oid source, TupleDesc wanted) {
@@ -25,12 +25,8 @@ Vector<SentColumn> columns_of(Oid source, TupleDesc wanted) {
   for (int column = 0; column < RelationGetNumberOfAttributes(relation); ++column) {
     const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), column);
     if (attribute.attisdropped) continue;
-    SentColumn sent{find_column(wanted, NameStr(attribute.attname)), attribute.atttypid, attribute.atttypmod,
-                    InvalidOid, make<FmgrInfo>()};
-    Oid input = InvalidOid;
-    getTypeInputInfo(sent.type, &input, &sent.parameter);
-    fmgr_info(input, sent.input);
-    columns.push_back(sent);
+    columns.push_back({find_column(wanted, NameStr(attribute.attname)), attribute.atttypid, attribute.atttypmod,
+                       make<ValueParser>(attribute.atttypid, attribute.atttypmod)});
   }
   relation_close(relation, NoLock);
   return columns;
@@ -66,7 +62,7 @@ Datum read_text(std::string_view text, const SentColumn& sent) {
       is_ascii(text) ? text.data() : pg_any_to_server(text.data(), static_cast<int>(text.size()), PG_UTF8);
   if (own != text.data()) text = own;
   if (sent.type == TEXTOID) return PointerGetDatum(cstring_to_text_with_len(own, static_cast<int>(text.size())));
-  return InputFunctionCall(sent.input, pnstrdup(own, text.size()), sent.parameter, sent.modifier);
+  return sent.parser->parse(pnstrdup(own, text.size()));
 }
 
 void read_value(std::string_view& message, const SentColumn& sent, Row into) {

@@ -1,6 +1,7 @@
 #include "merge/value_forms.h"
 
 #include "pg/decimals.h"
+#include "pg/types.h"
 
 extern "C" {
 #include <utils/uuid.h>
@@ -50,9 +51,8 @@ void require_range(bool holds, int code, Oid type) {
   if (!holds) ereport(ERROR, errcode(code), errmsg("a value is out of range for type %s", format_type_be(type)));
 }
 
-}  // namespace
-
-// A stored value need not meet a domain's constraint that is NOT VALID, or whose function has changed.
+// Nothing for a type that might read the text of a stored value as another value, or refuse it. A stored value need
+// not meet a domain's constraint that is NOT VALID, or whose function has changed.
 std::optional<ValueForm> form_of(Oid type) {
   if (get_typtype(type) == TYPTYPE_DOMAIN && DomainHasConstraints(type)) return std::nullopt;
   const Oid base = getBaseType(type);
@@ -63,6 +63,8 @@ std::optional<ValueForm> form_of(Oid type) {
   if (!form || form == ValueForm::kReal || form == ValueForm::kDouble || !Array_nulls) return std::nullopt;
   return ValueForm::kOutput;
 }
+
+}  // namespace
 
 Datum value_of(uint64 word, Oid type) {
   const auto number = static_cast<int64>(word);
@@ -111,12 +113,7 @@ bool RowDigester::add_column(int column) {
   const std::optional<ValueForm> form = form_of(attribute.atttypid);
   if (!form) return false;
   FmgrInfo* output = nullptr;
-  if (form == ValueForm::kOutput) {
-    Oid function = InvalidOid;
-    bool is_varlena = false;
-    getTypeOutputInfo(attribute.atttypid, &function, &is_varlena);
-    fmgr_info(function, output = make<FmgrInfo>());
-  }
+  if (form == ValueForm::kOutput) fmgr_info(output_function(attribute.atttypid), output = make<FmgrInfo>());
   forms_.push_back(*form);
   parts_.push_back({column, *form, attribute.attlen, output});
   return true;

@@ -7,9 +7,6 @@
 
 namespace zipper {
 
-// Nothing for a type that might read the text of a stored value as another value, or refuse it.
-std::optional<core::ValueForm> form_of(Oid type);
-
 // For a type whose form is a word. Refuses (22003, 22008) a word that is no value of it.
 Datum value_of(uint64 word, Oid type);
 

@@ -5,14 +5,21 @@
 
 namespace zipper::compat {
 
-// The expression to evaluate on a stored row, or nullptr for a constraint that is not enforced.
-inline Node* check_expression(const ConstrCheck& check, [[maybe_unused]] Relation relation) {
-  auto* expression = static_cast<Node*>(stringToNode(check.ccbin));
+// For an expression on range table entry 1.
+inline Node* expand_virtual_columns(Node* expression, [[maybe_unused]] Relation relation) {
 #if PG_VERSION_NUM >= 180000
-  return check.ccenforced ? expand_generated_columns_in_expr(expression, relation, 1) : nullptr;
+  return expand_generated_columns_in_expr(expression, relation, 1);
 #else
   return expression;
 #endif
+}
+
+// The expression to evaluate on a stored row, or nullptr for a constraint that is not enforced.
+inline Node* check_expression(const ConstrCheck& check, Relation relation) {
+#if PG_VERSION_NUM >= 180000
+  if (!check.ccenforced) return nullptr;
+#endif
+  return expand_virtual_columns(static_cast<Node*>(stringToNode(check.ccbin)), relation);
 }
 
 // The value of a virtual generated column, as an expression on a stored row; nullptr for any other column.

@@ -19,13 +19,4 @@ inline bool has_new_file(Relation heap) {
   return heap->rd_createSubid != InvalidSubTransactionId || was_rewritten(heap);
 }
 
-// Visits the children of a node that the parser made.
-inline bool walk_parsed(Node* node, bool (*visit)(Node*, void*), void* context) {
-#if PG_VERSION_NUM >= 160000
-  return raw_expression_tree_walker(node, visit, context);
-#else
-  return raw_expression_tree_walker(node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(visit)), context);
-#endif
-}
-
 }  // namespace zipper::compat

@@ -19,6 +19,11 @@ const Node* unlabeled(const void* expression) {
   return static_cast<const Node*>(expression);
 }
 
+bool is_column(const void* expression, Index relation, int column) {
+  const auto* variable = reinterpret_cast<const Var*>(unlabeled(expression));
+  return IsA(variable, Var) && variable->varno == static_cast<int>(relation) && variable->varattno == column;
+}
+
 bool is_fixed_for_scan(Node* expression) {
   return !contain_var_clause(expression) && !contain_volatile_functions(expression) && !contain_subplans(expression);
 }

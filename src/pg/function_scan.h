@@ -1,4 +1,4 @@
-// The conditions that a query puts on the rows of a function in its FROM.
+// The conditions that a query puts on the rows of a table or a function in its FROM.
 #pragma once
 
 #include "pg/memory.h"
@@ -10,6 +10,9 @@ const RelOptInfo* scan_of(const PlannerInfo& planner, const FuncExpr* call);
 
 // Without the casts that change no byte.
 const Node* unlabeled(const void* expression);
+
+// Whether it is that column of that entry of the range table, under any such casts.
+bool is_column(const void* expression, Index relation, int column);
 
 // Whether the expression has one value for all rows of a scan, and may be worked out once more.
 bool is_fixed_for_scan(Node* expression);

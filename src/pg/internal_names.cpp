@@ -33,6 +33,14 @@ uint64 catalog_generation() {
 
 Oid find_internal_relation(const char* name) { return get_relname_relid(name, internal_schema()); }
 
+List* internal_name(const char* name) {
+  return lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup(name)));
+}
+
+Oid internal_function(const char* name, std::initializer_list<Oid> types, bool may_be_missing) {
+  return LookupFuncName(internal_name(name), static_cast<int>(types.size()), types.begin(), may_be_missing);
+}
+
 bool is_internal_function(Oid function, const char* name) {
   const Oid schema = internal_schema();
   HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));

@@ -1,5 +1,6 @@
 #include "read/asof_clauses.h"
 
+#include "pg/function_scan.h"
 #include "read/asof_marks.h"
 #include "read/row_expression.h"
 
@@ -10,15 +11,9 @@ extern "C" {
 namespace zipper {
 namespace {
 
-bool is_column(const Node* node, const RelOptInfo& relation, int column) {
-  if (IsA(node, RelabelType)) node = as_node(reinterpret_cast<const RelabelType*>(node)->arg);
-  const auto* variable = reinterpret_cast<const Var*>(node);
-  return IsA(node, Var) && variable->varno == static_cast<int>(relation.relid) && variable->varattno == column;
-}
-
 // Whether the comparison has the column on its left, and on its right what can be worked out before any row is read.
 bool compares_column(PlannerInfo* planner, const OpExpr* comparison, const RelOptInfo& relation, int column) {
-  if (!is_column(get_leftop(comparison), relation, column)) return false;
+  if (!is_column(get_leftop(comparison), relation.relid, column)) return false;
   Node* value = get_rightop(comparison);
   return IsA(value, Const) || (!bms_is_member(static_cast<int>(relation.relid), pull_varnos(planner, value)) &&
                                !contain_volatile_functions(value) && !contain_subplans(value));
@@ -29,7 +24,7 @@ OpExpr* key_equality(PlannerInfo* planner, RestrictInfo* condition, const IndexO
   auto* comparison = reinterpret_cast<OpExpr*>(condition->clause);
   if (!is_opclause(comparison) || list_length(comparison->args) != 2) return nullptr;
   const int column = index.indexkeys[position];
-  if (is_column(get_rightop(comparison), *index.rel, column) && OidIsValid(get_commutator(comparison->opno))) {
+  if (is_column(get_rightop(comparison), index.rel->relid, column) && OidIsValid(get_commutator(comparison->opno))) {
     comparison = reinterpret_cast<OpExpr*>(copy_of(comparison));
     CommuteOpExpr(comparison);
   }

@@ -3,6 +3,7 @@
 #include "pg/attempt.h"
 #include "pg/compat_walk.h"
 #include "pg/function_scan.h"
+#include "pg/types.h"
 #include "read/row_expression.h"
 
 namespace zipper {
@@ -50,37 +51,25 @@ bool take_parameters(Node* node, void* taken) {
   return false;
 }
 
-bool is_integer(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
-
 // Whether a value's JSON is a text that the type reads back as that value.
 bool reads_back_json(Oid type) {
   const std::array<Oid, 8> others{TEXTOID, VARCHAROID, BPCHAROID,    UUIDOID,
                                   DATEOID, NUMERICOID, TIMESTAMPOID, TIMESTAMPTZOID};
-  return is_integer(type) || std::ranges::count(others, type) > 0;
+  return is_integer_type(type) || std::ranges::count(others, type) > 0;
 }
 
 // What is cast to an integer, or nullptr.
 const Node* cast_to_integer(const Node* node) {
-  if (!is_integer(exprType(node))) return nullptr;
+  if (!is_integer_type(exprType(node))) return nullptr;
   if (IsA(node, CoerceViaIO)) return unlabeled(reinterpret_cast<const CoerceViaIO*>(node)->arg);
   const auto* call = reinterpret_cast<const FuncExpr*>(node);
   const std::array<Oid, 3> casts{F_INT2_JSONB, F_INT4_JSONB, F_INT8_JSONB};
   return IsA(node, FuncExpr) && std::ranges::count(casts, call->funcid) > 0 ? unlabeled(linitial(call->args)) : nullptr;
 }
 
-const char* text_of(Oid type, Datum value) {
-  Oid output = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(type, &output, &is_varlena);
-  return OidOutputFunctionCall(output, value);
-}
-
 std::optional<Datum> parse(Oid type, const char* text) {
-  Oid input = InvalidOid;
-  Oid parameter = InvalidOid;
-  getTypeInputInfo(type, &input, &parameter);
   Datum value = 0;
-  ErrorData* error = attempt([&] { value = OidInputFunctionCall(input, pstrdup(text), parameter, -1); });
+  ErrorData* error = attempt([&] { value = parse_value(type, text); });
   if (error != nullptr && ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION) ReThrowError(error);
   return error == nullptr ? std::optional(value) : std::nullopt;
 }
@@ -105,8 +94,7 @@ void pass_filter_to_asof(const PlannerInfo& planner, FuncExpr* call) {
   List* parameters = NIL;
   take_parameters(filter, static_cast<void*>(&parameters));
   if (kDeclaredArguments + 1 + list_length(parameters) > FUNC_MAX_ARGS) return;
-  Const* text =
-      makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(nodeToString(filter)), false, false);
+  Expr* text = text_constant(nodeToString(filter));
   call->args = list_concat(lappend(list_copy(call->args), text), parameters);
 }
 
@@ -165,7 +153,7 @@ void AsofFilter::add_members(const OpExpr& clause) {
 // `field` may be data ->> 'name' or data -> 'name', and either may be cast to an integer.
 void AsofFilter::add_member(const Node* field, Expr* value) {
   const Oid type = exprType(as_node(value));
-  const Node* cast = is_integer(type) ? cast_to_integer(field) : nullptr;
+  const Node* cast = is_integer_type(type) ? cast_to_integer(field) : nullptr;
   const auto* access = reinterpret_cast<const OpExpr*>(cast != nullptr ? cast : field);
   if (!is_opclause(access) ||
       (access->opfuncid != F_JSONB_OBJECT_FIELD_TEXT && access->opfuncid != F_JSONB_OBJECT_FIELD) ||
@@ -176,7 +164,7 @@ void AsofFilter::add_member(const Node* field, Expr* value) {
   const NullableDatum wanted = value_of(value);
   if (name.isnull || wanted.isnull) return;
   if (type != JSONBOID)
-    return members_.push_back({TextDatumGetCString(name.value), text_of(type, wanted.value), cast != nullptr});
+    return members_.push_back({TextDatumGetCString(name.value), print_value(type, wanted.value), cast != nullptr});
   if (JsonbValue scalar; JsonbExtractScalar(&DatumGetJsonbP(wanted.value)->root, &scalar))
     add_member(TextDatumGetCString(name.value), scalar);
 }
@@ -201,7 +189,7 @@ const char* AsofFilter::condition_on(const Table& table, Vector<Parameter>& para
     if (column == nullptr) return nullptr;
     const Oid type = getBaseType(table.attribute(column->index).atttypid);
     // A cast makes one integer of the texts 7 and 007.
-    if (member.is_cast ? !is_integer(type) : !reads_back_json(type)) continue;
+    if (member.is_cast ? !is_integer_type(type) : !reads_back_json(type)) continue;
     const std::optional<Datum> value = parse(type, member.text);
     if (!value) return nullptr;
     parameters.push_back({type, *value});

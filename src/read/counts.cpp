@@ -6,6 +6,7 @@
 #include "evidence/gaps.h"
 #include "read/adjacent_versions.h"
 #include "read/in_force.h"
+#include "read/key_sql.h"
 
 namespace zipper {
 namespace {
@@ -99,10 +100,8 @@ class Tallies {
 
 // Whole rows in the table's own layout, which a scan hands over without copying.
 const char* versions_sql(const Table& table) {
-  const char* columns = join_sql(table.columns, ", ", [](const Column& column) {
-    return column.kind == ColumnKind::kDropped ? "NULL" : column_sql("t", column.name);
-  });
-  return psprintf("SELECT %s FROM %s t WHERE %s", columns, qualified_name(table.oid), in_force_sql("t", "$1", "$2"));
+  return psprintf("SELECT %s FROM %s t WHERE %s", whole_row_sql(table, "t"), qualified_name(table.oid),
+                  in_force_sql("t", "$1", "$2"));
 }
 
 void count_versions(const Table& table, const Tallies& tallies) {

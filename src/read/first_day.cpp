@@ -15,11 +15,6 @@ constexpr int kDeclaredArguments = 2;
 // The column of days_since that the view joins on, and does not show.
 constexpr AttrNumber kTimeColumn = 2;
 
-bool is_column(const void* expression, Index relation, AttrNumber column) {
-  const auto* variable = reinterpret_cast<const Var*>(unlabeled(expression));
-  return IsA(variable, Var) && variable->varno == static_cast<int>(relation) && variable->varattno == column;
-}
-
 // The view's own scan of the table, if it reads with the caller's rights.
 const RelOptInfo* versions_of(PlannerInfo* planner, const RelOptInfo& days, const Table& table) {
   for (const ListCell& cell : cells(days.joininfo)) {
@@ -45,8 +40,8 @@ struct Equality {
 Equality equality_in(const Expr* clause, const RelOptInfo& versions, const KeyColumn& column) {
   const auto match = [&](Oid comparison, Oid collation, const void* own, void* other) -> Node* {
     auto* value = static_cast<Node*>(other);
-    const bool fits = is_column(own, versions.relid, static_cast<AttrNumber>(column.index + 1)) &&
-                      comparison < FirstUnpinnedObjectId && collation == column.collation &&
+    const bool fits = is_column(own, versions.relid, column.index + 1) && comparison < FirstUnpinnedObjectId &&
+                      collation == column.collation &&
                       get_op_opfamily_strategy(comparison, column.operators->btree_opf) == BTEqualStrategyNumber &&
                       is_fixed_for_scan(value) && get_typtype(exprType(value)) != TYPTYPE_PSEUDO;
     return fits ? value : nullptr;
@@ -79,7 +74,7 @@ List* key_filter(const Table& table, const RelOptInfo& versions) {
   }
   if (values == NIL) return NIL;
   const char* condition = join_sql(conditions, " AND ", [](const char* each) { return each; });
-  return lcons(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(condition), false, false), values);
+  return lcons(text_constant(condition), values);
 }
 
 }  // namespace
@@ -99,9 +94,7 @@ void begin_days_with_keys(PlannerInfo* planner, RelOptInfo& days, const RangeTbl
                      : NIL;
   if (filter == NIL) return;
 
-  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("first_start")));
-  const std::array<Oid, kDeclaredArguments> types{REGCLASSOID, ANYELEMENTOID};
-  const Oid function = LookupFuncName(name, types.size(), types.data(), true);
+  const Oid function = internal_function("first_start", {REGCLASSOID, ANYELEMENTOID}, true);
   // Until the update, the view is only read.
   if (!OidIsValid(function)) return;
   List* arguments = pair_of(copy_of(linitial(call->args)), as_expression(makeNullConst(grain, -1, InvalidOid)));

@@ -29,6 +29,12 @@ const char* has_key_sql(const Table& table, const char* alias, Row key, Vector<P
   });
 }
 
+const char* whole_row_sql(const Table& table, const char* alias) {
+  return join_sql(table.columns, ", ", [&](const Column& column) {
+    return column.kind == ColumnKind::kDropped ? "NULL" : column_sql(alias, column.name);
+  });
+}
+
 const char* type_sql(Oid type) {
   return format_type_extended(type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
 }

@@ -9,12 +9,9 @@ namespace {
 
 // The table and the time are constants of the plan, so Citus can send the call to a shard.
 Expr* call_check(const Table& table, Expr* time, Time earliest) {
-  const List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("is_unpruned")));
-  const std::array<Oid, 3> types{ANYELEMENTOID, ANYELEMENTOID, TEXTOID};
   List* arguments = pair_of(copy_of(time), constant(table.calendar, earliest));
-  arguments = lappend(arguments,
-                      makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(table.name), false, false));
-  return as_expression(makeFuncExpr(LookupFuncName(list_copy(name), types.size(), types.data(), false), BOOLOID,
+  arguments = lappend(arguments, text_constant(table.name));
+  return as_expression(makeFuncExpr(internal_function("is_unpruned", {ANYELEMENTOID, ANYELEMENTOID, TEXTOID}), BOOLOID,
                                     arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 

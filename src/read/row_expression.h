@@ -13,6 +13,9 @@ Expr* as_expression(T* node) {
 inline Node* as_node(Expr* expression) { return reinterpret_cast<Node*>(expression); }
 inline Expr* copy_of(const void* expression) { return static_cast<Expr*>(copyObjectImpl(expression)); }
 inline List* pair_of(Expr* first, Expr* second) { return lappend(lappend(NIL, first), second); }
+inline Expr* text_constant(const char* text) {
+  return as_expression(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(text), false, false));
+}
 
 // Refuses (55000) a type that is not the row type of a tracked table or of its partition.
 const Table& table_of(Oid row_type);

@@ -3,6 +3,7 @@
 #include "catalog/citus.h"
 #include "catalog/followed.h"
 #include "catalog/trigger_scan.h"
+#include "pg/internal_names.h"
 
 namespace zipper {
 namespace {
@@ -13,8 +14,7 @@ struct Candidate {
 };
 
 List* relations_with_trigger(const char* function_name) {
-  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup(function_name)));
-  const Oid function = LookupFuncName(name, 0, nullptr, false);
+  const Oid function = internal_function(function_name, {});
   List* relations = NIL;
   any_trigger(InvalidOid, Anum_pg_trigger_tgfoid, function, [&](HeapTuple tuple, TupleDesc /*descriptor*/) {
     relations = lappend_oid(relations, reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple))->tgrelid);

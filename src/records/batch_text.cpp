@@ -8,6 +8,7 @@
 #include "catalog/key.h"
 #include "pg/attempt.h"
 #include "pg/sql.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
@@ -52,11 +53,8 @@ void add_series(Vector<Datum>& words, const Series& series, std::size_t count) {
   words.push_back(CStringGetTextDatum(strspn(cells, "v") == count ? "" : cells));
   if (!OidIsValid(series.type)) return;
 
-  Oid function = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(series.type, &function, &is_varlena);
   FmgrInfo output;
-  fmgr_info(function, &output);
+  fmgr_info(output_function(series.type), &output);
   for (std::size_t record = 0; record < count; ++record) {
     if (series.cell(record) != Cell::kValue) continue;
     char* text = OutputFunctionCall(&output, series.value(record));
@@ -127,17 +125,13 @@ class Parser {
     }
     if (!OidIsValid(series.type)) return;
 
-    Oid function = InvalidOid;
-    Oid parameter = InvalidOid;
-    getTypeInputInfo(series.type, &function, &parameter);
-    FmgrInfo input;
-    fmgr_info(function, &input);
-    const auto parse_value = [&](std::size_t index) {
+    const ValueParser parser(series.type);
+    const auto parse_one = [&](std::size_t index) {
       const uint32 record = given[index];
-      series.set(record, Cell::kValue, InputFunctionCall(&input, DatumGetCString(series.value(record)), parameter, -1));
+      series.set(record, Cell::kValue, parser.parse(DatumGetCString(series.value(record))));
     };
-    if (may_refuse_own_text(series.type)) return attempt_each(given.size(), parse_value);
-    for (std::size_t index = 0; index < given.size(); ++index) parse_value(index);
+    if (may_refuse_own_text(series.type)) return attempt_each(given.size(), parse_one);
+    for (std::size_t index = 0; index < given.size(); ++index) parse_one(index);
   }
 
   std::span<Datum> words_;

@@ -2,6 +2,7 @@
 
 #include "catalog/actor.h"
 #include "catalog/citus.h"
+#include "pg/types.h"
 #include "records/ledger.h"
 #include "records/store.h"
 
@@ -270,10 +271,8 @@ Datum draw_serial(const Table& shard, int column) {
     block.left = fetch_serials(shard, shard.columns[column].name, block.size);
   }
   const int64 number = DatumGetInt64(std::exchange(block.left, block.left.subspan(1)).front());
-  Oid input = InvalidOid;
-  Oid parameter = InvalidOid;
-  getTypeInputInfo(shard.attribute(column).atttypid, &input, &parameter);
-  return OidInputFunctionCall(input, psprintf(INT64_FORMAT, number), parameter, shard.attribute(column).atttypmod);
+  return parse_value(shard.attribute(column).atttypid, psprintf(INT64_FORMAT, number),
+                     shard.attribute(column).atttypmod);
 }
 
 }  // namespace zipper

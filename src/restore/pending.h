@@ -24,7 +24,7 @@ struct Pending {
   // Of `rows`, which are some of the updates. The columns in `detoured` are set even where they did not differ.
   const char* update_sql(const KeptRows& rows, const Names& detoured) const;
   // Of the rows s for which the condition holds.
-  const char* delete_sql(const char* condition = "true") const;
+  const char* delete_sql(const char* condition) const;
 };
 
 // It passes over the live rows in `overruled`.

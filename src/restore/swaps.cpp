@@ -1,6 +1,7 @@
 #include "restore/swaps.h"
 
 #include "pg/attempt.h"
+#include "pg/types.h"
 
 namespace zipper {
 namespace {
@@ -8,8 +9,7 @@ namespace {
 // The least that can be added to a value of the type, or nullptr if values of it do not add up.
 const char* step_sql(Oid type) {
   if (type == TIMESTAMPOID || type == TIMESTAMPTZOID) return "interval '1 second'";
-  const bool is_number = type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID ||
-                         type == FLOAT4OID || type == FLOAT8OID;
+  const bool is_number = is_integer_type(type) || type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID;
   return is_number || type == DATEOID ? "1" : nullptr;
 }
 

@@ -1,5 +1,7 @@
 #include "restore/workspace.h"
 
+#include "pg/types.h"
+
 namespace zipper {
 namespace {
 
@@ -87,12 +89,10 @@ Names Workspace::first_row(const char* statement, std::span<const Parameter> par
   run(psprintf("WITH found AS MATERIALIZED (%s) TABLE found LIMIT 1", statement), parameters,
       [&](TupleTableSlot* slot) {
         for (int column = 0; column < slot->tts_nvalid; ++column) {
-          Oid output = InvalidOid;
-          bool is_varlena = false;
-          getTypeOutputInfo(TupleDescAttr(slot->tts_tupleDescriptor, column)->atttypid, &output, &is_varlena);
+          const Oid type = TupleDescAttr(slot->tts_tupleDescriptor, column)->atttypid;
           texts.push_back(slot->tts_isnull[column]
                               ? nullptr
-                              : MemoryContextStrdup(context_, OidOutputFunctionCall(output, slot->tts_values[column])));
+                              : MemoryContextStrdup(context_, print_value(type, slot->tts_values[column])));
         }
       });
   return texts;

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "catalog/citus.h"
+#include "pg/types.h"
 #include "records/origin.h"
 #include "store/partitions.h"
 
@@ -67,7 +68,7 @@ Node* as_identity(Node* expression, const Table& table, int column) {
   if (!IsA(call, FuncExpr)) return expression;
   const auto* sequence = static_cast<const Const*>(linitial(reinterpret_cast<const FuncExpr*>(call)->args));
   const Oid type = table.attribute(column).atttypid;
-  if (!IsA(sequence, Const) || sequence->constisnull || (type != INT2OID && type != INT4OID && type != INT8OID) ||
+  if (!IsA(sequence, Const) || sequence->constisnull || !is_integer_type(type) ||
       pg_class_aclcheck(DatumGetObjectId(sequence->constvalue), relation_owner(table.oid), ACL_USAGE) != ACLCHECK_OK) {
     return expression;
   }

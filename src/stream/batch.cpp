@@ -1,5 +1,7 @@
 #include "stream/batch.h"
 
+#include "pg/types.h"
+
 namespace zipper {
 namespace {
 
@@ -15,11 +17,8 @@ class BatchParser {
                 errmsg("history \"%s\" has no column \"%s\" that its stream can fill", history.name, name),
                 errhint("If the column was renamed or dropped here, put it back. A history follows its source."));
       }
-      Field* field = make<Field>(Field{.column = column});
-      Oid function = InvalidOid;
-      getTypeInputInfo(history.attribute(column->index).atttypid, &function, &field->parameter);
-      fmgr_info(function, &field->input);
-      fields_.push_back(field);
+      const FormData_pg_attribute& attribute = history.attribute(column->index);
+      fields_.push_back(make<Field>(Field{column, ValueParser(attribute.atttypid, attribute.atttypmod)}));
     }
   }
 
@@ -44,8 +43,7 @@ class BatchParser {
  private:
   struct Field {
     const Column* column;
-    FmgrInfo input{};
-    Oid parameter = InvalidOid;
+    ValueParser parser;
   };
 
   void require(bool is_sound) const {
@@ -96,8 +94,7 @@ class BatchParser {
         take(1);
         change.unchanged.push_back(*field->column);
       } else if (char* text = take_text()) {
-        const int32 modifier = history_.attribute(index).atttypmod;
-        change.row.set(index, {InputFunctionCall(&field->input, text, field->parameter, modifier), false});
+        change.row.set(index, {field->parser.parse(text), false});
       }
     }
     history_.require_key(change.row);

@@ -6,6 +6,7 @@
 #include "journal/columns.h"
 #include "journal/switch.h"
 #include "pg/release.h"
+#include "pg/select_oids.h"
 #include "upgrade/old_record.h"
 #include "upgrade/records.h"
 #include "upgrade/tables.h"
@@ -56,13 +57,9 @@ void at_end_of_transaction(XactEvent event, void* /*argument*/) {
   // A savepoint may have taken the update back.
   if (!is_due || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE) || awaits_update()) return;
   PushActiveSnapshot(GetLatestSnapshot());
-  Sql sql;
-  const uint64 count = sql.run(
+  const Vector<Oid> tables = select_oids(
       "SELECT logicalrelid::oid FROM pg_dist_partition JOIN pg_trigger ON tgrelid = logicalrelid "
       "WHERE tgfoid = 'zipper_internal.begin_statement'::regproc ORDER BY 1");
-  Vector<Oid> tables;
-  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
   std::ranges::for_each(tables, convert_distributed_table);
   PopActiveSnapshot();
 }

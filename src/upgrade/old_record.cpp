@@ -82,13 +82,11 @@ std::span<const char* const> OldRecord::texts(const char* field) const {
   return {all.data(), all.size()};
 }
 
-OldValues::OldValues(const Table& table) : table_(table), types_(make_array<Type>(table.width())) {
+OldValues::OldValues(const Table& table) : table_(table), parsers_(make_array<ValueParser>(table.width())) {
   for (const Column& column : table.columns) {
     if (column.kind == ColumnKind::kDropped) continue;
     const Oid type = stored_type(table.attribute(column.index).atttypid);
-    Oid input = InvalidOid;
-    getTypeInputInfo(type, &input, &types_[column.index].parameter);
-    fmgr_info(input, &types_[column.index].input);
+    parsers_[column.index] = ValueParser(type);
     has_users_type_ = has_users_type_ || type >= FirstNormalObjectId;
   }
 }
@@ -103,8 +101,7 @@ void OldValues::parse() {
   if (has_users_type_) as_owner.emplace(relation_owner(table_.oid), SECURITY_RESTRICTED_OPERATION);
   attempt_each(expected_.size(), [&](std::size_t index) {
     const Expected& value = expected_[index];
-    Type& type = types_[value.column];
-    value.row.set(value.column, {InputFunctionCall(&type.input, pstrdup(value.text), type.parameter, -1), false});
+    value.row.set(value.column, {parsers_[value.column].parse(pstrdup(value.text)), false});
   });
   if (as_owner) as_owner->close();
   for (const Expected& value : expected_) *value.is_lost = *value.is_lost || value.row.nulls[value.column];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/table.h"
+#include "pg/types.h"
 
 namespace zipper {
 
@@ -69,10 +70,6 @@ class OldValues {
   void parse();
 
  private:
-  struct Type {
-    FmgrInfo input;
-    Oid parameter;
-  };
   struct Expected {
     int column;
     const char* text;
@@ -81,7 +78,7 @@ class OldValues {
   };
 
   const Table& table_;
-  Type* types_;
+  ValueParser* parsers_;
   bool has_users_type_ = false;
   Vector<Expected> expected_;
 };

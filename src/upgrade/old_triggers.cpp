@@ -3,6 +3,7 @@
 #include "follow/mirror.h"
 #include "follow/subscription.h"
 #include "follow/upkeep.h"
+#include "pg/internal_names.h"
 #include "track/equip.h"
 
 namespace zipper {
@@ -29,8 +30,8 @@ void add_follow_condition(CreateTrigStmt& create) {
   if (create.whenClause != nullptr || !create.row || IsBinaryUpgrade) return;
   // The event trigger's own memory is gone before the command runs.
   in_context(GetMemoryChunkContext(&create), [&] {
-    List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("queue_row")));
-    create.whenClause = reinterpret_cast<Node*>(makeFuncCall(name, NIL, COERCE_EXPLICIT_CALL, -1));
+    create.whenClause =
+        reinterpret_cast<Node*>(makeFuncCall(internal_name("queue_row"), NIL, COERCE_EXPLICIT_CALL, -1));
   });
 }
 

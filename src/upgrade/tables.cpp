@@ -6,6 +6,7 @@
 #include "follow/missed.h"
 #include "follow/upkeep.h"
 #include "journal/switch.h"
+#include "pg/select_oids.h"
 #include "track/format.h"
 #include "track/loaders.h"
 #include "track/replication.h"
@@ -32,14 +33,9 @@ void lock_with_partitions(Oid relation) {
 
 // Another session's temporary tables are left to it, as it has to connect anew.
 Vector<Oid> tracked_tables() {
-  Sql sql;
-  const uint64 count = sql.run(R"(
+  return select_oids(R"(
       SELECT DISTINCT c.oid FROM pg_class c JOIN pg_trigger ON tgrelid = c.oid
       WHERE tgfoid = 'zipper_internal.begin_statement'::regproc AND NOT pg_is_other_temp_schema(relnamespace) ORDER BY 1)");
-  Vector<Oid> tables;
-  for (uint64 row = 0; row < count; ++row) tables.push_back(DatumGetObjectId(sql.value(row, 0).value));
-  sql.close();
-  return tables;
 }
 
 // The parent of postgres_fdw shards keeps its settings, as it takes no writes.

@@ -1,6 +1,7 @@
 #include "write/planning.h"
 
 #include "catalog/table.h"
+#include "pg/internal_names.h"
 #include "write/caller.h"
 
 extern "C" {
@@ -30,12 +31,10 @@ Expr* period_column(const Table& table, const char* name, Oid relation, int rang
 }
 
 Expr* is_in_force_now(const Table& table, Expr* start, Expr* end) {
-  List* name = lappend(lappend(NIL, makeString(pstrdup(kInternalSchema))), makeString(pstrdup("is_current")));
   Const* relation = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table.oid), false, true);
-  const std::array<Oid, 3> types{REGCLASSOID, ANYELEMENTOID, ANYELEMENTOID};
-  return reinterpret_cast<Expr*>(makeFuncExpr(LookupFuncName(name, types.size(), types.data(), false), BOOLOID,
-                                              lappend(lappend(lappend(NIL, relation), start), end), InvalidOid,
-                                              InvalidOid, COERCE_EXPLICIT_CALL));
+  return reinterpret_cast<Expr*>(
+      makeFuncExpr(internal_function("is_current", {REGCLASSOID, ANYELEMENTOID, ANYELEMENTOID}), BOOLOID,
+                   lappend(lappend(lappend(NIL, relation), start), end), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
 Expr* is_current(const Table& table, Oid relation, int range_index) {

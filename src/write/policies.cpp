@@ -1,5 +1,6 @@
 #include "write/policies.h"
 
+#include "pg/compat_checks.h"
 #include "pg/compat_rights.h"
 
 extern "C" {

@@ -1,7 +1,7 @@
 #include "write/races.h"
 
 #include "catalog/settings.h"
-#include "pg/compat_rights.h"
+#include "pg/compat_walk.h"
 #include "write/successor.h"
 
 namespace zipper {
