@@ -116,6 +116,20 @@ FROM (VALUES (:undated, ''),
   ($$INSERT INTO t SELECT k, 'a', '2020-01-01', CASE WHEN k = 500 THEN date '2020-02-01' END FROM generate_series(1, 1000) k$$, ''),
   (:undated, 'ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (k <> 500)')) cases (statement, more);
 
+-- A function that hides its write to a waiting key is like any other writer.
+CREATE TABLE t (k int, v text);
+SELECT zipper_track('t', 'k');
+CREATE FUNCTION meddle(k int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF k = 100 THEN INSERT INTO t VALUES (150, 'b', '2020-06-03', '2020-06-08'); END IF;
+  RETURN 'a';
+END $$;
+CREATE FUNCTION hide(k int) RETURNS text STABLE LANGUAGE plpgsql AS 'BEGIN RETURN meddle(k); END';
+INSERT INTO t SELECT k, hide(k), '2020-06-05' FROM generate_series(300, 1, -1) k;
+SELECT * FROM t WHERE k = 150 ORDER BY start_date;
+SELECT count(*) FROM zipper_check('t');
+DROP TABLE t;
+
 -- The journal takes the rows back, and the current versions lie together.
 CREATE TABLE t (k int, v text);
 SELECT zipper_track('t', 'k');

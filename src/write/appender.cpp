@@ -90,7 +90,8 @@ bool keeps_apart(const Table& table, Row row, Period period, bool dated, Row oth
          (table.overwritten.empty() && (period.start > taken.end || !same_values(table.compared, other, row)));
 }
 
-uint64 count_ended_transactions() { return GetLatestSnapshot()->snapXactCompletionCount; }
+// It grows when another transaction ends, and when a function that this statement calls begins to write.
+uint64 count_other_writers() { return GetLatestSnapshot()->snapXactCompletionCount + stores_opened_to_write(); }
 
 }  // namespace
 
@@ -125,7 +126,7 @@ bool Appender::may_begin() {
     return false;
   }
   UnlockRelation(leaf_->relation(), ShareRowExclusiveLock);
-  ended_transactions_ = count_ended_transactions();
+  other_writers_ = count_other_writers();
   statement_.evidence().refresh();
   if (!ascends_) std::ranges::fill(buckets_, 0);
   return true;
@@ -176,11 +177,11 @@ bool Appender::fits_records(Row row, Period period, bool dated) {
   return !period.is_open() || evidence.has_nothing_after(row, period.start);
 }
 
-// The table has no other writer now. One that has come and gone has ended its transaction.
+// The table has no other writer now, but one may have come and gone.
 bool Appender::still_fit() {
   const Table& table = statement_.table();
   if (ascends_) return compare_with_last_key(leaf_->version_index(), table.key, row_of(0, last_)) > 0;
-  if (ended_transactions_ == count_ended_transactions()) return true;
+  if (other_writers_ == count_other_writers()) return true;
   statement_.evidence().refresh();
   for (std::size_t place = 0; place < waiting_.size(); ++place) {
     const Row row = row_of(place, last_);
@@ -212,7 +213,8 @@ HeapTuple Appender::take(Leaf& leaf, HeapTuple tuple) {
       is_valid && ascends_ && !waiting_.empty() ? compare_keys(leaf.version_index(), table.key, row_, last_) : 1;
   const std::size_t parts = order > 0 ? 1 : kOverflow;
   if (order < 0 || waiting_.size() >= parts * kBatchRows || bytes_ >= parts * kBatchBytes) flush();
-  if (is_valid && waiting_.empty() && !may_begin()) return nullptr;
+  // No row may wait during the pause that follows a batch which went row by row: later rows would overtake it.
+  if (pause_ > 0 || (is_valid && waiting_.empty() && !may_begin())) return nullptr;
   if (!is_valid || !fits_waiting(period, dated, order == 0 && !waiting_.empty()) ||
       (!ascends_ && !fits_stored(row_, period, dated)) || !fits_records(row_, period, dated)) {
     if (std::ssize(waiting_) < kFirstRows) pause_ = kFirstRows;

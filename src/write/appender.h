@@ -70,9 +70,9 @@ class Appender {
   std::size_t bytes_ = 0;
   // Whether the waiting rows come by key and start, and after all that the index has.
   bool ascends_ = false;
-  // Otherwise they are found by the hashes of their keys, and looked up again if a transaction has ended since.
+  // Otherwise they are found by the hashes of their keys, and looked up again if another writer may have come since.
   std::span<uint16> buckets_;
-  uint64 ended_transactions_ = 0;
+  uint64 other_writers_ = 0;
 };
 
 }  // namespace zipper

@@ -24,6 +24,12 @@ step a_fill_backwards
   INSERT INTO t SELECT k, 'a', '2020-06-05' FROM generate_series(300, 1, -1) k
   WHERE k <> 100 OR pg_advisory_xact_lock_shared(26) IS NOT NULL;
 }
+step a_fill_twice
+{
+  INSERT INTO t SELECT CASE WHEN n > 1100 THEN n - 100 ELSE n END, CASE WHEN n > 1100 THEN 'last' ELSE 'a' END, '2020-06-05'
+  FROM generate_series(1, 1200) n WHERE n <> 200 OR pg_advisory_xact_lock_shared(26) IS NOT NULL;
+}
+step a_count_last { SELECT count(*) FROM t WHERE v = 'last'; }
 step a_commit { COMMIT; SELECT count(*), history(10), history(150), history(250) FROM t; }
 
 session b
@@ -47,3 +53,6 @@ permutation close a_fill_backwards b_waiting b_commit open a_commit
 permutation close a_fill_backwards b_closed b_commit open a_commit
 permutation close a_fill_backwards b_waiting open b_commit a_commit
 permutation close a_fill_backwards b_other b_commit open a_commit
+
+# After a batch that had to go row by row, the later row of a key still wins.
+permutation close a_fill_twice b_waiting b_commit open a_count_last a_commit
