@@ -26,4 +26,19 @@ SELECT count(*), bool_and(zipper_internal.plain_json(t)::text = to_jsonb(t)::tex
                           AND zipper_internal.plain_json(t) ?& '{a, B, é, aa, ab, zz, longer}') FROM t;
 SELECT zipper_internal.plain_json(twice), zipper_internal.plain_json(ROW()) FROM (SELECT 1 AS a, 2 AS a) twice;
 
+-- PL/pgSQL keeps what a call has learnt of a row type while that type changes.
+CREATE TABLE retyped (a int8, b int);
+INSERT INTO retyped VALUES (1, 2);
+CREATE FUNCTION show(r record) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN concat_ws(' ', zipper_internal.plain_json(r), zipper_internal.row_json(r), zipper_internal.same_values(r, r));
+END $$;
+BEGIN;
+SELECT show(retyped) FROM retyped;
+ALTER TABLE retyped ALTER a TYPE text USING 'one';
+SELECT show(retyped) FROM retyped;
+ALTER TABLE retyped ALTER a TYPE int USING 1, ADD c int DEFAULT 3;
+SELECT show(retyped) FROM retyped;
+COMMIT;
+
 DROP SCHEMA read_plain_json CASCADE;

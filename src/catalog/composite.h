@@ -12,18 +12,16 @@ inline Row row_of_record(Datum record, TupleDesc descriptor) {
   return row;
 }
 
-// For many values of the type that the first has.
+// For many values of the type that the first has, as that type is now. PL/pgSQL keeps a call's state over an ALTER.
 class CompositeReader {
  public:
   explicit CompositeReader(HeapTupleHeader first)
       : descriptor_(lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(first), HeapTupleHeaderGetTypMod(first))),
+        layout_(layout_of(first)),
         row_(make_row(descriptor_->natts)) {}
 
   TupleDesc descriptor() const { return descriptor_; }
-  bool is_for(HeapTupleHeader record) const {
-    return descriptor_->tdtypeid == HeapTupleHeaderGetTypeId(record) &&
-           descriptor_->tdtypmod == HeapTupleHeaderGetTypMod(record);
-  }
+  bool is_for(HeapTupleHeader record) const { return layout_ == layout_of(record); }
   // The row lasts until the next call.
   Row read(HeapTupleHeader record) const {
     deform_record(record, descriptor_, row_);
@@ -31,7 +29,12 @@ class CompositeReader {
   }
 
  private:
+  static uint64 layout_of(HeapTupleHeader record) {
+    return assign_record_type_identifier(HeapTupleHeaderGetTypeId(record), HeapTupleHeaderGetTypMod(record));
+  }
+
   TupleDesc descriptor_;
+  uint64 layout_;
   Row row_;
 };
 
