@@ -418,6 +418,7 @@ GRANT EXECUTE ON FUNCTION zipper_internal.streams, zipper_internal.start_streami
 CREATE FUNCTION zipper_compact(relation regclass, dry_run boolean DEFAULT false) RETURNS TABLE (removed bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_compact IS 'join the neighbouring versions that are equal in all compared columns';
+COMMENT ON FUNCTION zipper_loads IS 'the calls that wrote to a tracked table, such as merges, rollbacks and undos';
 
 CREATE FUNCTION zipper_internal.missed_row() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_missed_write';
 CREATE FUNCTION zipper_internal.missed_truncate() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_missed_write';

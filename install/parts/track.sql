@@ -26,7 +26,7 @@ CREATE FUNCTION zipper_loads(relation regclass)
     updated bigint, deleted bigint, unchanged bigint, role text, started_at timestamptz, duration interval,
     undone boolean)
   LANGUAGE c STABLE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION zipper_loads IS 'each merge, rollback, retract, prune, erase and repair of a tracked table';
+COMMENT ON FUNCTION zipper_loads IS 'the calls that wrote to a tracked table, such as merges, rollbacks and undos';
 
 CREATE FUNCTION zipper_status(relation regclass)
   RETURNS TABLE (versions bigint, current bigint, closed bigint, keys bigint, first_date timestamptz,

@@ -14,8 +14,9 @@ const Table& table_of(Oid row_type) {
   const bool is_table = kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("a value of type %s is not a row of a tracked table", format_type_be(row_type)),
-          is_table ? errhint("Call zipper_track on the table first.")
-                   : errhint("Pass the tracked table's own name or alias, not that of a view or subquery."));
+          is_table
+              ? errhint("Call zipper_track on the table first.")
+              : errhint("Pass the tracked table's own name or alias, or cast a whole row, as in ROW(v.*)::users."));
 }
 
 const Table* planned_table_of(PlannerInfo* planner, Expr* row) {

@@ -54,6 +54,49 @@ TEST_F(Job, ARefusedFileLeavesEveryTableAsItWasAndNoLineClaimsOtherwise) {
   EXPECT_EQ(sql("SELECT max(start_date) FROM users"), "2020-01-03\n");
 }
 
+TEST_F(Job, TakesTheOverridesThatItsMessagesName) {
+  ok(both());
+  write("job/in/users_2020-01-03.csv", "id,city\n");
+  expect_failure(1, both(), {"pass --force"});
+  ok(both("--force"));
+  EXPECT_EQ(sql("SELECT max(end_date) FROM users"), "2020-01-02\n");
+  sql("SELECT zipper_correct('shops', '{\"id\": 7}', '{\"size\": 1}', '2020-01-01')");
+  ok("rm job/in/users_2020-01-03.csv; " + both("--reload"));
+  EXPECT_EQ(sql("SELECT size FROM shops"), "20\n");
+}
+
+TEST_F(Job, DatesEachExtractByItsFileAndRemembersIt) {
+  const std::string table = "[[table]]\nname = 't'\nkey = 'k'\nfiles = 'x_*'\ndate_column = 'at'\n";
+  const std::string closing = table + "missing_at = 'file'\n";
+  write("job/x_2020-01-10.csv", "k,v,at\n1,a,2020-01-01\n2,a,2020-01-02\n");
+  write("job/x_2020-01-30.csv", "k,v,at\n1,b,2020-01-01\n");
+  ok(job(closing));
+  write("job/x_2020-01-20.csv", "k,v,at\n1,b,2020-01-01\n");
+  ok(job(closing));
+  const std::string of_first = "1|a|2020-01-01|2020-01-19\n1|b|2020-01-20|9999-12-31\n";
+  EXPECT_EQ(versions(), of_first + "2|a|2020-01-02|2020-01-19\n");
+  EXPECT_EQ(sql("SELECT count(*) FROM zipper_loads('t')"), "3\n");
+
+  sql("DROP TABLE t");
+  ok(job(table + "extracted_at = 'file'\n"));
+  EXPECT_EQ(versions(), of_first + "2|a|2020-01-02|9999-12-31\n");
+
+  expect_failure(2, job(table + "missing_at = 'now'\n"), {"would close the keys of the other", "--missing-at file"});
+  write("job/x_2020-01-30_more.csv", "k,v,at\n3,a,2020-01-01\n");
+  expect_failure(2, job(closing), {"both have --missing-at 2020-01-30"});
+  ok("mv job/x_2020-01-30_more.csv job/x_01-02-2020.csv");
+  expect_failure(1, job(closing), {"x_01-02-2020.csv", "--date-format"});
+}
+
+TEST_F(Job, ANewcomersSlipsGetTheWayOut) {
+  ok(both());
+  expect_failure(2, "zipper laod users", {"\"laod\" is no command"});
+  expect_failure(2, "zipper undo users 2020-01-02", {"zipper loads"});
+  expect_failure(1, "zipper init users job/in/users_2020-01-01.csv --key id", {"already exists", "zipper load"});
+  write("job/in/users_2020-01-03.csv", "id,town\n1,Graz\n");
+  expect_failure(1, both(), {"--rename OLD=NEW"});
+}
+
 // A large file takes other ways to the server, and one with a repeated key is sent a second time.
 TEST_F(Job, LargeFilesStayInItsTransactionToo) {
   ok("{ echo id,size; seq -f '%.0f,a size that fills the line' 12000; } | tee job/in/shops_2020-01-0{1,2}.csv "
@@ -108,7 +151,8 @@ TEST_F(Job, AMistakeInTheFileIsNamedBeforeAnythingLoads) {
   expect_failure(2, job(users + "null = [['x']]\n"), {"\"null\" takes a text"});
   expect_failure(2, job(users + "snapshot = true\n"), {"j.toml: line 6"});
   expect_failure(2, job("snapshot = true\n" + users), {"line 1: \"snapshot\" stands outside"});
-  expect_failure(2, job("[table]\nname = 'users'\n"), {"stands outside a [[table]]"});
+  expect_failure(2, job("[table]\nname = 'users'\n"), {"write [[table]]"});
+  expect_failure(2, job("name = 'users'\n"), {"stands outside a [[table]]"});
   expect_failure(2, job("[[table]]\nname = 'users'\n"), {"needs files"});
   expect_failure(2, job("[[table]]\nfiles = 'in'\n"), {"needs a name"});
   expect_failure(2, job(""), {"no [[table]]"});

@@ -33,9 +33,10 @@ void add_retract(CLI::App& app, Options& options) {
 }
 
 void add_undo(CLI::App& app, Options& options) {
-  add_text(app, "LOAD", options.load_id, "", "Its number, as zipper journal shows it")
+  add_text(app, "LOAD", options.load_id, "", "Its number, as zipper loads or zipper journal shows it")
       .required()
-      .check([](const std::string& text) { return to_integer(text) ? "" : "it is no number"; });
+      .check(
+          [](const std::string& text) { return to_integer(text) ? "" : "give its number, which zipper loads shows"; });
   add_question(app, options);
 }
 

@@ -74,6 +74,11 @@ void add_init(CLI::App& app, Options& options) {
   add_source(app, options.source);
 }
 
+void add_overrides(CLI::App& app, Options& options) {
+  add_flag(app, "--force", options.force, "Accept a file that seems damaged, is empty, or closes many keys");
+  add_flag(app, "--reload", options.reload, "Also load the files that the table remembers");
+}
+
 void add_load(CLI::App& app, Options& options) {
   MergeOptions& merge = options.merge;
   add_files(app, options, "Files, folders, or - for standard input");
@@ -82,8 +87,7 @@ void add_load(CLI::App& app, Options& options) {
       .excludes("--date");
   add_flag(app, "--snapshot", merge.snapshot, "Close the keys that the file lacks");
   add_dry_run(app, options);
-  add_flag(app, "--force", options.force, "Accept a file that seems damaged, is empty, or closes many keys");
-  add_flag(app, "--reload", options.reload, "Also load the files that the table remembers");
+  add_overrides(app, options);
   add_flag(app, "--keep-going", options.keep_going, "Go on after a refused file, and exit with 1 at the end");
   add_control_columns(app, merge);
   add_text(app, "--end-column", merge.end_column, "COLUMN", "Holds each row's own end, in the table's bounds")
@@ -93,10 +97,10 @@ void add_load(CLI::App& app, Options& options) {
       .split_at(',')
       .check(not_empty)
       .needs("--deleted-column");
-  add_text(app, "--extracted-at", merge.extracted_at, "DATE", "When the file's rows were read from their source")
+  add_text(app, "--extracted-at", merge.extracted_at, "DATE|file", "When the rows were read; file is each file's date")
       .needs("--date-column")
       .excludes("--date");
-  add_text(app, "--missing-at", merge.missing_at, "DATE", "The file has every key; close the others on this date")
+  add_text(app, "--missing-at", merge.missing_at, "DATE|file", "The same, and close the keys that the file lacks")
       .needs("--date-column")
       .excludes("--date");
   add_text(app, "--scope", merge.scope, "COLUMNS", "The snapshot covers only the file's values of these key columns")
@@ -124,6 +128,7 @@ void add_job(CLI::App& app, Options& options) {
   add_text(app, "JOB", options.job_file, "", "A TOML file with a [[table]] for each table").required();
   add_text(app, "--date", options.default_date, "DATE", "For the files whose names have no date");
   add_dry_run(app, options);
+  add_overrides(app, options);
   add_flag(app, "--no-progress", options.output.no_progress, "Print no progress bar or lines");
 }
 

@@ -196,7 +196,11 @@ Command parse_arguments(int argc, const char* const* argv, Options& options) {
     for (const CLI::App* given = &app; !given->get_subcommands().empty(); name += given->get_name() + " ") {
       given = given->get_subcommands().front();
     }
-    throw UsageError(without_passwords(error.what()) + "\nTry: zipper " + name + "--help");
+    const Names rest = app.remaining();
+    const bool is_unknown = name.empty() && !rest.empty() && !rest.front().starts_with('-');
+    throw UsageError(
+        (is_unknown ? shown(without_passwords(rest.front())) + " is no command" : without_passwords(error.what())) +
+        "\nTry: zipper " + name + "--help");
   }
   if (command == nullptr) throw UsageError("a command is needed\nTry: zipper --help");
   settle_output(options.output);

@@ -30,7 +30,7 @@ void refuse_differing(const Table& table, const Names& columns, const MergeOptio
 
   Names details;
   Names hints;
-  if (!extra.empty() && !lacking.empty()) hints.emplace_back("If a column was renamed, mend the header.");
+  if (!extra.empty() && !lacking.empty()) hints.emplace_back("If a column was renamed, pass --rename OLD=NEW.");
   if (!extra.empty()) {
     details.push_back("Extra in the file: " + join(extra) + ".");
     hints.emplace_back("For extra ones, pass --extra-columns skip or add, or --date-column if one dates the rows.");

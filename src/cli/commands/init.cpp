@@ -206,7 +206,12 @@ NewTable create_table(const Session& session, const std::vector<Dataset>& datase
     }
     definitions.push_back(quote_name(column) + " " + table.types.emplace_back(type));
   }
-  session.database.query("CREATE TABLE " + table.name + " (" + join(definitions) + ")");
+  try {
+    session.database.query("CREATE TABLE " + table.name + " (" + join(definitions) + ")");
+  } catch (const ServerError& error) {
+    if (error.sqlstate() != "42P07") throw;
+    throw error.with_hint("zipper load fills a table that exists, once the SQL function zipper_track has tracked it.");
+  }
   mark_chosen_types(session.database, table.name, chosen);
   track(session, table.name, columns, arguments);
   return table;

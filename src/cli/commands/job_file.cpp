@@ -87,6 +87,8 @@ JobTable read_table(const toml::table& entries, const Options& given) {
   JobTable table{common, common};
   // First, so that a misspelt "name" or "files" is what the message names.
   parse_settings(settings, table.init, table.load);
+  table.load.force = table.load.force || given.force;
+  table.load.reload = table.load.reload || given.reload;
   if (common.table.empty()) throw UsageError("the table needs a name");
   if (common.files.empty() && table.load.source.conninfo.empty()) throw UsageError("the table needs files, or from");
   return table;
@@ -95,6 +97,7 @@ JobTable read_table(const toml::table& entries, const Options& given) {
 std::vector<JobTable> read_tables(const toml::table& document, const Options& given) {
   for (const auto& [key, node] : document) {
     if (key == "table" && node.is_array_of_tables()) continue;
+    if (key == "table") throw UsageError(line_of(key.source()) + "write [[table]], with two pairs of brackets");
     throw UsageError(line_of(key.source()) + shown(key.str()) + " stands outside a [[table]]");
   }
   if (document.empty()) throw UsageError("it has no [[table]]");

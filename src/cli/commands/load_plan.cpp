@@ -15,6 +15,8 @@ namespace zipper::cli {
 namespace {
 
 constexpr const char* kClaims = R"(pg_temp."zipper claims")";
+// As --extracted-at or --missing-at.
+constexpr const char* kDateOfFile = "file";
 
 // The second would close every key that only the first has.
 Refusal twin_snapshots(const std::string& subject) {
@@ -97,6 +99,27 @@ void date_by_name(Load& load, const Table& table, const Options& options, const 
   load.may_be_numbered = time.may_be_numbered;
 }
 
+// When an extract was read: `given`, or the date that the file would have if its rows had none.
+std::string extract_time(const std::string& given, const Load& load, const Table& table, const Options& options,
+                         const std::string& otherwise) {
+  if (given != kDateOfFile) return given;
+  Load undated{load.dataset};
+  date_by_name(undated, table, options, otherwise);
+  return undated.date;
+}
+
+void refuse_twin_extracts(const std::vector<Load>& loads) {
+  std::map<std::string, const Load*> by_time;
+  for (const Load& load : loads) {
+    if (load.missing_at.empty()) continue;
+    const auto [first, is_new] = by_time.emplace(load.missing_at, &load);
+    if (is_new) continue;
+    throw UsageError(file_label(first->second->dataset.path) + " and " + file_label(load.dataset.path) +
+                     " both have --missing-at " + load.missing_at + ", so each would close the keys of the other" +
+                     "\nHINT:  Have one file or folder for each date. --missing-at file takes that from its name.");
+  }
+}
+
 // For rows that have no date. A file is of yesterday, but another database is read as it is now.
 std::string usual_date(const Session& session, const Table& table) {
   if (session.options.source.conninfo.empty()) {
@@ -135,15 +158,18 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
     return date.empty() ? "" : read_date(session.database, date, options.date_order);
   };
   const std::string given = read(options.date);
-  const std::string missing_at = read(options.merge.missing_at);
-  const std::string extracted_at = read(options.merge.extracted_at);
+  const auto read_or_file = [&](const std::string& date) { return date == kDateOfFile ? date : read(date); };
+  const std::string missing_at = read_or_file(options.merge.missing_at);
+  const std::string extracted_at = read_or_file(options.merge.extracted_at);
   const std::string otherwise = options.default_date.empty() ? usual_date(session, table) : read(options.default_date);
 
   std::vector<Load> loads;
   for (Dataset& dataset : in_order_of_names(find_each(options, loads))) {
-    Load& load = loads.emplace_back(Load{std::move(dataset), given, given, missing_at, extracted_at});
+    Load& load = loads.emplace_back(Load{std::move(dataset), given, given});
     try {
       load.has_events = has_events(load.dataset, options);
+      load.missing_at = extract_time(missing_at, load, table, options, otherwise);
+      load.extracted_at = extract_time(extracted_at, load, table, options, otherwise);
       if (given.empty() && options.merge.date_column.empty() && !load.has_events) {
         date_by_name(load, table, options, otherwise);
       }
@@ -153,9 +179,7 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
   }
   std::ranges::stable_sort(loads, {}, &Load::at);
 
-  if (!missing_at.empty() && loads.size() > 1) {
-    throw UsageError("--missing-at is for one file or folder, as each would close the keys of the others");
-  }
+  refuse_twin_extracts(loads);
   if (options.merge.snapshot && options.merge.scope.empty()) refuse_twins(loads, table, options);
   return loads;
 }
