@@ -60,7 +60,7 @@ TEST_F(Job, TakesTheOverridesThatItsMessagesName) {
   expect_failure(1, both(), {"pass --force"});
   ok(both("--force"));
   EXPECT_EQ(sql("SELECT max(end_date) FROM users"), "2020-01-02\n");
-  sql("SELECT zipper_correct('shops', '{\"id\": 7}', '{\"size\": 1}', '2020-01-01')");
+  sql(R"(SELECT zipper_correct('shops', '{"id": 7}', '{"size": 1}', '2020-01-01'))");
   ok("rm job/in/users_2020-01-03.csv; " + both("--reload"));
   EXPECT_EQ(sql("SELECT size FROM shops"), "20\n");
 }
