@@ -40,6 +40,7 @@ SELECT has_journal('temporary'), has_journal('parted'), has_journal('followed_hi
 CREATE UNLOGGED TABLE part PARTITION OF parted DEFAULT;
 SELECT has_journal('parted');
 DROP TABLE temporary;
+SELECT zipper_journal('parted');
 
 -- A merge tells of the stored values that it replaces, and of no others.
 CALL fresh('k int, v text, label text, seen int', $$overwrite => 'label', ignore => 'seen'$$);

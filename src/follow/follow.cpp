@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/rights.h"
+#include "catalog/unlogged.h"
 #include "evidence/gaps.h"
 #include "follow/access.h"
 #include "follow/differences.h"

@@ -1,6 +1,7 @@
 #include "follow/health.h"
 
 #include "catalog/rights.h"
+#include "catalog/unlogged.h"
 #include "evidence/gaps.h"
 #include "follow/mirror.h"
 #include "follow/missed.h"

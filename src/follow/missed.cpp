@@ -65,15 +65,6 @@ bool has_triggers_off(Oid relation) {
   });
 }
 
-const char* unlogged_part(Oid source) {
-  for (const ListCell& cell : cells(find_all_inheritors(source, AccessShareLock, nullptr))) {
-    const Oid part = cell.oid_value;
-    if (get_rel_relkind(part) == RELKIND_RELATION && get_rel_persistence(part) == RELPERSISTENCE_UNLOGGED)
-      return get_rel_name(part);
-  }
-  return nullptr;
-}
-
 void watch_replica_writes(Oid source) {
   as_upkeep([&] {
     add_trigger(source, "zipper_missed", "AFTER INSERT OR UPDATE OR DELETE", "FOR EACH ROW", "missed_row");

@@ -7,8 +7,6 @@ namespace zipper {
 
 // Whether any of zipper's triggers on the table or its partitions does not fire in an ordinary session.
 bool has_triggers_off(Oid relation);
-// The name of the source or of a partition of it that is unlogged, or nullptr. A crash empties it without any trigger.
-const char* unlogged_part(Oid source);
 
 // Gives the source the triggers that fire in place of the others under session_replication_role = replica.
 void watch_replica_writes(Oid source);

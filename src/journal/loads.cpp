@@ -1,5 +1,6 @@
 #include "journal/loads.h"
 
+#include "catalog/unlogged.h"
 #include "pg/call.h"
 #include "records/store.h"
 
@@ -127,8 +128,17 @@ int64 first_unsettled(const Table& table, Snapshot snapshot, int64 after) {
 
 void require_journal(const Table& table) {
   if (table.settings.journal) return;
+  const char* hint = "Call zipper_track with journal => true to start one.";
+  if (table.settings.stream != nullptr) {
+    hint = "A streamed history takes no late rows, so zipper_asof and zipper_changes tell the same.";
+  } else if (unlogged_part(table.oid) != nullptr) {
+    hint = "Make it and its partitions logged, and call zipper_track with journal => true.";
+  } else if (OidIsValid(table.follows)) {
+    hint =
+        psprintf("Call zipper_track(%s, journal => true) to start one.", quote_literal_cstr(qualified_name(table.oid)));
+  }
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("table \"%s\" has no journal", table.name),
-          errhint("Call zipper_track with journal => true to start one."));
+          errhint("%s", hint));
 }
 
 void refuse_lost_journal(const Table& table) {

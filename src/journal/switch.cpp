@@ -1,5 +1,6 @@
 #include "journal/switch.h"
 
+#include "catalog/unlogged.h"
 #include "journal/columns.h"
 #include "journal/named_writes.h"
 #include "journal/pending.h"
@@ -9,12 +10,11 @@
 namespace zipper {
 
 void require_logged(const Table& table) {
-  for (const ListCell& cell : cells(find_all_inheritors(table.oid, AccessShareLock, nullptr))) {
-    if (get_rel_persistence(cell.oid_value) != RELPERSISTENCE_UNLOGGED) continue;
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("table \"%s\" cannot be unlogged and have a journal", get_rel_name(cell.oid_value)),
-            errdetail("A crash empties an unlogged table, and the journal would not show it."));
-  }
+  const char* unlogged = unlogged_part(table.oid);
+  if (unlogged == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("table \"%s\" cannot be unlogged and have a journal", unlogged),
+          errdetail("A crash empties an unlogged table, and the journal would not show it."));
 }
 
 void drop_journal(const Table& table) {
@@ -68,7 +68,9 @@ void keep_default_journal(const Table& table) {
   if (settings.journal && BatchScan::in_order(table.oid, RecordKind::kStep).first()) {
     ereport(WARNING, errcode(ERRCODE_WARNING),
             errmsg("the journal of table \"%s\" ends, so its loads can no longer be undone", table.name),
-            errdetail("Unlogged tables and the histories of followed tables have no journal."));
+            OidIsValid(table.follows)
+                ? errdetail("A followed table's history has one only with journal => true.")
+                : errdetail("A crash empties an unlogged table, and the journal would not show it."));
   }
   settings.journal = !settings.journal;
   write_settings(table.oid, settings);

@@ -2,6 +2,7 @@
 
 #include "catalog/citus.h"
 #include "catalog/restoring.h"
+#include "catalog/unlogged.h"
 #include "evidence/batch.h"
 #include "evidence/crash_marker.h"
 #include "journal/switch.h"
@@ -10,16 +11,6 @@
 #include "upgrade/records.h"
 
 namespace zipper {
-namespace {
-
-bool is_unlogged(Oid relation) {
-  return std::ranges::any_of(cells(find_all_inheritors(relation, AccessShareLock, nullptr)), [](const ListCell& cell) {
-    return get_rel_relkind(cell.oid_value) == RELKIND_RELATION &&
-           get_rel_persistence(cell.oid_value) == RELPERSISTENCE_UNLOGGED;
-  });
-}
-
-}  // namespace
 
 bool has_scheduled_versions(const Table& table) {
   const Time present = table.calendar.latest_writable();
@@ -57,7 +48,7 @@ void store_in_format(const Table& table, bool scheduled) {
   settings.format = kFormat;
   drop_void_records(table);
   settings.scheduled = scheduled;
-  settings.unlogged = is_unlogged(table.oid);
+  settings.unlogged = unlogged_part(table.oid) != nullptr;
   if (settings.unlogged) set_crash_marker(table.oid);
   set_mark(table.oid, kWholeMark);
   add_loaders(table);
@@ -80,7 +71,7 @@ void keep_format(const Table& changed, bool has_new_rows) {
   Settings settings = table.settings;
   add_loaders(table);
   settings.scheduled = settings.scheduled || (has_new_rows && has_scheduled_versions(table));
-  settings.unlogged = is_unlogged(table.oid);
+  settings.unlogged = unlogged_part(table.oid) != nullptr;
   if (settings.scheduled == table.settings.scheduled && settings.unlogged == table.settings.unlogged) return;
   if (settings.unlogged && settings.journal) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
