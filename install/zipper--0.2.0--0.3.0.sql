@@ -146,6 +146,9 @@ CREATE FUNCTION zipper_internal.find_load(shard regclass, load_id bigint)
 CREATE FUNCTION zipper_internal.undo_on_shard(shard regclass, load_id bigint, dry_run boolean)
   RETURNS TABLE (keys_changed bigint, later_load bigint, echo bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_undo_on_shard';
+CREATE FUNCTION zipper_internal.repair_shard(shard regclass)
+  RETURNS TABLE (problem text, key jsonb, detail text, removed text, updated bigint)
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_repair_shard';
 CREATE FUNCTION zipper_internal.known_on_shard(template anyelement, at timestamptz, load_id bigint, seq bigint)
   RETURNS SETOF anyelement
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_known_on_shard';
@@ -318,6 +321,9 @@ END $$;
 CREATE FUNCTION zipper_travel_time() RETURNS timestamptz LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_travel_time IS 'the time that zipper_travel went to, or NULL in the present';
 
+CREATE FUNCTION zipper_internal.history_or_self(relation regclass) RETURNS regclass
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_history_or_self';
+GRANT EXECUTE ON FUNCTION zipper_internal.history_or_self TO PUBLIC;
 CREATE FUNCTION zipper_internal.plain_json(record) RETURNS jsonb
   LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'zipper_plain_json';
 CREATE FUNCTION zipper_internal.first_start(relation regclass, grain anyelement) RETURNS anyelement

@@ -39,6 +39,10 @@ CREATE FUNCTION zipper_internal.undo_on_shard(shard regclass, load_id bigint, dr
   RETURNS TABLE (keys_changed bigint, later_load bigint, echo bigint)
   LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'zipper_undo_on_shard';
 
+CREATE FUNCTION zipper_internal.repair_shard(shard regclass)
+  RETURNS TABLE (problem text, key jsonb, detail text, removed text, updated bigint)
+  LANGUAGE c AS 'MODULE_PATHNAME', 'zipper_repair_shard';
+
 CREATE FUNCTION zipper_internal.known_on_shard(template anyelement, at timestamptz, load_id bigint, seq bigint)
   RETURNS SETOF anyelement
   LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'zipper_known_on_shard';

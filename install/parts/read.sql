@@ -82,6 +82,11 @@ CREATE FUNCTION zipper_changes(relation regclass, from_date timestamptz, to_date
   LANGUAGE c STABLE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION zipper_changes IS 'each insert, update and delete after from_date, up to and including to_date';
 
+-- With this, the command too takes the name of a followed or streamed table for its history.
+CREATE FUNCTION zipper_internal.history_or_self(relation regclass) RETURNS regclass
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_history_or_self';
+GRANT EXECUTE ON FUNCTION zipper_internal.history_or_self TO PUBLIC;
+
 CREATE FUNCTION zipper_history(relation regclass, key jsonb)
   RETURNS TABLE (at timestamptz, change text, columns text[], old jsonb, new jsonb, actor text, note text)
   LANGUAGE c STABLE ROWS 10 AS 'MODULE_PATHNAME';

@@ -13,6 +13,21 @@
 #include "store/references.h"
 
 namespace zipper {
+namespace {
+
+// This is no error, as a row that others refer to can only be blanked, and its past must still go.
+void warn_of_living_row(const Table& table, std::span<const StoredVersion> versions) {
+  const bool is_streamed = table.settings.stream != nullptr;
+  if ((!is_streamed && !OidIsValid(table.follows)) || versions.empty() || !versions.back().period.is_open()) return;
+  ereport(
+      WARNING,
+      errmsg("the row of that key is still in %s",
+             is_streamed ? "the stream's source" : psprintf("table \"%s\"", get_rel_name(table.follows))),
+      errdetail("History \"%s\" lacks it after an erase, and gets it back when the row is next written.", table.name),
+      errhint("To be rid of its values, delete the row, and then erase the key."));
+}
+
+}  // namespace
 
 void begin_prune(const Table& table, Time before) {
   mark_pruned(table, {before, before});
@@ -59,6 +74,7 @@ int64 erase(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed
   Bulk bulk(table, load, dry_run);
   const Vector<StoredVersion> versions = read_versions(bulk.store, key, kDawn, bulk.snapshot);
   load.counts.deleted = std::ssize(versions);
+  warn_of_living_row(table, versions);
   if (dry_run) {
     for (const StoredVersion& version : versions) preview_references(table, version, {}, {});
   } else {

@@ -209,10 +209,11 @@ void unlink_rejected(Oid relation) {
 }
 
 void Rejected::add(Row row) {
-  const Datum copy = in_context(copies_, [&] {
-    HeapTuple tuple = heap_form_tuple(table_.descriptor, row.values, row.nulls);
-    return heap_copy_tuple_as_datum(tuple, table_.descriptor);
-  });
+  add(heap_copy_tuple_as_datum(heap_form_tuple(table_.descriptor, row.values, row.nulls), table_.descriptor));
+}
+
+void Rejected::add(Datum version) {
+  const Datum copy = in_context(copies_, [&] { return datumCopy(version, false, -1); });
   rows_.push_back(copy);
   bytes_ += VARSIZE(DatumGetPointer(copy));
   if (bytes_ >= kBatchBytes) flush();

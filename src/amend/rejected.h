@@ -13,6 +13,8 @@ class Rejected {
   explicit Rejected(const Table& table) : table_(table) {}
 
   void add(Row row);
+  // A value of the table's row type.
+  void add(Datum version);
   void flush();
 
  private:

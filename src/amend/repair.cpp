@@ -76,6 +76,27 @@ Time examine(Store& store, Snapshot snapshot, Callback<const Problem&> report,
   return latest;
 }
 
+Time mend_all(const Table& table, Load& load, Callback<const Problem&> report, Callback<Row> set_aside) {
+  Bulk bulk(table, load, false);
+  const Time latest = examine(bulk.store, bulk.snapshot, report, [&](const StoredVersion& outline, Period period) {
+    CHECK_FOR_INTERRUPTS();
+    StoredVersion version = fetch_version(table, outline);
+    if (period.is_empty()) {
+      set_aside(version.row);
+      bulk.applier.remove(version);
+      ++load.counts.deleted;
+      return;
+    }
+    const Row row = table.copy(version.row);
+    table.set_period(row, period);
+    bulk.applier.update(version, row);
+    ++load.counts.updated;
+  });
+  record_load(table, load);
+  bulk.close();
+  return latest;
+}
+
 auto reporter(const Table& table, const ResultRows& result) {
   return [&result, key = KeyJson(table)](const Problem& problem) {
     result.add({text_value(problem.name), not_null(key.of(problem.row)), text_value(problem.detail)});
@@ -93,25 +114,9 @@ Time check(const Table& table, Snapshot snapshot, Callback<const Problem&> repor
 
 Time repair(const Table& table, Callback<const Problem&> report) {
   Load load{.action = "repair"};
-  Bulk bulk(table, load, false);
   Rejected rejected(table);
-  const Time latest = examine(bulk.store, bulk.snapshot, report, [&](const StoredVersion& outline, Period period) {
-    CHECK_FOR_INTERRUPTS();
-    StoredVersion version = fetch_version(table, outline);
-    if (period.is_empty()) {
-      rejected.add(version.row);
-      bulk.applier.remove(version);
-      ++load.counts.deleted;
-      return;
-    }
-    const Row row = table.copy(version.row);
-    table.set_period(row, period);
-    bulk.applier.update(version, row);
-    ++load.counts.updated;
-  });
+  const Time latest = mend_all(table, load, report, [&](Row row) { rejected.add(row); });
   rejected.flush();
-  record_load(table, load);
-  bulk.close();
   return latest;
 }
 
@@ -119,9 +124,25 @@ void list_problems(const Table& table, const ResultRows& result) {
   check(table, GetActiveSnapshot(), reporter(table, result));
 }
 
-void mend_problems(const Table& table, bool dry_run, const ResultRows& result) {
-  if (dry_run) return list_problems(table, result);
-  repair(table, reporter(table, result));
+void mend_problems(const Table& table, const ResultRows& result) { repair(table, reporter(table, result)); }
+
+void repair_shard(const Table& shard, const ResultRows& result) {
+  Load load{.action = "repair"};
+  const KeyJson key(shard);
+  mend_all(
+      shard, load,
+      [&](const Problem& problem) {
+        result.add({text_value(problem.name), not_null(key.of(problem.row)), text_value(problem.detail), kNull, kNull});
+      },
+      [&](Row row) {
+        const Datum version =
+            heap_copy_tuple_as_datum(heap_form_tuple(shard.descriptor, row.values, row.nulls), shard.descriptor);
+        const int level = use_portable_output();
+        const char* text = OidOutputFunctionCall(F_RECORD_OUT, version);
+        restore_settings(level);
+        result.add({kNull, kNull, kNull, text_value(text), kNull});
+      });
+  result.add({kNull, kNull, kNull, kNull, bigint_value(load.counts.updated)});
 }
 
 void require_sound(const Table& table, const char* change, const char* hint) {

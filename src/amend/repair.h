@@ -20,7 +20,10 @@ Time repair(const Table& table, Callback<const Problem&> report);
 
 // The same two, giving the rows of zipper_check and zipper_repair.
 void list_problems(const Table& table, const ResultRows& result);
-void mend_problems(const Table& table, bool dry_run, const ResultRows& result);
+void mend_problems(const Table& table, const ResultRows& result);
+// For a shard, whose <table>_rejected is on the coordinator. Each row is a problem, or the text of a version that was
+// taken out, or the number of versions that were changed.
+void repair_shard(const Table& shard, const ResultRows& result);
 // Refuses (23P01) a change of the table's definition after which check() finds a problem.
 void require_sound(const Table& table, const char* change, const char* hint);
 

@@ -26,8 +26,18 @@ ZIPPER_FUNCTION(zipper_repair) {
   if (const Link link = link_of_history(relation)) LockRelationOid(link.source, AccessShareLock);
   const Table& table = lock_as_owner(relation, "zipper_repair", dry_run);
   const ResultRows result(fcinfo);
-  if (is_distributed(table)) refuse_on_distributed(relation, "zipper_repair", "Call undistribute_table first.");
-  mend_problems(table, dry_run, result);
+  if (table.settings.stream != nullptr) require_not_following(table);
+  if (dry_run) {
+    (is_distributed(table) ? check_distributed : list_problems)(table, result);
+  } else {
+    (is_distributed(table) ? repair_distributed : mend_problems)(table, result);
+  }
   mend_differences(table, dry_run, result);
+  PG_RETURN_VOID();
+}
+
+ZIPPER_FUNCTION(zipper_repair_shard) {
+  repair_shard(require_shard(lock_as_owner(Arguments(fcinfo).oid("shard"), "zipper_repair", false)),
+               ResultRows(fcinfo));
   PG_RETURN_VOID();
 }

@@ -14,3 +14,5 @@ ZIPPER_FUNCTION(zipper_history) {
   list_history(table, parse_key(table, key), ResultRows(fcinfo));
   PG_RETURN_VOID();
 }
+
+ZIPPER_FUNCTION(zipper_history_or_self) { PG_RETURN_OID(history_or_self(PG_GETARG_OID(0))); }

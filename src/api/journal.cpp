@@ -2,6 +2,7 @@
 #include "catalog/citus.h"
 #include "catalog/followed.h"
 #include "citus/coordinator.h"
+#include "follow/source_heap.h"
 #include "journal/feed.h"
 #include "journal/forgetting.h"
 #include "journal/known_key.h"
@@ -48,6 +49,25 @@ auto returned_rows(FunctionCallInfo call) {
   return [result](Row row) { tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls); };
 }
 
+// A row of a followed table has no period, so only the versions that were current can be told. A column that the
+// history lacks is NULL.
+void list_known_rows(const Table& history, Oid source, const KnownPoint& point, Callback<Row> give) {
+  TupleDesc descriptor = lookup_rowtype_tupdesc_copy(get_rel_type_id(source), -1);
+  const Row row = make_row(descriptor->natts);
+  Vector<int> kept;
+  for (int place = 0; place < descriptor->natts; ++place) {
+    const FormData_pg_attribute& column = *TupleDescAttr(descriptor, place);
+    kept.push_back(has_place_for(history, column) ? find_column(history.descriptor, NameStr(column.attname))
+                                                  : kNoColumn);
+  }
+  list_known(history, point, [&](Row version) {
+    if (!history.period(version).is_open()) return;
+    for (int place = 0; place < descriptor->natts; ++place)
+      row.set(place, kept[place] != kNoColumn ? version.get(kept[place]) : kNull);
+    give(row);
+  });
+}
+
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_journal) {
@@ -66,9 +86,14 @@ ZIPPER_FUNCTION(zipper_known) {
   if (at.has_value() == load.has_value()) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("give either at or load_id"));
   }
-  const Table& table = open_to_wind_back(table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0)));
+  const Oid relation = table_of_type(get_fn_expr_argtype(fcinfo->flinfo, 0));
+  const Table& table = open_to_wind_back(history_or_self(relation));
   const KnownPoint point{at, load ? std::optional(DatumGetInt64(*load)) : std::nullopt};
   const auto give = returned_rows(fcinfo);
+  if (table.oid != relation) {
+    list_known_rows(table, relation, point, give);
+    PG_RETURN_VOID();
+  }
   const Row key = key_passed_to_known(table, fcinfo);
   read_records(
       table, [&] { list_known_distributed(table, point, give); },
@@ -104,8 +129,12 @@ ZIPPER_FUNCTION(zipper_feed) {
   const int64 after = DatumGetInt64(arguments.required("after"));
   if (after < 0) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("after must not be negative"));
   const Table& table = open_to_wind_back(relation);
-  // A load may show on one worker before an earlier one does on another, so a reader could pass it by.
-  const auto refuse = [&] { refuse_on_distributed(relation, "zipper_feed", "Read zipper_changes instead."); };
+  // A reader could pass by a load that has yet to show on some worker.
+  const auto refuse = [&] {
+    refuse_on_distributed(
+        relation, "zipper_feed",
+        "Its workers commit in no fixed order. Read zipper_changes instead, from a time before any late row.");
+  };
   read_records(table, refuse, [&] { list_feed(table, after, ResultRows(fcinfo)); });
   PG_RETURN_VOID();
 }
@@ -116,8 +145,8 @@ ZIPPER_FUNCTION(zipper_undo) {
   const int64 load = DatumGetInt64(arguments.required("load_id"));
   const bool dry_run = arguments.boolean("dry_run");
   const Table& table = lock_as_owner(relation, "zipper_undo", dry_run);
-  require_journal(table);
   require_not_following(table);
+  require_journal(table);
   const auto [undo_id, keys_changed, repeats] = (is_distributed(table) ? undo_distributed : undo)(table, load, dry_run);
   if (keys_changed == 0) repeats.tell(load);
   ResultRows(fcinfo).add({undo_id ? bigint_value(*undo_id) : kNull, bigint_value(keys_changed)});

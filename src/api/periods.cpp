@@ -16,12 +16,6 @@ Datum give(FunctionCallInfo call, NullableDatum result) {
   return result.value;
 }
 
-const Table& table_here(Oid relation) {
-  const Table& table = require_table(relation, AccessShareLock);
-  require_rows_here(relation);
-  return table;
-}
-
 }  // namespace
 
 ZIPPER_FUNCTION(zipper_days) { return give(fcinfo, days_of(VersionArgument::read(fcinfo, 0))); }
@@ -49,9 +43,9 @@ ZIPPER_FUNCTION(zipper_counts) {
 
 ZIPPER_FUNCTION(zipper_uncovered) {
   Arguments arguments(fcinfo);
-  const Table& child = table_here(history_or_self(arguments.oid("child")));
+  const Table& child = require_table(history_or_self(arguments.oid("child")), AccessShareLock);
   const Names columns = parse_names(arguments.string("columns"), "columns");
-  const Table& parent = table_here(history_or_self(arguments.oid("parent")));
+  const Table& parent = require_table(history_or_self(arguments.oid("parent")), AccessShareLock);
   list_uncovered(child, columns, parent, ResultRows(fcinfo));
   PG_RETURN_VOID();
 }

@@ -12,6 +12,13 @@ Oid history_or_self(Oid relation) {
   return OidIsValid(history) && named_by_trigger(history, "follows") == relation ? history : relation;
 }
 
+Oid history_above(Oid relation) {
+  const List* ancestors = get_partition_ancestors(relation);
+  const Oid whole = ancestors != NIL ? llast_oid(ancestors) : relation;
+  const Oid history = history_or_self(whole);
+  return history != whole ? history : InvalidOid;
+}
+
 Oid named_by_trigger(Oid relation, const char* function) {
   Oid named = InvalidOid;
   any_trigger(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relation,

@@ -71,7 +71,8 @@ void take_horizon(Table& table) {
   }
   if (OidIsValid(table.follows) || table.settings.stream != nullptr) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("table \"%s\" cannot both have a horizon and follow a table", table.name));
+            errmsg("table \"%s\" cannot both have a horizon and follow a table", table.name),
+            errdetail("It records each write when it commits, so nothing can be scheduled."));
   }
   table.calendar.set_horizon(table.settings.horizon);
 }

@@ -1,5 +1,7 @@
 // Each connection resolves a table's settings once, and again when the table changes.
 #include "catalog/citus.h"
+#include "catalog/followed.h"
+#include "catalog/rights.h"
 #include "catalog/table.h"
 
 namespace zipper {
@@ -53,6 +55,32 @@ const Table* open_and_find(Oid relation, LOCKMODE taken, LOCKMODE released) {
   return table;
 }
 
+[[noreturn]] void refuse_untracked(Relation relation) {
+  const Oid oid = RelationGetRelid(relation);
+  const char* name = RelationGetRelationName(relation);
+  const Oid history = history_or_self(oid);
+  const bool is_view = relation->rd_rel->relkind == RELKIND_VIEW;
+  if (history != oid && !is_view) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" is followed, so its history records only what is written to it", name),
+            errhint("Write to it with plain SQL, or go back with zipper_restore or zipper_revert."));
+  }
+  const char* hint = "Call zipper_track on it first.";
+  if (history != oid) {
+    if (const Table* streamed = peek_table(history)) require_not_following(*streamed);
+    hint = psprintf("It is a view of tracked table \"%s\": name that.", get_rel_name(history));
+  } else if (const Table* whole = find_table_above(relation)) {
+    hint = psprintf("It is a partition of tracked table \"%s\": name that.", whole->name);
+  } else if (const Oid above = history_above(oid); OidIsValid(above)) {
+    hint = psprintf("It is a partition of followed table \"%s\": name that.",
+                    get_rel_name(named_by_trigger(above, "follows")));
+  } else if (is_view) {
+    hint = "It is a view: name the table itself.";
+  }
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("\"%s\" is not a tracked table", name),
+          errhint("%s", hint));
+}
+
 }  // namespace
 
 const Table* find_table(Relation relation) {
@@ -95,13 +123,7 @@ const Table& require_readable_table(Oid relation, LOCKMODE lock) {
   }
   const Table* table = find_table(opened);
   require_own_distribution(opened, table != nullptr ? &table->settings : nullptr);
-  if (table == nullptr) {
-    const Table* whole = find_table_above(opened);
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("\"%s\" is not a tracked table", RelationGetRelationName(opened)),
-            whole != nullptr ? errhint("It is a partition of tracked table \"%s\": name that.", whole->name)
-                             : errhint("Call zipper_track on it first."));
-  }
+  if (table == nullptr) refuse_untracked(opened);
   if (RELATION_IS_OTHER_TEMP(opened)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot access temporary tables of other sessions"));
   }

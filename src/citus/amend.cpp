@@ -1,5 +1,5 @@
-// Rollback, retract, correct, compact, prune, erase and restore: the shards run the same function, and the coordinator
-// adds up their results and records the load.
+// Rollback, retract, correct, compact, prune, erase, restore and repair: the shards run the same function, and the
+// coordinator adds up their results and records the load.
 #include "amend/rejected.h"
 #include "catalog/key_json.h"
 #include "citus/cluster.h"
@@ -130,7 +130,7 @@ int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bo
   int64& removed = erase.load.counts.deleted;
   erase.run({"zipper_erase", {key_argument(table, key), boolean_parameter(dry_run), boolean_parameter(tell_feed)}},
             {&removed});
-  // What a repair set aside before the table was distributed stays on the coordinator.
+  // What a repair sets aside is on the coordinator.
   if (erase.record()) erase_rejected(table, key);
   return removed;
 }
@@ -144,6 +144,25 @@ Counts restore_distributed(const Table& table, Time at, Row key, const char* col
       {&counts.inserted, &counts.updated, &counts.deleted});
   restore.record();
   return counts;
+}
+
+void repair_distributed(const Table& table, const ResultRows& result) {
+  enum Answer : std::uint8_t { kProblem, kKey, kDetail, kRemoved, kUpdated };
+  Cluster cluster(table);
+  Load load{.action = "repair"};
+  load.id = cluster.begin_load(true);
+  Rejected rejected(table);
+  cluster.call(cluster.all(), {"zipper_internal.repair_shard", {}, "*", {TEXTOID, JSONBOID, TEXTOID, TEXTOID, INT8OID}},
+               [&](const Shard& /*shard*/, Row answer) {
+                 if (!answer.nulls[kProblem]) result.add({answer.get(kProblem), answer.get(kKey), answer.get(kDetail)});
+                 if (!answer.nulls[kUpdated]) load.counts.updated += DatumGetInt64(answer.values[kUpdated]);
+                 if (answer.nulls[kRemoved]) return;
+                 rejected.add(OidInputFunctionCall(F_RECORD_IN, TextDatumGetCString(answer.values[kRemoved]),
+                                                   table.descriptor->tdtypeid, -1));
+                 ++load.counts.deleted;
+               });
+  rejected.flush();
+  record_load(table, load);
 }
 
 }  // namespace zipper

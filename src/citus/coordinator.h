@@ -43,6 +43,7 @@ int64 compact_distributed(const Table& table, bool dry_run);
 int64 prune_distributed(const Table& table, Time before, bool dry_run);
 int64 erase_distributed(const Table& table, Datum key_as_jsonb, bool dry_run, bool tell_feed);
 Counts restore_distributed(const Table& table, Time at, Row key, const char* columns, bool dry_run);
+void repair_distributed(const Table& table, const ResultRows& result);
 
 void check_distributed(const Table& table, const ResultRows& result);
 void list_counts_distributed(const Table& table, const Steps& steps, const ResultRows& result);

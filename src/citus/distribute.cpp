@@ -146,7 +146,8 @@ void track_distributed(Oid relation, const TrackOptions& options) {
                                        {"since", options.since.has_value()},
                                        {"deleted_column", options.deleted_column != nullptr},
                                        {"complete_until", options.complete_until.has_value()}}) {
-    if (is_given) refuse_on_distributed(relation, what, "It works on a table that is not distributed.");
+    if (is_given)
+      refuse_on_distributed(relation, what, "It is for adopting a history, before the table is distributed.");
   }
   Relation opened = table_open(relation, NoLock);
   Settings settings = revise_settings(opened, old.settings, options);

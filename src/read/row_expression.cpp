@@ -1,5 +1,7 @@
 #include "read/row_expression.h"
 
+#include "catalog/followed.h"
+
 namespace zipper {
 
 const Table& table_of(Oid row_type) {
@@ -9,6 +11,11 @@ const Table& table_of(Oid row_type) {
     const Table* table = find_table_above(opened);
     relation_close(opened, NoLock);
     if (table != nullptr) return *table;
+  }
+  if (const Oid history = history_above(relation); OidIsValid(history)) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("a row of \"%s\" is no version, and has no period", get_rel_name(relation)),
+            errhint("Select from its history \"%s\" instead.", get_rel_name(history)));
   }
   const char kind = get_rel_relkind(relation);
   const bool is_table = kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE;

@@ -45,7 +45,8 @@ const char* refers_sql(const FormData_pg_attribute& column, const KeyColumn& key
 
 }  // namespace
 
-// One pass over each table, so that it needs no look-up for each version on a shard.
+// One pass over each table. Each has a subquery that reads its periods, as Citus may have to copy the rows for the
+// join.
 void list_uncovered(const Table& child, const Names& columns, const Table& parent, const ResultRows& result) {
   const std::span<const KeyColumn> key = parent.key.columns();
   if (columns.size() != key.size()) {
@@ -63,17 +64,22 @@ void list_uncovered(const Table& child, const Names& columns, const Table& paren
   const auto of_child = [](const char* column) { return column_sql("c", column); };
   Names child_key;
   for (const char* column : child.settings.key) child_key.push_back(of_child(column));
+  Names read;
+  for (const Column& column : child.columns) {
+    if (column.kind == ColumnKind::kKey || has_name(columns, column.name)) read.push_back(column.name);
+  }
   const char* statement = psprintf(
       R"(SELECT %1$s, gap.during
-         FROM %2$s c LEFT JOIN (SELECT %3$s, range_agg(%4$s) FROM %5$s t GROUP BY %3$s) p (%6$s, held) ON %7$s,
-              unnest(tstzmultirange(%8$s) - coalesce(p.held, '{}')) gap (during)
-         WHERE num_nulls(%9$s) = 0 AND (p.held @> %8$s) IS NOT TRUE
+         FROM (SELECT %11$s, %8$s AS "zipper period" FROM %2$s c) c
+              LEFT JOIN (SELECT %3$s, range_agg(%4$s) FROM %5$s t GROUP BY %3$s) p (%6$s, held) ON %7$s,
+              unnest(tstzmultirange(c."zipper period") - coalesce(p.held, '{}')) gap (during)
+         WHERE num_nulls(%9$s) = 0 AND (p.held @> c."zipper period") IS NOT TRUE
          ORDER BY %10$s, gap.during)",
       key_json_sql(child, child_key), qualified_name(child.oid),
       join_sql(parent.settings.key, ", ", [](const char* name) { return column_sql("t", name); }),
       period_sql(parent, "t"), qualified_name(parent.oid), join_names(aliases),
       join_sql(references, " AND ", [](const char* reference) { return reference; }), period_sql(child, "c"),
-      join_sql(columns, ", ", of_child), join_sql(child.settings.key, ", ", of_child));
+      join_sql(columns, ", ", of_child), join_sql(child.settings.key, ", ", of_child), join_names(read));
   read_rows(statement, {}, [&](Row row) { result.add({row.get(0), row.get(1)}); });
 }
 

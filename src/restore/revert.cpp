@@ -78,9 +78,14 @@ Vector<Oid> find_changed_tables(Workspace& workspace, TimestampTz at, bool force
   }
   std::ranges::sort(tables);
   if (!tables.empty()) return tables;
+  for_each_table(Access::kReadRows, [&](const Table& table) {
+    if (table.settings.stream != nullptr && !is_pruned(table, at) && has_changes(workspace, table, at))
+      require_not_following(table);
+  });
   if (!was_followed && first != nullptr) require_complete(*first, first->calendar.time_of(at - 1));
   ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
           errmsg("no transaction changed a followed table at %s", time_text(at)),
+          errdetail("Only followed tables keep commit times. A tracked table has zipper_undo instead."),
           errhint("zipper_transactions lists their times, which must be given to the microsecond."));
 }
 

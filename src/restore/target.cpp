@@ -1,5 +1,6 @@
 #include "restore/target.h"
 
+#include "catalog/followed.h"
 #include "catalog/rights.h"
 #include "catalog/row_json.h"
 #include "evidence/gaps.h"
@@ -41,10 +42,18 @@ const Table& lock_followed(Oid table, LOCKMODE lock) {
   const Table* history = find_history(table, AccessShareLock);
   if (history == nullptr || history->follows != table) {
     relation_owner(table);  // reports a table that was dropped meanwhile
-    ereport(
-        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-        errmsg("table \"%s\" is not followed", get_rel_name(table)),
-        history != nullptr ? errhint("Name \"%s\", of which it is a partition.", get_rel_name(history->follows)) : 0);
+    const Table* tracked = peek_table(history_or_self(table));
+    if (tracked != nullptr && tracked->settings.stream != nullptr) require_not_following(*tracked);
+    const char* hint = nullptr;
+    if (history != nullptr) {
+      hint = psprintf("Name \"%s\", of which it is a partition.", get_rel_name(history->follows));
+    } else if (tracked != nullptr) {
+      hint = OidIsValid(tracked->follows)
+                 ? psprintf("Name \"%s\", of which it is the history.", get_rel_name(tracked->follows))
+                 : "A tracked table keeps no commit times. Restore it by itself, with zipper_restore.";
+    }
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" is not followed", get_rel_name(table)), hint != nullptr ? errhint("%s", hint) : 0);
   }
   find_all_inheritors(table, lock, nullptr);
   return *history;

@@ -35,8 +35,7 @@ refused "BEGIN; CREATE TABLE x (k int PRIMARY KEY); SELECT zipper_follow('x'); S
 create_distributed t 'k int, v text' k
 alike t "$counts('@', 's', '2020-01-01')"
 refused "SELECT zipper_distribute('t')" 55000
-for call in "repair('t')" "track('t', repair => true)" "uncovered('t', 'k', 't_one')" "uncovered('t_one', 'k', 't')" \
-  'period(h) FROM t h'; do
+for call in "track('t', repair => true)" 'period(h) FROM t h'; do
   refused "SELECT zipper_$call" 0A000
 done
 alike t 'SELECT k, zipper_days(h) FROM @ h ORDER BY k'

@@ -45,6 +45,9 @@ expect 'a role with it dumps the past' "$dumped" as_reporter dump
 fails() { "$@" 2>&1 >/dev/null | grep -o 'zipper.travel was set before zipper was loaded' || true; }
 unloaded() { PGOPTIONS="-c zipper.travel=$at" "$@"; }
 expect 'a dump fails if zipper is not loaded in time' 'zipper.travel was set before zipper was loaded' fails unloaded pg_dump
+expect 'so does each read after something has loaded it' 55000 \
+  unloaded sqlstate -c 'SELECT FROM zipper_tables' -c 'TABLE items'
+expect 'and so does the first read of a history' 55000 unloaded sqlstate -c 'TABLE items_history'
 
 server_create standby
 rm -r "$(server_data standby)"

@@ -149,14 +149,10 @@ int amend(const Session& session, const Amendment& amendment) {
 
 bool at_terminal() { return isatty(STDIN_FILENO) != 0; }
 
-// A followed table has its key from its history.
 std::string key_as_json(const Session& session, const std::string& relation) {
   const Names& values = session.options.key_values;
   if (values.empty()) return session.options.key_json;
-  const std::string history = session.database.value(
-      "SELECT relation FROM " + session.extension.qualified("zipper_tables") + " WHERE follows = $1::regclass",
-      {relation});
-  const Table table = open_table(session.database, session.extension, history.empty() ? relation : history);
+  const Table table = open_table(session.database, session.extension, relation);
   table.require_key_values(values);
   JsonLine key;
   for (std::size_t index = 0; index < values.size(); ++index) key.json(table.key[index], json_string(values[index]));

@@ -62,7 +62,7 @@ class Copy {
   std::string prepare_table() {
     for (const CopySource* source : holders_) require_same_types(target_, *source);
     if (is_new_) create_table_like(target_, table_, *holders_.front(), sources_.size() == 1);
-    table_ = find_table(target_, table_).name;
+    table_ = find_history_or_table(target_, table_).name;
     // Citus lets a transaction change triggers and rows only through one connection to each worker.
     if (target_.value("SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')") == "t") {
       target_.query("SET LOCAL citus.multi_shard_modify_mode = sequential");

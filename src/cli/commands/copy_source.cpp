@@ -45,7 +45,7 @@ void require_sound(Database& database, const Extension& extension, const std::st
   if (problems == "0") return;
   throw Refusal("the history in table " + printable(table) + " has " +
                     counted(to_integer(problems).value_or(0), "problem") +
-                    "\nHINT:  zipper check lists them, and the SQL function zipper_repair mends them.",
+                    "\nHINT:  zipper check lists them, and zipper repair mends them.",
                 sqlstate::kOverlap);
 }
 
@@ -55,7 +55,7 @@ void open_source(CopySource& source, const ConnectionOptions& connection, const 
   source.label += " (" + printable(database.address()) + ")";
   const Extension extension(database);
   try {
-    source.name = find_table(database, table).name;
+    source.name = find_history_or_table(database, table).name;
   } catch (const Refusal& refusal) {
     if (refusal.sqlstate() != sqlstate::kNoTable) throw;
     throw refusal.with_hint("If it has another name there, give that with --from-table.");

@@ -23,7 +23,8 @@ bool exists(const Session& session, const std::string& query, const std::string&
 
 bool is_tracked(const Session& session) {
   return exists(session,
-                "SELECT FROM " + session.extension.qualified("zipper_tables") + " WHERE relation = to_regclass($1)",
+                "SELECT FROM " + session.extension.qualified("zipper_tables") +
+                    " WHERE relation = zipper_internal.history_or_self(to_regclass($1))",
                 quote_table_name(session.database, session.options.table));
 }
 
@@ -45,7 +46,7 @@ Table prepare_table(const Session& session, const Dataset& dataset) {
   // Those then name the file's columns.
   if (tracked) arguments["start_column"] = arguments["end_column"] = arguments["current_column"] = "";
   if (!tracked || std::ranges::any_of(arguments, [](const auto& argument) { return !argument.second.empty(); })) {
-    track(session, name, {}, arguments);
+    track(session, find_history_or_table(session.database, name).name, {}, arguments);
   }
   return open_table(session.database, session.extension, name);
 }
@@ -63,7 +64,9 @@ class Import {
   // With `is_new`, it is this command that has tracked the table.
   void run(const Dataset& dataset, bool is_new) {
     // Among other versions, a current one would be an observation, and not be stored as it is given.
-    if (database_.value("SELECT EXISTS (SELECT FROM " + table_.name + ")") == "t") {
+    if (!database_.query("SELECT 1 FROM " + table_.name + " LIMIT 1").empty()) {
+      // A followed or streamed history refuses even this, and says why. It would take no load either.
+      database_.query("INSERT INTO " + table_.name + " (" + start_ + ") SELECT NULL WHERE false");
       throw Refusal("table " + printable(table_.label) +
                         " is not empty\nHINT:  Import all of a history's files in one " +
                         "call, and load later changes with zipper load.",
@@ -246,11 +249,14 @@ bool Import::store_if_plain(Staging& staging) {
   Names flag;
   if (staging.find(name_in_file(table_.current_column)) != nullptr)
     flag.push_back(staged(table_.current_column, "boolean") + " AS " + quote_name(table_.current_column));
+  // Citus would warn of a temporary view, and fail to drop it.
+  database_.query("SET LOCAL citus.enable_ddl_propagation = off");
   database_.query(std::string("CREATE TEMP VIEW ") + kPlainVersions + " AS " +
                   versions_sql(staging, if_plain_time(column, staged(column, table_.grain), start), flag));
   const std::vector<Row> stored = database_.query("SELECT * FROM zipper_internal.import_versions($1, $2, $3)",
                                                   {table_.name, kPlainVersions, options.force ? "true" : "false"});
   database_.query(std::string("DROP VIEW ") + kPlainVersions);
+  database_.query("SET LOCAL citus.enable_ddl_propagation = DEFAULT");
   if (stored.empty()) return false;
   versions_ = std::stoul(stored[0][0].value_or(""));
   current_ = std::stoul(stored[0][1].value_or(""));

@@ -84,6 +84,13 @@ Table find_table(Database& database, const std::string& name) {
   return table;
 }
 
+Table find_history_or_table(Database& database, const std::string& name) {
+  const Table named = find_table(database, name);
+  const std::string history = database.value(
+      "SELECT nullif(zipper_internal.history_or_self($1::regclass), $1::regclass)::regclass", {named.name});
+  return history.empty() ? named : find_table(database, history);
+}
+
 void Table::require_key_values(const Names& values) const {
   if (values.size() == key.size()) return;
   throw UsageError("the key is (" + printable(join(key)) + "), so give " + counted(key.size(), "value"));
@@ -104,7 +111,7 @@ std::string quote_table_name(Database& database, const std::string& name) {
 }
 
 Table open_table(Database& database, const Extension& extension, const std::string& name) {
-  Table table = find_table(database, name);
+  Table table = find_history_or_table(database, name);
   const std::vector<Row> tracked = database.query(
       "SELECT relation, key, start_column, end_column, current_column, bounds, open_end, time_zone,"
       " audit::text, sequence, concat_ws(',', ignore, overwrite), horizon FROM " +

@@ -42,7 +42,10 @@ struct Table {
 // Only the name and the rights of a table, which need not be tracked.
 [[nodiscard]] Table find_table(Database& database, const std::string& name);
 
-// `name` is in SQL's spelling. Refuses a table that is missing or not tracked.
+// The same, but a followed table or a streamed one's view stands for its history.
+[[nodiscard]] Table find_history_or_table(Database& database, const std::string& name);
+
+// `name` is in SQL's spelling, and is resolved likewise. Refuses a table that is missing or not tracked.
 [[nodiscard]] Table open_table(Database& database, const Extension& extension, const std::string& name);
 
 }  // namespace zipper::cli
