@@ -25,8 +25,7 @@ namespace zipper::cli {
 [[nodiscard]] std::pair<std::string, std::string> split_rename(const std::string& rename);
 
 // A file's names of its columns, as a table would have them. `renames` are those of --rename.
-[[nodiscard]] Names header_names(Names cells, const Names& known,
-                                 const Names& renames = {});
+[[nodiscard]] Names header_names(Names cells, const Names& known, const Names& renames = {});
 
 [[nodiscard]] bool contains(const Names& names, const std::string& name);
 

@@ -42,6 +42,16 @@ void require_two_columns(int date_column, int deleted_column, const MergeOptions
   }
 }
 
+void find_steering_columns(Mapping& mapping, Relation source, const MergeOptions& options) {
+  const auto place_of = [&](const char* name) { return name != nullptr ? require_column(source, name) : kNoColumn; };
+  mapping.date_column = place_of(options.date_column);
+  mapping.end_column = place_of(options.end_column);
+  mapping.deleted_column = place_of(options.deleted_column);
+  if (const char* name = options.fault_column()) mapping.fault_column = find_column(RelationGetDescr(source), name);
+  for (const char* name : options.sequence_columns) mapping.sequence_columns.push_back(place_of(name));
+  require_two_columns(mapping.date_column, mapping.deleted_column, options);
+}
+
 }  // namespace
 
 Relation open_source(Oid source) {
@@ -60,13 +70,7 @@ Relation open_source(Oid source) {
 
 Mapping::Mapping(const Table& table, Relation source, const MergeOptions& options) {
   TupleDesc descriptor = RelationGetDescr(source);
-  if (options.date_column != nullptr) date_column = require_column(source, options.date_column);
-  if (options.end_column != nullptr) end_column = require_column(source, options.end_column);
-  if (options.deleted_column != nullptr) deleted_column = require_column(source, options.deleted_column);
-  if (options.fault_column() != nullptr) fault_column = find_column(descriptor, options.fault_column());
-  for (const char* name : options.sequence_columns) sequence_columns.push_back(require_column(source, name));
-  require_two_columns(date_column, deleted_column, options);
-
+  find_steering_columns(*this, source, options);
   if (options.extra_columns != ExtraColumns::kSkip) require_no_extra(table, source, options);
   for (const Column& column : table.columns) {
     if (column.kind != ColumnKind::kKey && !column.is_data()) continue;

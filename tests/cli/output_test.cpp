@@ -93,11 +93,12 @@ TEST_F(Parquet, DuckDbReadsTheSameTypesAndValues) {
                "\"SELECT string_agg(column_type, ' ') FROM (DESCRIBE 'f.parquet')\""),
             "INTEGER SMALLINT BIGINT BOOLEAN FLOAT DOUBLE DECIMAL(12,2) DECIMAL(38,4) VARCHAR BLOB DATE TIME TIMESTAMP "
             "TIMESTAMP WITH TIME ZONE UUID JSON INTEGER[] VARCHAR[] DATE DATE\n");
-  EXPECT_EQ(ok("TZ=UTC " + duckdb + "\"FROM 'f.parquet' WHERE k < 3\""),
-            "1|-32768|9223372036854775807|true|0.1|1e-300|-9999999999.99|123456789012345678901234.5678|é |\\x00\\xFF|"
-            "0044-03-15 (BC)|23:59:59.999999|1969-12-31 23:59:59.5|9999-12-31 23:59:59.999999+00|"
-            "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|{\"a\": [1]}|[1, NULL]|['', 'NULL']|2020-01-01|infinity\n"
-            "2|0|0|false|nan|-inf|0.00|-0.0001|||-infinity|00:00:00|infinity|-infinity|~|null|[]|~|2020-01-01|infinity\n");
+  EXPECT_EQ(
+      ok("TZ=UTC " + duckdb + "\"FROM 'f.parquet' WHERE k < 3\""),
+      "1|-32768|9223372036854775807|true|0.1|1e-300|-9999999999.99|123456789012345678901234.5678|é |\\x00\\xFF|"
+      "0044-03-15 (BC)|23:59:59.999999|1969-12-31 23:59:59.5|9999-12-31 23:59:59.999999+00|"
+      "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|{\"a\": [1]}|[1, NULL]|['', 'NULL']|2020-01-01|infinity\n"
+      "2|0|0|false|nan|-inf|0.00|-0.0001|||-infinity|00:00:00|infinity|-infinity|~|null|[]|~|2020-01-01|infinity\n");
 }
 
 TEST_F(Parquet, WhatItHasNoTypeForIsTextAndComesBackWhole) {

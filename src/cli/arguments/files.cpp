@@ -43,12 +43,14 @@ void add_file_layout(CLI::App& app, Options& options) {
   add_flag(app, "--no-escapes", input.no_escapes, "Backslashes in Hive's text are plain text");
   add_flag(app, "--keep-spaces", input.keep_spaces, "Keep the spaces around fields without quotes");
   add_flag(app, "--exact", input.exact, R"(PostgreSQL's rules for CSV: "" is empty text, and spaces stay)");
-  add_text(app, "--sheet", input.sheet, "NAME", "A workbook's sheet, by name or number (default: the one with the key)");
+  add_text(app, "--sheet", input.sheet, "NAME",
+           "A workbook's sheet, by name or number (default: the one with the key)");
   add_text(app, "--records", input.records, "POINTER", "Where a JSON document has its array, such as /data/items");
-  add_list(app, "--rename", input.renames, "OLD=NEW", "Read the file's column OLD as NEW").check([](const std::string& text) {
-    const auto [old_name, new_name] = split_rename(text);
-    return old_name.empty() || new_name.empty() ? "it takes OLD=NEW" : "";
-  });
+  add_list(app, "--rename", input.renames, "OLD=NEW", "Read the file's column OLD as NEW")
+      .check([](const std::string& text) {
+        const auto [old_name, new_name] = split_rename(text);
+        return old_name.empty() || new_name.empty() ? "it takes OLD=NEW" : "";
+      });
   add_values(app, "--null", input.nulls, "TEXT", "Read this text as NULL too; may be repeated");
 }
 

@@ -20,8 +20,8 @@ inline constexpr std::string_view kEndOfCopy = "\\.";
 
 // Reads the fields of one file.
 //
-// COPY writes NULL as \N, and the word NULL is text. mysql writes the word, under a header. So a \N anywhere in the file
-// shows that the word is text, and a header without any \N that it is NULL. A file that has neither is refused.
+// COPY writes NULL as \N, and the word NULL is text. mysql writes the word, under a header. So a \N anywhere in the
+// file shows that the word is text, and a header without any \N that it is NULL. A file that has neither is refused.
 class CopyFields {
  public:
   CopyFields(const InputOptions& options, const Layout& layout, std::span<const std::string> head);
