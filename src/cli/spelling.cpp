@@ -1,6 +1,7 @@
 #include "cli/spelling.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <utility>
@@ -16,46 +17,76 @@ std::pair<std::int64_t, std::int64_t> divide_down(std::int64_t number, std::int6
   return rest < 0 ? std::pair(number / by - 1, rest + by) : std::pair(number / by, rest);
 }
 
-void append_padded(std::string& out, std::int64_t number, std::size_t width) {
-  const std::string digits = std::to_string(number);
-  out.append(width - std::min(width, digits.size()), '0').append(digits);
-}
+// A date, a time or both, put together without allocating.
+class TimeText {
+ public:
+  void add(std::string_view text) { size_ += text.copy(&bytes_[size_], text.size()); }
 
-// `rest` is what follows the day. The era comes last.
-std::string spell_day(std::int64_t days, std::string_view rest) {
-  // std::chrono ends at year 32767, but the calendar repeats itself every 400 years.
-  constexpr std::int64_t kDaysInCycle = 146097;
-  const auto [cycles, day] = divide_down(days, kDaysInCycle);
-  const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{day}}};
-  const std::int64_t year = static_cast<int>(date.year()) + cycles * 400;
-  std::string text;
-  append_padded(text, year > 0 ? year : 1 - year, 4);
-  append_padded(text += '-', static_cast<unsigned>(date.month()), 2);
-  append_padded(text += '-', static_cast<unsigned>(date.day()), 2);
-  return text.append(rest).append(year > 0 ? "" : " BC");
-}
+  // Returns the era, which comes last.
+  std::string_view add_day(std::int64_t days) {
+    // std::chrono ends at year 32767, but the calendar repeats itself every 400 years.
+    constexpr std::int64_t kDaysInCycle = 146097;
+    const auto [cycles, day] = divide_down(days, kDaysInCycle);
+    const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{day}}};
+    const std::int64_t year = static_cast<int>(date.year()) + cycles * 400;
+    add_padded("", year > 0 ? year : 1 - year, 4);
+    add_padded("-", static_cast<unsigned>(date.month()), 2);
+    add_padded("-", static_cast<unsigned>(date.day()), 2);
+    return year > 0 ? "" : " BC";
+  }
+
+  void add_time(std::int64_t count, TimeUnit unit) {
+    const auto ticks = static_cast<std::int64_t>(unit);
+    const std::int64_t minutes = std::abs(count / ticks / 60);
+    add_padded(count < 0 ? "-" : "", minutes / 60, 2);
+    add_padded(":", minutes % 60, 2);
+    add_padded(":", std::abs(count / ticks % 60), 2);
+    if (count % ticks == 0) return;
+    // The point takes the place of the leading 1.
+    char& point = bytes_[size_];
+    add_padded("", ticks + std::abs(count % ticks), 0);
+    point = '.';
+    while (bytes_[size_ - 1] == '0') --size_;
+  }
+
+  [[nodiscard]] std::string text() const { return {bytes_.data(), size_}; }
+
+ private:
+  void add_padded(std::string_view before, std::uint64_t number, std::size_t width) {
+    add(before);
+    std::size_t digits = 1;
+    for (std::uint64_t rest = number; rest >= 10; rest /= 10) ++digits;
+    const std::size_t start = std::exchange(size_, size_ + std::max(digits, width));
+    for (std::size_t place = size_; place-- > start; number /= 10) bytes_[place] = static_cast<char>('0' + number % 10);
+  }
+
+  std::array<char, 64> bytes_{};
+  std::size_t size_ = 0;
+};
 
 }  // namespace
 
-std::string spell_date(std::int64_t days) { return spell_day(days, ""); }
-
-std::string spell_time(std::int64_t count, TimeUnit unit) {
-  const auto ticks = static_cast<std::int64_t>(unit);
-  const std::int64_t minutes = std::abs(count / ticks / 60);
-  std::string text = count < 0 ? "-" : "";
-  append_padded(text, minutes / 60, 2);
-  append_padded(text += ':', minutes % 60, 2);
-  append_padded(text += ':', std::abs(count / ticks % 60), 2);
-  if (count % ticks != 0) {
-    text += '.' + std::to_string(ticks + std::abs(count % ticks)).substr(1);
-    text.erase(text.find_last_not_of('0') + 1);
-  }
-  return text;
+std::string spell_date(std::int64_t days) {
+  TimeText text;
+  text.add(text.add_day(days));
+  return text.text();
 }
 
-std::string spell_timestamp(std::int64_t count, TimeUnit unit, bool utc) {
+std::string spell_time(std::int64_t count, TimeUnit unit) {
+  TimeText text;
+  text.add_time(count, unit);
+  return text.text();
+}
+
+[[gnu::flatten]] std::string spell_timestamp(std::int64_t count, TimeUnit unit, bool utc) {
   const auto [days, time] = divide_down(count, kSecondsInDay * static_cast<std::int64_t>(unit));
-  return spell_day(days, ' ' + spell_time(time, unit) + (utc ? "+00" : ""));
+  TimeText text;
+  const std::string_view era = text.add_day(days);
+  text.add(" ");
+  text.add_time(time, unit);
+  text.add(utc ? "+00" : "");
+  text.add(era);
+  return text.text();
 }
 
 std::string spell_decimal(std::string digits, int scale) {

@@ -102,6 +102,12 @@ TEST_F(Shortcuts, OnlyTheChangedRowsAreStagedInWhateverOrderTheyCome) {
   EXPECT_THAT(load_both("g.csv --date 2020-01-03 --snapshot"), HasSubstr("0 updated, 10 deleted, 1490 unchanged"));
   EXPECT_GT(skipped_, 1400);
   EXPECT_FALSE(started_again_);
+  const Texts values = {"", "a\\b", R"("a ""b""")", "a\tb"};
+  write("f.csv", rows_with([&](int key) { return key % 10 == 3 ? values[key / 10 % 4] : "a"; }));
+  ok("(head -n 1 f.csv && tail -n +2 f.csv | shuf --random-source=f.csv) >g.csv");
+  EXPECT_THAT(load_both("g.csv --date 2020-01-04 --snapshot --max-rejected 1"), HasSubstr("10 inserted, 163 updated"));
+  EXPECT_GT(skipped_, 1250);
+  EXPECT_FALSE(started_again_);
 }
 
 TEST_F(Shortcuts, ALateFileMeetsPartitionsThatWereMadeInAnyOrder) {
@@ -115,6 +121,33 @@ TEST_F(Shortcuts, ALateFileMeetsPartitionsThatWereMadeInAnyOrder) {
   EXPECT_THAT(load_day(3, rows_with([](int key) { return key == 7 || key == 8 ? "c" : "a"; })),
               HasSubstr("1500 rows, 0 inserted, 2 updated, 0 deleted, 1498 unchanged"));
   EXPECT_GT(skipped_, 1400);
+}
+
+TEST_F(Shortcuts, TypedFilesTakeBoth) {
+  if (!has_arrow()) GTEST_SKIP() << "built without Apache Arrow";
+  pyarrow(R"(
+import os
+pads = [os.urandom(150).hex() for k in range(1500)]
+for name, step in (('one', 0), ('two', 1)):
+    table = pa.table({'k': range(1500), 'pad': pads, 'v': [None if k % 3 else ['', 'a'][k % 2] for k in range(1500)],
+        'n': pa.array([Decimal(k - 700 + step * (k % 100 == 7)) / 1000 for k in range(1500)], pa.decimal128(12, 3)),
+        'comma': ['1,5'] * 1500, 'z': pa.array(range(-1, 1499), pa.timestamp('ms', 'UTC'))})
+    pq.write_table(table if step else table.drop_columns('comma'), name + '.parquet', compression='none')
+    orc.write_table(table.drop_columns('comma'), name + '.orc')
+)");
+  make_table("text, n numeric, z timestamptz");
+  load_both("one.parquet --date 2020-01-01 --snapshot");
+  EXPECT_TRUE(was_sent_);
+  EXPECT_EQ(both_sql("SELECT k, quote_nullable(v), n, z AT TIME ZONE 'UTC' FROM t WHERE k IN (0, 1, 3) ORDER BY k"),
+            "0|''|-0.700|1969-12-31 23:59:59.999\n1|NULL|-0.699|1970-01-01 00:00:00\n"
+            "3|'a'|-0.697|1970-01-01 00:00:00.002\n");
+  EXPECT_THAT(load_both("two.orc --date 2020-01-02 --snapshot"), HasSubstr("15 updated, 0 deleted, 1485 unchanged"));
+  EXPECT_EQ(skipped_, 1485);
+  // The word is NULL as a string, and not as a number.
+  EXPECT_THAT(load_both("two.orc --date 2020-01-03 --snapshot --null a --null 5"), HasSubstr("250 updated"));
+  both_sql("ALTER TABLE t ADD comma numeric");
+  load_both("two.parquet --date 2020-01-04 --snapshot");
+  EXPECT_EQ(both_sql("SELECT DISTINCT comma FROM t_current"), "1.5\n");
 }
 
 struct Spellings {

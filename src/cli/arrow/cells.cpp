@@ -45,8 +45,12 @@ std::string_view infinity_of(Number number) {
 template <typename Decimal>
 Tag append_decimal(const arrow::Array& array, std::int64_t index, std::string& out) {
   const Decimal unscaled(as<arrow::FixedSizeBinaryArray>(array).GetValue(index));
-  return append(spell_decimal(unscaled.ToIntegerString(), as<arrow::DecimalType>(*array.type()).scale()), Tag::kNumber,
-                out);
+  const auto& type = as<arrow::DecimalType>(*array.type());
+  // Arrow's own printing takes several times as long.
+  const std::string digits = type.precision() <= std::numeric_limits<std::int64_t>::digits10
+                                 ? std::to_string(static_cast<std::int64_t>(unscaled.low_bits()))
+                                 : unscaled.ToIntegerString();
+  return append(spell_decimal(digits, type.scale()), Tag::kNumber, out);
 }
 
 void append_json(const arrow::Array& array, std::int64_t index, std::string& out) {

@@ -78,6 +78,16 @@ void ListedDigests::build_hash_table() {
   }
 }
 
+void ListedDigests::prefetch(std::span<const core::Digest> digests) const {
+  const std::size_t mask = slots_.size() - 1;
+  for (const core::Digest& digest : digests) __builtin_prefetch(&slots_[digest.low & mask]);
+  for (const core::Digest& digest : digests) {
+    for (std::size_t slot = digest.low & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
+      __builtin_prefetch(&digests_[slots_[slot] - 1]);
+    }
+  }
+}
+
 std::size_t ListedDigests::find_by_hash(const core::Digest& digest) const {
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t slot = digest.low & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
@@ -90,7 +100,7 @@ bool ListedDigests::mark(const core::Digest& digest) {
   while (!is_complete_ && count_ < expected_ + kNearby) add(database_.next_copied());
 
   std::size_t index = expected_;
-  if (index == count_ || digests_[index] != digest) {
+  if (is_unordered() || index == count_ || digests_[index] != digest) {
     if (slots_.empty() && (index = find_nearby(digest)) == kNone && needs_hash_table()) build_hash_table();
     if (!slots_.empty()) index = find_by_hash(digest);
     if (index == kNone) return false;

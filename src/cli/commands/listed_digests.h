@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ class ListedDigests {
   void await_all();
   // The server would stop if nobody took its messages.
   void take_arrived();
+
+  // Whether the file has turned out to be in another order. Each search then waits for memory, unless prefetch() has
+  // been given its digest among several.
+  [[nodiscard]] bool is_unordered() const { return !slots_.empty(); }
+  void prefetch(std::span<const core::Digest> digests) const;
 
   // Whether it was found.
   bool mark(const core::Digest& digest);

@@ -57,18 +57,57 @@ inline bool RowSkipper::add_value(core::RowHasher& hasher, ValueForm form, std::
 }
 
 // In one piece, the sums stay in registers.
-[[gnu::flatten]] bool RowSkipper::skips(PlainFields values) {
-  if (++offered_ % kRowsBetweenReads == 0) digests_.take_arrived();
+[[gnu::flatten]] std::optional<core::Digest> RowSkipper::digest_of(PlainFields values) const {
   core::RowHasher hasher(key_.data());
   for (std::size_t column = 0; column < values.size(); ++column) {
     const ValueForm form = forms_[column];
     if (form == ValueForm::kUnread) continue;
     const bool is_null = values[column].data() == nullptr;
-    if (is_null ? needs_value_[column] || !hasher.add_null() : !add_value(hasher, form, values[column])) return false;
+    if (is_null ? needs_value_[column] || !hasher.add_null() : !add_value(hasher, form, values[column])) return {};
   }
-  const bool is_found = digests_.mark(hasher.finish());
+  return hasher.finish();
+}
+
+bool RowSkipper::mark(const core::Digest& digest) {
+  const bool is_found = digests_.mark(digest);
   skipped_ += is_found ? 1 : 0;
   return is_found;
+}
+
+bool RowSkipper::skips(PlainFields values) {
+  if (++offered_ % kRowsBetweenReads == 0) digests_.take_arrived();
+  const std::optional<core::Digest> digest = digest_of(values);
+  return digest && mark(*digest);
+}
+
+bool RowSkipper::holds(PlainFields values) {
+  const std::optional<core::Digest> digest = digest_of(values);
+  if (!digest) return false;
+  held_.push_back(*digest);
+  for (const std::string_view value : values) {
+    held_text_ += value;
+    held_sizes_.push_back(value.data() == nullptr ? std::string::npos : value.size());
+  }
+  return true;
+}
+
+void RowSkipper::release(const std::function<void(PlainFields)>& stage) {
+  if (held_.empty()) return;
+  digests_.prefetch(held_);
+  std::vector<std::string_view> values(needs_value_.size());
+  const char* text = held_text_.data();
+  auto size = held_sizes_.begin();
+  for (const core::Digest& digest : held_) {
+    for (std::string_view& value : values) {
+      value = *size == std::string::npos ? std::string_view() : std::string_view(text, *size);
+      text += value.size();
+      ++size;
+    }
+    if (!mark(digest)) stage(values);
+  }
+  held_.clear();
+  held_text_.clear();
+  held_sizes_.clear();
 }
 
 void RowSkipper::finish() {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +18,12 @@ class RowSkipper {
  public:
   struct Request {
     std::string table;
-
     std::string date;
     bool is_snapshot = false;
     std::size_t file_bytes = 0;
-    std::string source{};  // The staging table, which is still empty.
-                           // For each of its columns, whether a NULL means more than the stored NULL.
+    // The staging table, which is still empty.
+    std::string source{};
+    // For each of its columns, whether a NULL means more than the stored NULL.
     std::vector<bool> needs_value{};
   };
 
@@ -32,12 +34,22 @@ class RowSkipper {
   // `values` are those that would be staged, one for each column.
   bool skips(PlainFields values);
 
+  // In place of skips(), for a file in no order. It is false if the row has no digest. Rows are held until release(),
+  // which looks them up together, and gives `stage` those that the table lacks.
+  bool holds(PlainFields values);
+  [[nodiscard]] bool is_full() const { return held_.size() >= kHeldRows; }
+  void release(const std::function<void(PlainFields)>& stage);
+
   ListedDigests& digests() { return digests_; }
 
   // After the last row: tells the merge.
   void finish();
 
  private:
+  static constexpr std::size_t kHeldRows = 64;
+
+  std::optional<core::Digest> digest_of(PlainFields values) const;
+  bool mark(const core::Digest& digest);
   bool add_value(core::RowHasher& hasher, core::ValueForm form, std::string_view text) const;
 
   Database& database_;
@@ -46,6 +58,9 @@ class RowSkipper {
   std::vector<core::ValueForm> forms_;
   std::vector<core::Digest> key_;
   std::vector<core::ZoneSpan> zone_;
+  std::vector<core::Digest> held_;
+  std::string held_text_;
+  std::vector<std::size_t> held_sizes_;  // Of each value; npos for a NULL.
   std::size_t offered_ = 0;
   std::size_t skipped_ = 0;
 };

@@ -153,14 +153,28 @@ void Staging::begin_shortcut() {
 
 bool Staging::take_plain_row(std::span<std::string_view> fields, std::string& out) {
   const std::size_t count = values_.size();
+  const bool is_typed = reader_.is_typed();
   for (std::size_t index = 0; index < count; ++index) {
     const Field& field = fields_[index];
     std::string_view text = fields[field.index];
-    if (text == marker_ || !style_.passes(text, field.column, core::is_word(forms_[index]))) return false;
+    if (text == marker_ || !style_.passes(text, field.column, core::is_word(forms_[index]), is_typed)) return false;
     if (field.required && text.data() == nullptr) return false;
     values_[index] = text;
   }
-  return sends_ ? append_sent_row(out, values_, forms_, false) : skipper_->skips(values_);
+  if (sends_) return append_sent_row(out, values_, forms_, false);
+  if (!skipper_->digests().is_unordered()) return skipper_->skips(values_);
+  if (skipper_->is_full()) release_held_rows(out);
+  return skipper_->holds(values_);
+}
+
+void Staging::release_held_rows(std::string& out) {
+  skipper_->release([&](PlainFields values) {
+    for (const std::string_view value : values) {
+      value.data() == nullptr ? static_cast<void>(out += kHiveNull) : append_escaped(out, value, '\t');
+      out += '\t';
+    }
+    end_row(out, "");
+  });
 }
 
 // Of a row that has been appended. False if it leaves a value out.
@@ -188,6 +202,7 @@ bool Staging::append_and_advance(std::string& out, Progress& progress) {
   }
   if (sends_ || skipper_) {
     rows_ += reader_.offer_plain_rows([&](std::span<std::string_view> fields) { return take_plain_row(fields, out); });
+    if (skipper_) release_held_rows(out);
   }
   progress.reading(reader_.bytes_read(), ++rows_);
   const bool has_row = reader_.next();
@@ -296,7 +311,12 @@ bool Staging::append_row(std::string& out) {
     }
     out += '\t';
   }
-  if (!may_reject) {
+  end_row(out, fault);
+  return fault.empty();
+}
+
+void Staging::end_row(std::string& out, const std::string& fault) const {
+  if (options_.merge.max_rejected == 0) {
     out.pop_back();
   } else if (fault.empty()) {
     out += kHiveNull;
@@ -304,7 +324,6 @@ bool Staging::append_row(std::string& out) {
     append_escaped(out, fault, '\t');
   }
   out += '\n';
-  return fault.empty();
 }
 
 // As the file has it, and without a say in how the file writes dates and numbers. A column that gets its type from its

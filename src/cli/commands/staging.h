@@ -86,6 +86,8 @@ class Staging {
   void begin_shortcut();
   bool append_and_advance(std::string& out, Progress& progress);
   bool take_plain_row(std::span<std::string_view> fields, std::string& out);
+  void release_held_rows(std::string& out);
+  void end_row(std::string& out, const std::string& fault) const;
   bool gather_values();
   void check_row_count() const;
   // False if the row has a fault.

@@ -20,17 +20,28 @@ namespace {
 using arrow_protocol::Size;
 using arrow_protocol::Tag;
 
+constexpr std::size_t kHeadSize = sizeof(Tag) + sizeof(Size);
+
+Size size_of(const char* head) {
+  Size size = 0;
+  std::memcpy(&size, head + sizeof(Tag), sizeof size);
+  return size;
+}
+
 // What zipper-arrow writes of a file.
 class Child {
  public:
   Child(const std::string& path, const std::string& format)
       : format_(format), program_({format, path}, STDOUT_FILENO) {}
 
+  // The bytes that have arrived and are unread.
+  [[nodiscard]] std::string_view at_hand() const { return {&buffer_[position_], end_ - position_}; }
+  void pass_to(std::string_view rest) { position_ = end_ - rest.size(); }
+
   Tag read_cell(std::string& text) {
-    const char* head = take(sizeof(Tag) + sizeof(Size));
+    const char* head = take(kHeadSize);
     const auto tag = static_cast<Tag>(*head);
-    Size size = 0;
-    std::memcpy(&size, head + sizeof(Tag), sizeof size);
+    const Size size = size_of(head);
     text.assign(take(size), size);
     if (tag == Tag::kError) refuse(printable(as_utf8(clipped(text, 1000))));
     return tag;
@@ -77,7 +88,7 @@ std::string in_utc(const std::string& lists) {
 class Columnar : public Reader {
  public:
   Columnar(const Part& part, const std::string& format, const Expected& expected)
-      : file_(part), child_(file_.path(), format) {
+      : file_(part), child_(file_.path(), format), has_null_words_(!expected.options.input.nulls.empty()) {
     Names names;
     Names types;
     std::vector<bool> declared;
@@ -114,9 +125,38 @@ class Columnar : public Reader {
     return !row_.empty();
   }
 
+  std::size_t offer_plain_rows(const RowTaker& take) override {
+    // Here those words stand for NULL only in strings.
+    if (has_null_words_) return 0;
+    fields_.resize(row_.size());
+    for (std::size_t taken = 0;; ++taken) {
+      std::string_view rest = child_.at_hand();
+      for (std::size_t column = 0; column < fields_.size(); ++column) {
+        if (!take_plain_cell(rest, column)) return taken;
+      }
+      if (child_.at_hand().size() - rest.size() > kMaxRowBytes || !take(fields_)) return taken;
+      child_.pass_to(rest);
+      ++line_;
+    }
+  }
+
+  [[nodiscard]] bool is_typed() const override { return true; }
   [[nodiscard]] std::size_t bytes_read() const override { return bytes_read_; }
 
  private:
+  bool take_plain_cell(std::string_view& rest, std::size_t column) {
+    if (rest.size() < kHeadSize || rest.size() - kHeadSize < size_of(rest.data())) return false;
+    const auto tag = static_cast<Tag>(rest.front());
+    const std::string_view text = rest.substr(kHeadSize, size_of(rest.data()));
+    rest.remove_prefix(kHeadSize + text.size());
+    fields_[column] = tag == Tag::kNull ? std::string_view() : text;
+    const Column& target = *targets_[column];
+    // A number in a string may have a decimal comma.
+    if (tag == Tag::kString) return target.kind != ColumnKind::kNumber && text.find('\0') == std::string_view::npos;
+    if (tag == Tag::kUtcUnsaid) return target.type != "timestamp with time zone";
+    return tag == Tag::kNull || tag == Tag::kNumber || tag == Tag::kBoolean || tag == Tag::kExact;
+  }
+
   Value::Form convert(Tag tag, std::size_t column, std::string& text) const {
     using enum Value::Form;
     if (tag == Tag::kNull) return kNull;
@@ -145,7 +185,9 @@ class Columnar : public Reader {
 
   SeekableFile file_;
   Child child_;
+  bool has_null_words_;
   std::vector<const Column*> targets_;
+  std::vector<std::string_view> fields_;
   std::vector<bool> keeps_bytes_;
   std::size_t bytes_read_ = 0;
 };

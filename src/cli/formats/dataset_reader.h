@@ -20,6 +20,7 @@ class DatasetReader : public Reader {
 
   bool next() override;
   std::size_t offer_plain_rows(const RowTaker& take) override;
+  [[nodiscard]] bool is_typed() const override { return part_ && part_->is_typed(); }
   [[nodiscard]] bool rows_name_columns() const override { return rows_name_columns_; }
   [[nodiscard]] bool has_semicolons() const override { return has_semicolons_; }
   [[nodiscard]] std::size_t bytes_read() const override { return bytes_done_ + (part_ ? part_->bytes_read() : 0); }

@@ -78,8 +78,11 @@ class Reader {
   // Says whether it takes a row, which has a text for each column. One without data is NULL.
   using RowTaker = std::function<bool(std::span<std::string_view>)>;
   // A quicker way than next(), for rows that the reader has nothing to say about. Offers the coming rows until one is
-  // not taken, or is left to next(), as the last always is. Returns how many were taken.
+  // not taken, or is left to next(), as the last of a text always is. Returns how many were taken.
   virtual std::size_t offer_plain_rows(const RowTaker& /*take*/) { return 0; }
+
+  // Whether the numbers of those rows were stored as numbers, so that a point is surely a decimal point.
+  [[nodiscard]] virtual bool is_typed() const { return false; }
 
   // Whether each row names its own columns, so that any may add one.
   [[nodiscard]] virtual bool rows_name_columns() const { return false; }

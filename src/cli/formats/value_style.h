@@ -24,13 +24,15 @@ class ValueStyle {
   // `value` has text. It may become NULL. Throws a BadValue if a type that init chose would change it.
   void respell(Value& value, const Column& column, std::size_t line);
 
-  // In place of respell(), for a field of delimited text that stays as it is or becomes NULL, and tells nothing of the
+  // In place of respell(), for a field of a plain row that stays as it is or becomes NULL, and tells nothing of the
   // file. It is false for any other. A value of a type that is read into a word must also pass read_word().
-  bool passes(std::string_view& text, const Column& column, bool is_word) const {
+  bool passes(std::string_view& text, const Column& column, bool is_word, bool is_typed) const {
     if (!nulls_.empty() && std::ranges::count(nulls_, text) > 0) text = {};
     if (text.data() == nullptr || column.kind == ColumnKind::kText) return true;
-    if (is_word)
-      return column.kind != ColumnKind::kNumber || numbers_.reads_points() || text.find('.') == std::string_view::npos;
+    if (is_word) {
+      return column.kind != ColumnKind::kNumber || is_typed || numbers_.reads_points() ||
+             text.find('.') == std::string_view::npos;
+    }
     return column.kind != ColumnKind::kTime && column.kind != ColumnKind::kMoney && !trimmed(text).empty();
   }
 
