@@ -11,6 +11,11 @@ extern "C" {
 #include <libpq/pqformat.h>
 }
 
+// HOLD_CANCEL_INTERRUPTS counts in a volatile.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wdeprecated-volatile"
+#endif
+
 namespace zipper {
 namespace {
 
