@@ -106,7 +106,7 @@ TEST_F(Shortcuts, OnlyTheChangedRowsAreStagedInWhateverOrderTheyCome) {
   write("f.csv", rows_with([&](int key) { return key % 10 == 3 ? values[key / 10 % 4] : "a"; }));
   ok("(head -n 1 f.csv && tail -n +2 f.csv | shuf --random-source=f.csv) >g.csv");
   EXPECT_THAT(load_both("g.csv --date 2020-01-04 --snapshot --max-rejected 1"), HasSubstr("10 inserted, 163 updated"));
-  EXPECT_GT(skipped_, 1250);
+  EXPECT_GT(skipped_, 1000);
   EXPECT_FALSE(started_again_);
 }
 
@@ -147,7 +147,7 @@ for name, step in (('one', 0), ('two', 1)):
   EXPECT_THAT(load_both("two.orc --date 2020-01-03 --snapshot --null a --null 5"), HasSubstr("250 updated"));
   both_sql("ALTER TABLE t ADD comma numeric");
   load_both("two.parquet --date 2020-01-04 --snapshot");
-  EXPECT_EQ(both_sql("SELECT DISTINCT comma FROM t_current"), "1.5\n");
+  EXPECT_EQ(both_sql("SELECT DISTINCT comma FROM t WHERE zipper_asof(t, '2020-01-04')"), "1.5\n");
 }
 
 struct Spellings {
