@@ -132,6 +132,29 @@ SELECT story();
 SELECT count(*) FROM zipper_undo('t', :first);
 SELECT story();
 
+-- A snapshot that rejected a key's row ends no late extract's.
+CALL fresh('k int, v text CHECK (v <> ''x'')');
+SELECT load($$SELECT 1 k, 'x' v$$, 17, $$'snapshot', max_rejected => 1, force => true$$);
+SELECT extracted(15, '1=a@13'), story();
+
+-- A row keeps the values of a late extract of its own day,
+CALL fresh();
+SELECT play('insert 10 1=a'), load('SELECT 1 k', 12, 'partial => true');
+SELECT extracted(12, '1=b@6'), story();
+-- but not those of one that only repeats itself after a deletion.
+CALL fresh();
+SELECT extracted(10, '1=a@1'), extracted(17, '1=a@1'), load('SELECT 1 k', 17, 'partial => true');
+SELECT play('changes 14 1');
+SELECT v, start_date FROM t ORDER BY 2;
+
+-- An extract's row that no version shows has a new column's default, also once the table has been rewritten.
+CALL fresh(arguments => 'journal => false');
+SELECT extracted(10, '1=a@1'), extracted(15, '1=b@1'), play('insert 15 1=c');
+ALTER TABLE t ADD w int DEFAULT 7;
+VACUUM FULL t;
+SELECT load($$SELECT 1 k, 'b' v, 7 w, d(1) dt$$, NULL, $$date_column => 'dt', missing_at => d(20)$$);
+SELECT v, w, start_date FROM t ORDER BY 3;
+
 -- Of thousands of times, each day counts as loaded in the table's time zone, even one that has a single row.
 CREATE TABLE timed (k int);
 SELECT zipper_track('timed', 'k', grain => 'timestamptz', time_zone => 'Asia/Kolkata');

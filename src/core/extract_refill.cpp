@@ -6,6 +6,13 @@
 
 namespace zipper::core {
 
+bool ExtractRefill::is_silent(Time at) {
+  if (!recaller_.may_have_gaps(at)) return false;
+  const std::span<const Input> rivals = equal_span(recaller_.recall(at).inputs(), at, &Input::at);
+  return std::ranges::any_of(rivals, says_nothing) &&
+         std::ranges::all_of(rivals, [](const Input& input) { return input.is_extracted || says_nothing(input); });
+}
+
 bool ExtractRefill::begin(Time from, bool moves_versions) {
   const auto has_gaps = [&](const Input& input) { return input.is_row() && recaller_.has_gaps(input.value); };
   if (!(moves_versions && recaller_.has_ignored()) && std::ranges::none_of(load_.inputs, has_gaps) &&
@@ -33,7 +40,10 @@ ValueId ExtractRefill::complete(std::span<const Input> rivals, ValueId stored, V
 
 ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
   Vector<Input> rivals;
-  for (const Input& input : equal_span(recalled_, at, &Input::at)) rivals.push_back(input);
+  // What an extract of that time has done is in `before`.
+  for (const Input& input : equal_span(recalled_, at, &Input::at)) {
+    if (!input.is_extracted) rivals.push_back(input);
+  }
   for (const Input& input : equal_span(load_.inputs, at, &Input::at)) {
     const bool is_listed = std::ranges::any_of(listed_, [&](const Input* row) { return row->at == at; });
     if (!is_listed && survives(input, resolution_)) add_arrival(rivals, input, recaller_);

@@ -57,6 +57,7 @@ class Chronicle {
     Time until = first->at;
     for (const Sighted& each : events_.sighted()) {
       if (each.at >= first->at) break;
+      if (each.is_silent) continue;
       if (each.value != kAbsent && (each.at <= first->date || each.kind == Sighted::Kind::kSnapshot)) return;
       if (each.kind == Sighted::Kind::kDated && each.at > first->date) until = std::min(until, each.at);
     }
@@ -68,6 +69,7 @@ class Chronicle {
   }
 
   void take(Sighted& sighted) {
+    if (sighted.is_silent) return;
     if (refiller_ != nullptr) sighted.value = refiller_->dated(sighted.at, sighted.value, stretches_.back().value);
     const bool was_absent = stretches_.back().value == kAbsent;
     if (sighted.kind == Sighted::Kind::kKeyList && was_absent == (sighted.value == kAbsent)) return;
@@ -168,14 +170,16 @@ class Rewriter {
     is_timely_ = first_ != kDawn && !facts_.has_extract_from(first_) && facts_.evidence_after(first_ + -1) == kNever &&
                  facts_.stretch_at(first_ + -1).period.is_open();
     KeyEvents events = read_events();
+    const bool hid_a_listing = may_hide_a_listing(events);
     retract(events);
     add_sighted(events.sighted());
     add_listed(events);
     Vector<Stretch> stretches = Chronicle(events, facts_).run();
     result_.periods = differences(stretches, facts_);
     const bool meets_others = !is_timely_ || !events.sighted().empty();
+    const bool moves_versions = !result_.periods.empty() || hid_a_listing || may_hide_a_listing(events);
     const bool is_refilled =
-        meets_others && added_.refiller != nullptr && added_.refiller->begin(events.from(), !result_.periods.empty());
+        meets_others && added_.refiller != nullptr && added_.refiller->begin(events.from(), moves_versions);
     if (is_refilled) {
       stretches = Chronicle(events, facts_, added_.refiller).run();
       result_.periods = differences(stretches, facts_);
@@ -188,6 +192,13 @@ class Rewriter {
   }
 
  private:
+  // The versions do not show what a listing did if a row of its own time follows, but that row may keep values from it.
+  static bool may_hide_a_listing(KeyEvents& events) {
+    return std::ranges::any_of(events.sighted(), [&](const Sighted& each) {
+      return std::ranges::binary_search(events.listed(), each.at, {}, &Listing::at);
+    });
+  }
+
   // Reading as few of the events as the result depends on.
 
   // Whether the load only continues the key's last stretch.
@@ -224,13 +235,13 @@ class Rewriter {
       };
       const auto is_ahead = [](const Listing& each) { return each.at != each.extracted_at; };
       if (std::ranges::any_of(recent.listed(), is_earlier_row) && std::ranges::none_of(recent.listed(), is_ahead)) {
-        recent.read_sighted();
+        recent.read_sighted(added_.refiller);
         if (leads_to_versions(recent)) return recent;
       }
     }
     KeyEvents all(kDawn, facts_);
-    all.read_sighted();
-    if (!leads_to_versions(all)) all.overrule();
+    all.read_sighted(added_.refiller);
+    if (!leads_to_versions(all)) all.overrule(added_.refiller);
     return all;
   }
 
@@ -335,6 +346,7 @@ class Rewriter {
       starts.push_back(listing.start);
     std::ranges::sort(starts);
     for (const Sighted& each : events.sighted()) {
+      if (each.is_silent) continue;
       result_.sighted.push_back(each.at);
       const bool is_own_boundary = std::ranges::binary_search(stretches, each.at, {}, &Stretch::start) &&
                                    !std::ranges::binary_search(starts, each.at);

@@ -96,7 +96,7 @@ Stretch KeyEvents::held(Time time, std::size_t next, std::span<const Stretch> st
   return start == kDawn ? Stretch{kDawn, kAbsent} : stretch_in(stretches, start + -1, facts_);
 }
 
-void KeyEvents::read_sighted() {
+void KeyEvents::read_sighted(Refiller* refiller) {
   Vector<Time> starts;
   for (const Listing& listing : listed_) starts.push_back(listing.start);
   sort_distinct(starts);
@@ -108,12 +108,15 @@ void KeyEvents::read_sighted() {
   sighted_.clear();
   for (Time at = std::min({boundary, evidence, key_list}); at != kNever;
        at = std::min({boundary, evidence, key_list})) {
-    const bool is_seen = at == evidence || (at == boundary && !std::ranges::binary_search(starts, at));
+    const bool is_change = at == boundary && !std::ranges::binary_search(starts, at);
+    const bool is_seen = at == evidence || is_change;
     if (is_seen || at == key_list) {
       const std::size_t next = std::ranges::upper_bound(listed_, at, {}, &Listing::at) - listed_.begin();
       Sighted::Kind kind = is_seen ? Sighted::Kind::kDated : Sighted::Kind::kKeyList;
       if (at == evidence && facts_.is_snapshot(at)) kind = Sighted::Kind::kSnapshot;
       sighted_.push_back({at, held(at, next).value, kind, at == evidence});
+      sighted_.back().is_silent =
+          kind == Sighted::Kind::kSnapshot && !is_change && refiller != nullptr && refiller->is_silent(at);
     }
     if (at == boundary) boundary = facts_.stretch_at(at).period.end;
     if (at == evidence) evidence = facts_.evidence_after(at);
@@ -122,7 +125,7 @@ void KeyEvents::read_sighted() {
 }
 
 // Each boundary becomes a dated change, and a listing goes on counting only if it changes nothing.
-void KeyEvents::overrule() {
+void KeyEvents::overrule(Refiller* refiller) {
   listed_.erase_if([](const Listing& listing) { return listing.kind == Kind::kOpening; });
   bool is_first_row = true;
   for (Listing& listing : listed_) {
@@ -132,7 +135,7 @@ void KeyEvents::overrule() {
     is_first_row = is_first_row && !listing.has_row();
   }
   find_dated_back();
-  read_sighted();
+  read_sighted(refiller);
 }
 
 Listing KeyEvents::as_stored(std::size_t index, std::span<const Stretch> stretches) {

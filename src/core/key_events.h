@@ -21,6 +21,8 @@ struct Sighted {
   Kind kind;
   bool has_evidence = false;
   bool is_new = false;
+  // A snapshot that rejected the key's row says nothing of it.
+  bool is_silent = false;
 };
 
 struct Listed : Listing {
@@ -61,10 +63,11 @@ class KeyEvents {
   Vector<Listed>& listed() { return listed_; }
   Vector<Sighted>& sighted() { return sighted_; }
 
-  void read_sighted();
+  // `refiller` may be nullptr.
+  void read_sighted(Refiller* refiller);
   void sort_listed();
   // Takes the versions for the truth, where the events do not lead to them. It needs all of the key's events.
-  void overrule();
+  void overrule(Refiller* refiller);
 
   // The listings that differ from the stored ones, once the events have made these stretches. Those before the first
   // stretch are as they are stored.

@@ -86,6 +86,7 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
     const bool has_row = !said.inputs.empty() && said.inputs.back().is_row() && said.inputs.back().at <= at;
     Input seen = has_row ? said.inputs.back() : unranked(at, Kind::kSkipped);
     seen.at = at;
+    seen.is_extracted = true;
     inputs_.insert(std::ranges::lower_bound(inputs_, at, {}, &Input::at) - inputs_.begin(), seen);
     return;
   }
@@ -121,9 +122,9 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
 }
 
 void Recall::pass_over(Time at) {
-  const Input* place = std::ranges::lower_bound(inputs_, at, {}, &Input::at);
-  if (place == inputs_.end() || place->at != at)
-    inputs_.insert(place - inputs_.begin(), {at, kRetracted, Kind::kSkipped, true, false});
+  const auto rivals = std::ranges::equal_range(inputs_, at, {}, &Input::at);
+  if (std::ranges::all_of(rivals, &Input::is_extracted))
+    inputs_.insert(rivals.end() - inputs_.begin(), {at, kRetracted, Kind::kSkipped, true, false});
 }
 
 void Recall::forget(Period times) {

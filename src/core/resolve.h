@@ -47,6 +47,8 @@ struct Input {
   Time until = kDawn;
   // A duplicate that gave way to the next input. It counts only if that one is rejected, and lends it no value.
   bool is_reserve = false;
+  // Only in a Recall: it stands for what an extract of that time listed.
+  bool is_extracted = false;
 
   bool is_row() const { return kind == Kind::kRow; }
   bool has_period() const { return until != kDawn; }

@@ -2,7 +2,9 @@
 
 #include "catalog/citus.h"
 #include "ddl/command.h"
+#include "extracts/listings.h"
 #include "journal/loads.h"
+#include "journal/reshaping.h"
 #include "records/conversion.h"
 #include "records/store.h"
 #include "records/upkeep.h"
@@ -93,6 +95,22 @@ void rename_in_loads(const Table& table, const char* from, const char* to) {
   }
 }
 
+void after_columns_added(const AlterTableStmt& alter) {
+  for (const ListCell& cell : cells(alter.cmds)) {
+    const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
+    if (command.subtype != AT_AddColumn) continue;
+    for (const Oid relation : tables_changed_with(alter.relation)) {
+      const bool has_listings = BatchScan::in_order(relation, RecordKind::kListing).first().has_value();
+      const Table* table = has_listings ? lock_for_change(relation) : nullptr;
+      const Column* added =
+          table != nullptr ? table->find_column(reinterpret_cast<const ColumnDef*>(command.def)->colname) : nullptr;
+      if (added == nullptr || !added->is_data()) continue;
+      const std::optional<NullableDatum> value = constant_of(*table, added->index);
+      if (value && !value->isnull) extend_listings(*table, *added, *value);
+    }
+  }
+}
+
 }  // namespace
 
 void before_records_change(Node* command) {
@@ -129,6 +147,7 @@ void after_records_drop(std::span<const Dropped> all) {
 }
 
 void after_records_change(Node* command) {
+  if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) after_columns_added(*alter);
   const auto* rename = command_as<RenameStmt>(command, T_RenameStmt);
   if (rename == nullptr || (rename->renameType != OBJECT_COLUMN && rename->renameType != OBJECT_ATTRIBUTE)) return;
   for (const Oid relation : tables_changed_with(rename->relation)) {

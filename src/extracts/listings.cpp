@@ -1,6 +1,7 @@
 #include "extracts/listings.h"
 
 #include "records/store.h"
+#include "records/upkeep.h"
 
 namespace zipper {
 namespace {
@@ -22,15 +23,14 @@ struct Found {
   Listing listing;
   int64 serial;
   bool is_none;
+
+  bool holds_row() const { return !is_none && listing.has_row() && listing.shown == Listing::Shown::kNowhere; }
 };
 
 // No row if a change of the table has lost one of its values.
 Row read_row(const Table& table, const RecordReader& reader, std::size_t record, Row key) {
   const Row row = make_row(table.width());
   for (const Column& column : table.columns) {
-    // A column that was added later holds what it holds in the versions of that time.
-    if (column.is_data())
-      row.values[column.index] = getmissingattr(table.descriptor, column.index + 1, &row.nulls[column.index]);
     if (column.kind == ColumnKind::kKey) row.set(column.index, key.get(column.index));
   }
   bool has_lost = false;
@@ -66,7 +66,7 @@ Vector<SerialListings> read_listings(const Table& table, Row key, Time from, Cal
     for (std::size_t record = 0; record < reader.size(); ++record) {
       if (!reader.has_key(record, key) || reader.time(record) < from) continue;
       Found found = read_record(records, record);
-      if (!found.is_none && found.listing.has_row() && found.listing.shown == Listing::Shown::kNowhere) {
+      if (found.holds_row()) {
         const Row row = read_row(table, reader, record, key);
         if (row) in_context(context, [&] { add_value(table.clone(row), found.listing.value); });
         if (!row) found.listing.kind = Listing::Kind::kSilent;
@@ -121,6 +121,19 @@ void ListingWriter::add(Row key, SerialListings listings, Callback<core::ValueId
     }
   }
   if (records_.is_full()) flush();
+}
+
+void extend_listings(const Table& table, const Column& added, NullableDatum value) {
+  const Oid type = stored_type(table.attribute(added.index).atttypid);
+  change_batches(table.oid, RecordKind::kListing, [&](Batch& /*batch*/, RecordSet& records, bool& is_changed) {
+    Series& series = records.series_for(label_of(table, added), type);
+    for (std::size_t record = 0; record < records.size(); ++record) {
+      // With IF NOT EXISTS, the column may not be new.
+      if (!read_record(records, record).holds_row() || series.cell(record) != Cell::kAbsent) continue;
+      series.set(record, value);
+      is_changed = true;
+    }
+  });
 }
 
 void for_each_listed_key(const Table& table, Time from, Callback<Row> visit) {

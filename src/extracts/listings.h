@@ -34,6 +34,9 @@ class ListingWriter {
   RecordWriter records_;
 };
 
+// Gives the rows that listings hold the value that the table's versions have got in a new column.
+void extend_listings(const Table& table, const Column& added, NullableDatum value);
+
 // Visits the key of each listing at `from` or later. A key may come often.
 void for_each_listed_key(const Table& table, Time from, Callback<Row> visit);
 

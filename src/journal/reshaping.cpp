@@ -43,7 +43,8 @@ void journal_rows(const Table& table, Oid relation, Load load, Callback<Row, Rec
   if (journal != nullptr) journal->close();
 }
 
-// The value that a new column has in all rows, or nothing if they may differ.
+}  // namespace
+
 std::optional<NullableDatum> constant_of(const Table& table, int column) {
   const FormData_pg_attribute& attribute = table.attribute(column);
   if (attribute.attidentity != '\0' || attribute.attgenerated != '\0') return std::nullopt;
@@ -68,8 +69,6 @@ std::optional<NullableDatum> constant_of(const Table& table, int column) {
   store.close();
   return value;
 }
-
-}  // namespace
 
 void extend_journal(const Table& table) {
   const Vector<Column> added = has_journal_records(table.oid) ? unlisted_columns(table) : Vector<Column>();

@@ -5,6 +5,8 @@
 
 namespace zipper {
 
+// The value that a new column has in all rows, or nothing if they may differ.
+std::optional<NullableDatum> constant_of(const Table& table, int column);
 // After columns were added: gives the journal's rows the value that the table's rows got.
 void extend_journal(const Table& table);
 // Records a partition's rows as a load that inserts them, or that deletes them.
