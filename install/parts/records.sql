@@ -9,9 +9,9 @@ CREATE TYPE zipper_internal.batch (
 
 -- A logical subscriber finds the row to delete by comparing all its columns.
 CREATE FUNCTION zipper_internal.batch_equal(zipper_internal.batch, zipper_internal.batch) RETURNS boolean
-  LANGUAGE internal IMMUTABLE STRICT AS 'byteaeq';
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_batch_equal';
 CREATE FUNCTION zipper_internal.batch_hash(zipper_internal.batch) RETURNS integer
-  LANGUAGE internal IMMUTABLE STRICT AS 'hashvarlena';
+  LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'zipper_batch_hash';
 CREATE OPERATOR zipper_internal.= (
   FUNCTION = zipper_internal.batch_equal, LEFTARG = zipper_internal.batch, RIGHTARG = zipper_internal.batch);
 CREATE OPERATOR CLASS zipper_internal.batch_ops DEFAULT FOR TYPE zipper_internal.batch USING hash AS

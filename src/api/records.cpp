@@ -18,6 +18,16 @@ ZIPPER_FUNCTION(zipper_batch_in) { return pack(batch_from_text(PG_GETARG_CSTRING
 
 ZIPPER_FUNCTION(zipper_batch_out) { PG_RETURN_CSTRING(batch_to_text(unpack(PG_GETARG_DATUM(0)))); }
 
+// A subscriber may drop a type before the publisher's deletions of its values arrive. Packed anew, the stored batch has
+// then lost the same values as the one that it is compared with.
+static Datum packed_anew(Datum batch) { return pack(unpack(batch)); }
+
+ZIPPER_FUNCTION(zipper_batch_equal) {
+  return DirectFunctionCall2(byteaeq, packed_anew(PG_GETARG_DATUM(0)), packed_anew(PG_GETARG_DATUM(1)));
+}
+
+ZIPPER_FUNCTION(zipper_batch_hash) { return DirectFunctionCall1(hashvarlena, packed_anew(PG_GETARG_DATUM(0))); }
+
 // A temporary table leaves its records behind for a while.
 ZIPPER_FUNCTION(zipper_may_read) {
   PG_RETURN_BOOL(get_rel_name(PG_GETARG_OID(0)) != nullptr && may_read(PG_GETARG_OID(0)));

@@ -110,9 +110,11 @@ void after_tracked_alter(Oid relation, const AlterTableStmt& alter) {
   }
   after_retype_columns(relation, retyped);
   if (changes_format) keep_format_above(relation);
-  // A subscriber may be unable to compare the new column. Citus would run the command on each shard, and again for all.
+  // A subscriber may be unable to compare the new column, and a partition's index that is built anew is no longer its
+  // identity. Citus would run the command on each shard, and again for all.
   const Table* table = adds_column || !retyped.empty() ? table_above(relation) : nullptr;
-  if (table != nullptr && table->calendar.open_end().isnull && !table->settings.distributed && !table->settings.sharded)
+  if (table != nullptr && (table->calendar.open_end().isnull || !retyped.empty()) && !table->settings.distributed &&
+      !table->settings.sharded)
     keep_replica_identity(*table);
 }
 

@@ -18,9 +18,10 @@ constexpr std::array kKindsWithNames{RecordKind::kRank, RecordKind::kEvent, Reco
 // The publisher's records arrive changed when its table is, and must not be changed again.
 bool are_subscribed(Oid relation) {
   Sql sql = open_records();
-  const bool found =
-      sql.run("SELECT FROM pg_subscription_rel WHERE srrelid IN ($1, $2) GROUP BY srsubid HAVING count(*) = 2",
-              {oid_parameter(relation), oid_parameter(record_home(relation).heap)}) > 0;
+  const bool found = sql.run(R"(
+      SELECT srsubid FROM pg_subscription_rel WHERE coalesce(pg_partition_root(srrelid), srrelid)::oid = $1
+      INTERSECT SELECT srsubid FROM pg_subscription_rel WHERE srrelid = $2)",
+                             {oid_parameter(relation), oid_parameter(record_home(relation).heap)}) > 0;
   sql.close();
   return found;
 }
@@ -84,7 +85,9 @@ void refile_records(const Table& table) {
 void refile_records(const Table& table, RecordKind kind) {
   const int32 own = table.key.hashing(table.oid);
   const auto is_stale = [&](int32 hashing) { return hashing != own && hashing != kNoHashing; };
-  if (std::ranges::none_of(BatchScan::groups(table.oid, kind), is_stale, &BatchGroup::hashing)) return;
+  if (std::ranges::none_of(BatchScan::groups(table.oid, kind), is_stale, &BatchGroup::hashing) ||
+      are_subscribed(table.oid))
+    return;
 
   require_writable_transaction("the first load after a restore");
   LockDatabaseObject(RelationRelationId, table.oid, 0, ExclusiveLock);

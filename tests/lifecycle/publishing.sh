@@ -23,6 +23,11 @@ CREATE TABLE nested_1 PARTITION OF nested DEFAULT PARTITION BY HASH (id);
 SELECT zipper_track('nested', 'id');
 CREATE TABLE nested_2 PARTITION OF nested_1 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
 
+CREATE TYPE digit AS ENUM ('1');
+CREATE TABLE parted (id digit, v int, start_date date, end_date date) PARTITION BY RANGE (end_date);
+CREATE TABLE parted_1 PARTITION OF parted DEFAULT;
+SELECT zipper_track('parted', 'id');
+
 CREATE TABLE desks (id int PRIMARY KEY, v int);
 CREATE TABLE rooms (id int PRIMARY KEY, v int, note text, sid serial UNIQUE);
 CREATE TABLE visits (sid int PRIMARY KEY REFERENCES rooms (sid));
@@ -105,6 +110,20 @@ for order in 'postgres subscriber' 'subscriber postgres'; do
     expect "the records stay equal through $change, on ${order% *} first" "$(sql -c "$records")" sql -d subscriber -c "$records"
   done
 done
+# The key's hashes change, and its old type is gone from the subscriber before the publisher's changes arrive.
+records=${records/desks/parted}
+sql -c "INSERT INTO parted VALUES ('1', 1, '2020-01-01'), ('1', 1, '2020-01-02'), ('1', 2, '2020-01-03')"
+await_subscriber
+for database in subscriber postgres; do
+  quietly sql -d "$database" -c 'ALTER TABLE parted ALTER id TYPE int USING id::text::int; DROP TYPE digit'
+done
+await_subscriber
+expect "so do those of a partitioned table whose key gets another type" "$(sql -c "$records")" \
+  sql -d subscriber -c "$records"
+records=${records/parted/desks}
+sql -c "INSERT INTO parted VALUES (1, 3, '2020-01-04')"
+expect_equal "its partitions keep their replica identity" parted
+
 quietly sql -c "SELECT zipper_erase('desks', '{\"id\": 3}')"
 expect_equal "an erase reaches the subscriber" desks
 expect "and its records" "$(sql -c "$records")" sql -d subscriber -c "$records"
