@@ -22,6 +22,7 @@
 #   server_init NAME BINDIR          Makes a cluster for programs that are already in place; see install.sh.
 #   $SERVER_TMP                      A scratch folder that the servers can read.
 #   $ZIPPER_ROOT                     The checkout.
+#   $ZIPPER_SERVER_ENV               If you set it: variables for the servers alone, one NAME=VALUE in each line.
 #
 # Sourcing it sets an EXIT trap, server_cleanup, that stops every server and removes $SERVER_TMP. A script with an EXIT
 # trap of its own calls server_cleanup from there.
@@ -83,7 +84,10 @@ server_init() {
 }
 
 server_ctl() {
-  server_as_owner "$(server_bindir "$1")/pg_ctl" --pgdata="$(server_data "$1")" --silent --timeout=300 "${@:2}"
+  local variables=()
+  [[ -z ${ZIPPER_SERVER_ENV:-} ]] || mapfile -t variables <<<"$ZIPPER_SERVER_ENV"
+  server_as_owner env "${variables[@]}" "$(server_bindir "$1")/pg_ctl" --pgdata="$(server_data "$1")" --silent \
+    --timeout=300 "${@:2}"
 }
 
 server_start() {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +33,13 @@ class ExtractsModel {
  public:
   static constexpr int kDays = 24;
 
-  explicit ExtractsModel(std::vector<KeyNews> all) {
+  struct Version {
+    int start;
+    int value;
+  };
+
+  // `complete` gives the value of a dated change or a snapshot, from its day and what the key holds before it.
+  explicit ExtractsModel(std::vector<KeyNews> all, const std::function<int(int, int)>& complete = {}) {
     std::erase_if(all, [](const KeyNews& news) { return news.says_nothing(); });
     std::ranges::stable_sort(all, {}, [](const KeyNews& news) { return std::pair{news.day, !news.is_extract()}; });
     const auto first =
@@ -43,9 +50,12 @@ class ExtractsModel {
           versions_.empty() && std::none_of(news, first, is_in_snapshot)) {
         hold(first->date, first->value);
       }
+      if (complete && !news->is_extract()) news->value = complete(news->day, current());
       take(*news);
     }
   }
+
+  const std::vector<Version>& versions() const { return versions_; }
 
   // As "1 from 3, gone from 8".
   std::string history() const {
@@ -93,11 +103,6 @@ class ExtractsModel {
   }
 
  private:
-  struct Version {
-    int start;
-    int value;
-  };
-
   static bool is_in_snapshot(const KeyNews& news) { return news.kind == KeyNews::Kind::kSnapshot && news.has_row; }
   int current() const { return versions_.empty() ? KeyNews::kGone : versions_.back().value; }
 
