@@ -72,7 +72,7 @@ TEST_F(Import, OnePassLeavesWhatTheCarefulWayLeaves) {
     std::string state = ok("zipper import t f.csv 2>&1 || echo refused") + versions();
     state += sql("SELECT action, versions_added, versions_changed FROM zipper_journal('t') ORDER BY seq");
     state += sql("SELECT action, at, unchanged FROM zipper_loads('t') ORDER BY load_id");
-    ok("printf 'k,v\\n3,z\\n4,z\\n' | zipper load t - --date 2020-01-12");
+    ok(R"(printf 'k,v\n3,z\n4,z\n' | zipper load t - --date 2020-01-12)");
     state += versions();
     sql("SELECT zipper_undo('t', load_id) FROM zipper_journal('t') WHERE action = 'write'");
     state += versions();

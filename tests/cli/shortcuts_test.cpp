@@ -390,6 +390,7 @@ class RandomNights : public Shortcuts, public testing::WithParamInterface<int> {
     const std::string some = " WHERE k % 97 = " + std::to_string(roll(97));
     const std::string date = "'2020-01-" + std::to_string(day) + "'";
     const std::string unwatched = "SET session_replication_role = replica; ";
+    const std::string last_rerun = "SELECT max(load_id) FROM zipper_loads('t') WHERE source_rows > inserted";
     const std::string event = pick({
         unwatched + "UPDATE t SET v = 7" + some + " AND end_date > '3000-01-01'",
         unwatched + "DELETE FROM t" + some,
@@ -397,9 +398,8 @@ class RandomNights : public Shortcuts, public testing::WithParamInterface<int> {
             " FROM generate_series(1, 40) k",
         "SELECT zipper_rollback('t', " + date + "::date - 2)",
         "SELECT zipper_retract('t', " + date + ")",
-        "SELECT keys_changed FROM zipper_undo('t', (SELECT max(load_id) FROM zipper_loads('t') WHERE source_rows > "
-        "inserted))",
-        "SELECT zipper_erase('t', '{\"region\": 0, \"k\": 30}')",
+        "SELECT keys_changed FROM zipper_undo('t', (" + last_rerun + "))",
+        R"(SELECT zipper_erase('t', '{"region": 0, "k": 30}'))",
         "ALTER TABLE t ALTER v TYPE " + pick({"numeric(5, 0)", "numeric", "text", "real"}) + " USING v::numeric",
         "VACUUM FULL t",
         "restore",
