@@ -59,18 +59,15 @@ void link(Oid table, Oid rejected) {
 
 // As the owner, whose triggers may fire. Returns false for any error but those that would meet other work too.
 bool try_to_run(Oid rejected, const char* statement, std::initializer_list<Parameter> parameters = {}) {
-  ErrorData* error = attempt([&] {
+  bool is_done = false;
+  // One try in one subtransaction, so a failure undoes all that it wrote.
+  attempt_each(1, [&](std::size_t /*only*/) {
     Sql sql(relation_owner(rejected), SECURITY_NOFORCE_RLS, path_for_owner_of(rejected));
     sql.run(statement, parameters);
     sql.close();
+    is_done = true;
   });
-  if (error == nullptr) return true;
-  const int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
-  if (category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_INSUFFICIENT_RESOURCES ||
-      category == ERRCODE_TRANSACTION_ROLLBACK || error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE) {
-    ReThrowError(error);
-  }
-  return false;
+  return is_done;
 }
 
 const char* unused_column_name(Oid relation, const char* column, const char* suffix) {

@@ -40,14 +40,12 @@ Datum value_json(Oid type, Datum value) {
 
 // False if the work fails on account of a value. A cancel, a deadlock and the like are raised.
 bool is_accepted(Callback<> work) {
-  ErrorData* error = attempt(work);
-  if (error == nullptr) return true;
-  for (const int category : {ERRCODE_OPERATOR_INTERVENTION, ERRCODE_INSUFFICIENT_RESOURCES, ERRCODE_SYSTEM_ERROR,
-                             ERRCODE_TRANSACTION_ROLLBACK, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE}) {
-    if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == category) ReThrowError(error);
-  }
-  if (error->sqlerrcode == ERRCODE_DATA_CORRUPTED) ReThrowError(error);
-  return false;
+  bool is_done = false;
+  attempt_each(1, [&](std::size_t /*only*/) {
+    work();
+    is_done = true;
+  });
+  return is_done;
 }
 
 Datum with_member(Datum object, const char* name, Datum value) {

@@ -1,6 +1,18 @@
 #include "pg/attempt.h"
 
 namespace zipper {
+namespace {
+
+// Whether the error says nothing about the work that met it.
+bool is_of_the_server(int code) {
+  constexpr std::array kCategories{ERRCODE_TRANSACTION_ROLLBACK, ERRCODE_INSUFFICIENT_RESOURCES,
+                                   ERRCODE_OPERATOR_INTERVENTION, ERRCODE_SYSTEM_ERROR, ERRCODE_INTERNAL_ERROR};
+  // An error without a code gets this one, and some extensions refuse a value in that way.
+  if (code == ERRCODE_INTERNAL_ERROR) return false;
+  return code == ERRCODE_LOCK_NOT_AVAILABLE || std::ranges::count(kCategories, ERRCODE_TO_CATEGORY(code)) > 0;
+}
+
+}  // namespace
 
 ErrorData* attempt(Callback<> work) {
   MemoryContext context = CurrentMemoryContext;
@@ -40,15 +52,11 @@ const char* refusal_of(Callback<> work) {
 }
 
 void attempt_each(std::size_t count, Callback<std::size_t> work) {
-  constexpr std::array kOfTheServer{ERRCODE_TRANSACTION_ROLLBACK, ERRCODE_INSUFFICIENT_RESOURCES,
-                                    ERRCODE_OPERATOR_INTERVENTION, ERRCODE_SYSTEM_ERROR, ERRCODE_INTERNAL_ERROR};
   for (std::size_t next = 0; next < count; ++next) {
     ErrorData* error = attempt([&] {
       for (; next < count; ++next) work(next);
     });
-    // An error without a code gets this one, and some extensions refuse a value in that way.
-    if (error == nullptr || error->sqlerrcode == ERRCODE_INTERNAL_ERROR) continue;
-    if (std::ranges::count(kOfTheServer, ERRCODE_TO_CATEGORY(error->sqlerrcode)) > 0) ReThrowError(error);
+    if (error != nullptr && is_of_the_server(error->sqlerrcode)) ReThrowError(error);
   }
 }
 
