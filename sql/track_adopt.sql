@@ -129,4 +129,15 @@ SELECT v, end_date = :'far' FROM near ORDER BY v;
 CREATE TABLE texts (k int, start_date text, end_date text);
 SELECT zipper_track('texts', 'k');
 
+-- Versions are imported from a table that a query would read in parallel.
+CREATE TABLE exported AS SELECT k, date '2020-01-01' AS start_date, date '9999-12-31' AS end_date
+FROM generate_series(1, 2000) k;
+CREATE TABLE imported (k int PRIMARY KEY);
+SELECT zipper_track('imported');
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SELECT versions FROM zipper_internal.import_versions('imported', 'exported', false);
+SELECT count(*) FROM imported;
+
 DROP SCHEMA track_adopt CASCADE;

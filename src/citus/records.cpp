@@ -283,6 +283,8 @@ void read_spread_records(Oid relation, Callback<const Batch&, const RecordSet&> 
   const Table& table = require_table(relation, AccessShareLock);
   Gatherer gatherer(table, distribution_mask(table, records), visit);
   Sql owner(relation_owner(records), SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
+  // The table is a local one after a restore, and nothing can be stored during a parallel query.
+  set_until_restored("max_parallel_workers_per_gather", "0");
   // Reading a batch may begin a subtransaction, which Citus cannot take while it receives rows. So they come as text.
   read_rows(psprintf("SELECT relation::oid, kind::\"char\", mask::integer, first::bigint, last::bigint, "
                      "hashing::integer, first_slot::integer, last_slot::integer, "

@@ -33,7 +33,11 @@ class Import {
     evidence_.refresh();
     map_columns();
     const uint64 stores = stores_opened_to_write();
+    const int level = NewGUCNestLevel();
+    // Nothing can be stored during a parallel query.
+    set_until_restored("max_parallel_workers_per_gather", "0");
     read_rows(psprintf("SELECT * FROM %s", qualified_name(source_)), {}, [&](Row given) { add(convert(given)); });
+    restore_settings(level);
     applier_.writer().flush();
     if (rest_ != nullptr) rest_->for_each_key([&](Row first) { add_sorted(first); });
     if (rest_ != nullptr) rest_->close();
