@@ -148,6 +148,7 @@ CALL fresh('k int, v amount', 'journal => true');
 INSERT INTO t VALUES (1, -1, d(1));
 INSERT INTO t VALUES (1, 1, d(1));
 ALTER DOMAIN amount ADD CHECK (VALUE > 0);
+SELECT keys_changed FROM zipper_undo('t', id(2), dry_run => true);
 SELECT undo(2);
 SELECT story();
 

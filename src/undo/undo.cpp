@@ -129,8 +129,8 @@ class Undo {
     history.replace(plan_.loads.size() == 1 ? rows.rows_of(replayed.versions) : rows.rows_of(replayed.versions, stored),
                     from);
     if (!history.edits().empty()) ++load_.counts.updated;
-    if (dry_run_) return bulk_.applier.preview(history);
     check_domains(history);
+    if (dry_run_) return bulk_.applier.preview(history);
     bulk_.applier.apply(history);
     bulk_.applier.store_listings(key, listings, listed, rows.values());
     write_ranks(key, now.ranks, replayed.ranks, rows);
