@@ -119,6 +119,15 @@ ALTER TABLE sales ADD start_date date;
 SET client_min_messages = warning;
 SELECT versions('sales_history');
 
+-- A cast to another type than the column's may change the value on its way.
+CREATE TABLE detour (k text PRIMARY KEY, price numeric(6, 2), name text, n text, exact text);
+INSERT INTO detour VALUES ('007', 9.99, 'Oslo', '1', '1.50');
+SELECT zipper_follow('detour');
+ALTER TABLE detour ALTER k TYPE text USING k::int;
+ALTER TABLE detour ALTER price TYPE numeric(8, 2) USING price::int, ALTER name TYPE text USING name::varchar(2),
+  ALTER n TYPE bigint USING n::int, ALTER exact TYPE numeric(6, 2) USING exact::numeric;
+SELECT to_jsonb(h) - 'start_date' - 'end_date' FROM detour_history h;
+
 -- An enum is replaced by another, and dropped. A past label that the new one lacks is kept as text.
 CREATE TYPE state AS ENUM ('new', 'held', 'paid');
 CREATE TABLE orders (k state PRIMARY KEY, a state, b state, c state[], gone state);

@@ -45,6 +45,17 @@ SELECT restored(:'second');
 SELECT restored(:'third');
 SELECT restored(:'fourth');
 
+-- ADD IF NOT EXISTS dates only a column that it adds.
+CREATE TABLE again (k int PRIMARY KEY, kept int, readded int);
+INSERT INTO again VALUES (1, 1, 1);
+SELECT zipper_follow('again', on_alter => 'version');
+SELECT now() AS before \gset
+ALTER TABLE again ADD IF NOT EXISTS kept int, ALTER kept SET DEFAULT 0, DROP readded, ADD IF NOT EXISTS readded int,
+  ADD IF NOT EXISTS id serial;
+UPDATE again SET kept = 9, readded = 9, id = 9;
+SELECT updated FROM zipper_restore('again', :'before');
+TABLE again;
+
 -- A tracked table that becomes a history is a new one too.
 CREATE TABLE u (k int PRIMARY KEY);
 CREATE TABLE u_history (k int);

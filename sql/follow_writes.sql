@@ -181,5 +181,18 @@ ALTER TABLE p DETACH PARTITION p3;
 SELECT count(*) FROM pg_trigger WHERE tgrelid IN ('p3'::regclass, 'p30'::regclass);
 SELECT zipper_follow('p1');
 SELECT zipper_unfollow('p1');
+-- A partition may go with its schema, or with its owner.
+CREATE SCHEMA follow_doomed;
+CREATE ROLE regress_partition_owner;
+CREATE TABLE follow_doomed.p4 PARTITION OF p FOR VALUES FROM (40) TO (50);
+CREATE TABLE p5 PARTITION OF p FOR VALUES FROM (50) TO (60);
+GRANT USAGE ON SCHEMA follow_writes TO regress_partition_owner;
+ALTER TABLE p5 OWNER TO regress_partition_owner;
+INSERT INTO p VALUES (40, 'with its schema'), (50, 'with its owner');
+DROP SCHEMA follow_doomed CASCADE;
+SELECT k FROM p_history WHERE k >= 40 AND end_date = '9999-12-31';
+DROP OWNED BY regress_partition_owner;
+SELECT count(*), count(*) FILTER (WHERE end_date = '9999-12-31') FROM p_history WHERE k >= 40;
+DROP ROLE regress_partition_owner;
 
 DROP SCHEMA follow_writes CASCADE;

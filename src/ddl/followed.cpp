@@ -1,14 +1,20 @@
 #include "ddl/followed.h"
 
+#include "catalog/followed.h"
 #include "catalog/rights.h"
 #include "ddl/follow_guards.h"
+#include "ddl/partitions.h"
 #include "follow/access.h"
 #include "follow/follow.h"
 #include "follow/mirror.h"
 #include "follow/queue.h"
 #include "follow/subscription.h"
 #include "follow/upkeep.h"
-#include "pg/select_oids.h"
+#include "pg/types.h"
+
+extern "C" {
+#include "tcop/deparse_utility.h"
+}
 
 namespace zipper {
 namespace {
@@ -21,17 +27,61 @@ void after_rename(Oid relation, const RenameStmt& rename) {
 
 bool detaches(AlterTableType type) { return type == AT_DetachPartition || type == AT_DetachPartitionFinalize; }
 
+// False where ADD IF NOT EXISTS has found the column there. PostgreSQL then reports no address for it.
+bool has_added(Oid relation, const char* column) {
+  const AttrNumber number = get_attnum(relation, column);
+  const auto adds_it = [&](const ListCell& cell) {
+    const auto& done = *static_cast<CollectedATSubcmd*>(cell.ptr_value);
+    const auto& command = *reinterpret_cast<AlterTableCmd*>(done.parsetree);
+    // Its subtype differs between PostgreSQL's versions. The other commands on a column have a name.
+    return command.name == nullptr && done.address.objectId == relation && done.address.objectSubId == number;
+  };
+  Sql sql;
+  const uint64 count = sql.run("SELECT command FROM pg_event_trigger_ddl_commands()");
+  bool found = false;
+  for (uint64 row = 0; row < count && !found; ++row) {
+    const auto& command = *reinterpret_cast<CollectedCommand*>(DatumGetPointer(sql.value(row, 0).value));
+    found = command.type == SCT_AlterTable && std::ranges::any_of(cells(command.d.alterTable.subcmds), adds_it);
+  }
+  sql.close();
+  return found;
+}
+
+std::pair<Oid, int32> base_type_named(const TypeName* name) {
+  Oid type = InvalidOid;
+  int32 modifier = -1;
+  typenameTypeIdAndMod(nullptr, name, &type, &modifier);
+  type = getBaseTypeAndTypmod(type, &modifier);
+  return {type, modifier};
+}
+
+// The USING clause. If it ends in a cast to another type than the column's, PostgreSQL casts a second time, and that is
+// spelled out: TYPE numeric USING price::int is price::int::numeric, which rounds.
+const Node* conversion_in(const ColumnDef& column) {
+  Node* clause = column.raw_default;
+  if (clause == nullptr || !IsA(clause, TypeCast)) return clause;
+  const auto [given, given_modifier] = base_type_named(reinterpret_cast<TypeCast*>(clause)->typeName);
+  const auto [type, modifier] = base_type_named(column.typeName);
+  if (given == type && (given_modifier < 0 || given_modifier == modifier)) return clause;
+  if (is_integer_type(given) && is_integer_type(type)) return clause;
+  TypeCast* second = makeNode(TypeCast);
+  second->arg = clause;
+  second->typeName = column.typeName;
+  return reinterpret_cast<Node*>(second);
+}
+
 // Empty if the command leaves all rows as they are.
-std::optional<ColumnChanges> changes_by(const AlterTableStmt& alter) {
+std::optional<ColumnChanges> changes_by(Oid relation, const AlterTableStmt& alter) {
   ColumnChanges changes;
   bool drops = false;
   for (const ListCell& cell : cells(alter.cmds)) {
     const auto& command = *static_cast<AlterTableCmd*>(cell.ptr_value);
     const AlterTableType type = command.subtype;
     const auto* column = reinterpret_cast<const ColumnDef*>(command.def);
-    if (type == AT_AddColumn) changes.added.push_back(column->colname);
+    if (type == AT_AddColumn && (!command.missing_ok || has_added(relation, column->colname)))
+      changes.added.push_back(column->colname);
     if (type == AT_AlterColumnType) {
-      const Node* clause = column->raw_default;
+      const Node* clause = conversion_in(*column);
       changes.retyped.push_back({command.name, recast_by(clause, command.name), keeps_meaning(clause, command.name)});
     }
     if (type == AT_AlterColumnType || compat::sets_expression(type)) changes.rewritten.push_back(command.name);
@@ -61,7 +111,8 @@ void pass_on(Link pair, const AlterTableStmt& alter) {
 }
 
 void after_followed_alter(Oid relation, const AlterTableStmt& alter) {
-  if (const std::optional<ColumnChanges> changes = changes_by(alter)) {
+  if (!OidIsValid(named_by_trigger(relation, "follow_row"))) return;
+  if (const std::optional<ColumnChanges> changes = changes_by(relation, alter)) {
     const Table* history = find_history(relation, ShareRowExclusiveLock);
     if (history == nullptr) return;
     for (const ListCell& cell : cells(alter.cmds)) {
@@ -81,19 +132,6 @@ void detach_if_followed(Oid relation) {
   const Oid parent = get_partition_parent(relation, true);
   run_sql(psprintf("ALTER TABLE %s DETACH PARTITION %s", qualified_name(parent), qualified_name(relation)),
           relation_owner(parent), path_for_owner_of(parent));
-}
-
-void before_drop_schemas(const DropStmt& drop) {
-  for (const ListCell& name : cells(drop.behavior == DROP_CASCADE ? drop.objects : NIL)) {
-    const Vector<Oid> partitions =
-        select_oids(R"(
-        SELECT c.oid FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid
-          JOIN pg_inherits i ON i.inhrelid = c.oid JOIN pg_class parent ON parent.oid = i.inhparent
-        WHERE n.nspname = $1::name AND pg_has_role(n.nspowner, 'USAGE') AND c.relhastriggers
-          AND parent.relnamespace <> n.oid)",
-                    {{TEXTOID, CStringGetTextDatum(static_cast<String*>(name.ptr_value)->sval)}});
-    std::ranges::for_each(partitions, detach_if_followed);
-  }
 }
 
 // nullptr unless the relation is a history, or was one. Release 0.2.0 marked only those that it made.
@@ -208,9 +246,9 @@ void before_followed_change(Node* command) {
   flush_before_change(command);
   guard_before_change(command);
   std::ranges::for_each(tables_to_drop(command), detach_if_followed);
+  std::ranges::for_each(partitions_dropped_along(command), detach_if_followed);
   const auto* drop = command_as<DropStmt>(command, T_DropStmt);
   if (drop == nullptr) return;
-  if (drop->removeType == OBJECT_SCHEMA) before_drop_schemas(*drop);
   if (drop->removeType == OBJECT_TYPE || drop->removeType == OBJECT_DOMAIN || drop->removeType == OBJECT_SCHEMA)
     before_drop_types(*drop);
 }

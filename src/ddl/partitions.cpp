@@ -46,30 +46,6 @@ void before_leaving(Oid partition, Oid parent, bool concurrently) {
   journal_pruned_partition(*journaled, partition, past.end);
 }
 
-// The partitions that go with their schema or their owner, and whose parents stay.
-void before_cascade(Node* command) {
-  Vector<Datum> schemas;
-  Vector<Datum> roles;
-  const auto* drop = command_as<DropStmt>(command, T_DropStmt);
-  for (const ListCell& name : cells(drop != nullptr && drop->removeType == OBJECT_SCHEMA ? drop->objects : NIL)) {
-    schemas.push_back(ObjectIdGetDatum(get_namespace_oid(strVal(name.ptr_value), true)));
-  }
-  const auto* owned = command_as<DropOwnedStmt>(command, T_DropOwnedStmt);
-  for (const ListCell& role : cells(owned != nullptr ? owned->roles : NIL)) {
-    roles.push_back(ObjectIdGetDatum(get_rolespec_oid(static_cast<RoleSpec*>(role.ptr_value), false)));
-  }
-  if (schemas.empty() && roles.empty()) return;
-  const Vector<Oid> partitions = select_oids(R"(
-      WITH going AS (
-        SELECT c.oid, relispartition FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-        WHERE relkind IN ('r', 'p') AND ((n.oid = ANY ($1) OR nspowner = ANY ($2)) AND pg_has_role(nspowner, 'USAGE')
-                                         OR relowner = ANY ($2) AND pg_has_role(relowner, 'USAGE')))
-      SELECT oid FROM going g WHERE relispartition AND NOT EXISTS (
-        SELECT FROM pg_partition_ancestors(g.oid) WHERE relid <> g.oid AND relid IN (SELECT oid FROM going)))",
-                                             {array_parameter(OIDOID, schemas), array_parameter(OIDOID, roles)});
-  for (const Oid partition : partitions) before_leaving(partition, InvalidOid, false);
-}
-
 void before_alter(const AlterTableStmt& alter) {
   const Oid relation = own_relation_named(alter.relation);
 
@@ -83,9 +59,31 @@ void before_alter(const AlterTableStmt& alter) {
 
 }  // namespace
 
+Vector<Oid> partitions_dropped_along(Node* command) {
+  Vector<Datum> schemas;
+  Vector<Datum> roles;
+  const auto* drop = command_as<DropStmt>(command, T_DropStmt);
+  for (const ListCell& name : cells(drop != nullptr && drop->removeType == OBJECT_SCHEMA ? drop->objects : NIL)) {
+    schemas.push_back(ObjectIdGetDatum(get_namespace_oid(strVal(name.ptr_value), true)));
+  }
+  const auto* owned = command_as<DropOwnedStmt>(command, T_DropOwnedStmt);
+  for (const ListCell& role : cells(owned != nullptr ? owned->roles : NIL)) {
+    roles.push_back(ObjectIdGetDatum(get_rolespec_oid(static_cast<RoleSpec*>(role.ptr_value), false)));
+  }
+  if (schemas.empty() && roles.empty()) return {};
+  return select_oids(R"(
+      WITH going AS (
+        SELECT c.oid, relispartition FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE relkind IN ('r', 'p') AND ((n.oid = ANY ($1) OR nspowner = ANY ($2)) AND pg_has_role(nspowner, 'USAGE')
+                                         OR relowner = ANY ($2) AND pg_has_role(relowner, 'USAGE')))
+      SELECT oid FROM going g WHERE relispartition AND NOT EXISTS (
+        SELECT FROM pg_partition_ancestors(g.oid) WHERE relid <> g.oid AND relid IN (SELECT oid FROM going)))",
+                     {array_parameter(OIDOID, schemas), array_parameter(OIDOID, roles)});
+}
+
 void before_partitions_leave(Node* command) {
   if (const auto* alter = command_as<AlterTableStmt>(command, T_AlterTableStmt)) before_alter(*alter);
-  before_cascade(command);
+  for (const Oid partition : partitions_dropped_along(command)) before_leaving(partition, InvalidOid, false);
   const Vector<Oid> dropped = tables_to_drop(command);
   for (const Oid& relation : dropped) {
     const List* ancestors = get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL;

@@ -6,6 +6,9 @@
 
 namespace zipper {
 
+// Those that the command will drop with their schema or their owner, and whose parents stay.
+Vector<Oid> partitions_dropped_along(Node* command);
+
 void before_partitions_leave(Node* command);
 void after_partitions_join(Node* command);
 
