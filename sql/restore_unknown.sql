@@ -177,4 +177,23 @@ SELECT try($$zipper_revert(at('bad'), %s)$$);
 ALTER TABLE fees DISABLE TRIGGER USER;
 SELECT try(format($$zipper_restore('fees', %L, %%s)$$, :'good'));
 
+-- Release 0.2.0 left no mark on a key that it erased and that was written again, as 2 may be. Its dump has this record.
+CREATE TABLE forgotten (k int PRIMARY KEY);
+SELECT zipper_follow('forgotten');
+SELECT now() AS empty \gset
+INSERT INTO forgotten VALUES (1);
+SELECT now() AS erased_at \gset
+INSERT INTO forgotten VALUES (2);
+INSERT INTO zipper_internal.loads (load_id, relation, action, dated, inserted, updated, deleted, unchanged, role,
+                                   started_at, duration, undone)
+SELECT max(load_id) + 1, 'forgotten_history', 'erase', false, 0, 0, 1, 0, 'someone', :'erased_at', '0', false
+FROM zipper_loads('forgotten');
+INSERT INTO forgotten VALUES (3);
+SELECT at IS NULL FROM zipper_loads('forgotten') WHERE action = 'erase';
+SELECT try(format($$zipper_restore('forgotten', %L, %%s)$$, :'empty'));
+SELECT deleted FROM zipper_restore('forgotten', :'empty', '{"k": 1}');
+SELECT deleted FROM zipper_restore('forgotten', :'empty', '{"k": 3}');
+TABLE forgotten;
+SELECT deleted FROM zipper_restore('forgotten', :'empty', force => true);
+
 DROP SCHEMA reading CASCADE;

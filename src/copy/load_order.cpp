@@ -8,7 +8,8 @@ bool are_alike(const SourceLoads& one, const SourceLoads& other) {
   const Load* left = one.next_listed();
   const Load* right = other.next_listed();
   if (left == nullptr || right == nullptr || !left->is(right->action)) return false;
-  if (left->times != right->times || left->forgets != right->forgets) return false;
+  // The times of an erase tell only when it was converted from an older release.
+  if ((left->times != right->times && !left->is("erase")) || left->forgets != right->forgets) return false;
   if (left->undoes == 0 || right->undoes == 0) return left->undoes == right->undoes;
   const int64 undone = one.place_of(left->undoes)->position;
   return undone != 0 && undone == other.place_of(right->undoes)->position;

@@ -30,8 +30,9 @@ std::optional<TimestampTz> recorded_start(Oid history) {
 // An older release recorded no start, but each of its histories began with a load.
 std::optional<Time> first_load(const Table& history) {
   const std::optional<Batch> first = BatchScan::in_order(history.oid, RecordKind::kLoad).first();
-  const auto times = first ? stored_load(history, first->last).times : std::nullopt;
-  return times ? std::optional(times->first) : std::nullopt;
+  if (!first) return std::nullopt;
+  const Load load = stored_load(history, first->last);
+  return load.times && !load.is("erase") ? std::optional(load.times->first) : std::nullopt;
 }
 
 bool has_version_by(const Table& history, Time at) {

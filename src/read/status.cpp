@@ -53,7 +53,8 @@ void list_loads(const Table& table, const ResultRows& result) {
 
     result.add(
         {bigint_value(load.id), text_value(load.action),
-         load.times ? not_null(TimestampTzGetDatum(table.calendar.to_result(load.times->second))) : kNull,
+         load.times && !load.is("erase") ? not_null(TimestampTzGetDatum(table.calendar.to_result(load.times->second)))
+                                         : kNull,
          text_value(load.source), load.source != nullptr ? bigint_value(counts.source_rows) : kNull,
          bigint_value(counts.inserted), bigint_value(counts.updated), bigint_value(counts.deleted),
          bigint_value(counts.unchanged), text_value(load.role), not_null(TimestampTzGetDatum(load.started_at)),

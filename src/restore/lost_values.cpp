@@ -4,6 +4,7 @@
 #include "follow/columns.h"
 #include "read/in_force.h"
 #include "read/key_sql.h"
+#include "records/ledger.h"
 
 namespace zipper {
 namespace {
@@ -97,6 +98,31 @@ void refuse_blanking_undated(const Workspace& workspace, const Pending& pending)
         errdetail("The history does not know when it was added, and shows no value in it until then."),
         errhint("Name the other columns in the columns of zipper_restore, or pass force => true to set it to NULL."));
   }
+}
+
+// Only such an erase has times: those between which its key may have got a version without a mark of its unknown past.
+void refuse_deleting_erased(const Workspace& workspace, const Pending& pending) {
+  if (pending.deletes->empty()) return;
+  const Target& target = *pending.target;
+  const Table& history = *target.history;
+  const Ledger ledger(history, SnapshotSelf);
+  const auto erase =
+      std::ranges::find_if(ledger.loads(), [](const Load* load) { return load->is("erase") && load->times; });
+  if (erase == ledger.loads().end()) return;
+  const Calendar& calendar = history.calendar;
+  const auto [first, last] = *(*erase)->times;
+  const Names key = workspace.first_row(
+      psprintf("SELECT %s FROM %s g WHERE (SELECT min(%s) FROM %s h WHERE %s) BETWEEN $1 AND $2", target.key_json("g"),
+               pending.deletes->name(), column_sql("h", history.settings.start_column), target.versions,
+               same_key_sql(history, "h", "g")),
+      std::array<Parameter, 2>{
+          {{calendar.type(), calendar.to_datum(first)}, {calendar.type(), calendar.to_datum(last)}}});
+  if (key.empty()) return;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("a row of table \"%s\" that would be deleted may have existed at that time", get_rel_name(target.oid)),
+          errdetail("Key %s got its first version after an erase by an older release, which did not note its key.",
+                    key.front()),
+          errhint("Restore the other keys one by one, or pass force => true to delete such rows."));
 }
 
 void warn_of_incomplete_rows(const Pending& pending) {

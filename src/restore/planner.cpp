@@ -96,6 +96,7 @@ void write_until_met(Workspace& workspace, std::span<const Target> targets, cons
 
 void check_lost_values(const Workspace& workspace, const Pending& pending, const WriteOptions& options) {
   if (!options.force) refuse_lossy_key_change(workspace, pending);
+  if (!options.force) refuse_deleting_erased(workspace, pending);
   // A revert sets only the columns that its transaction changed.
   if (!options.force && !options.is_revert) refuse_blanking_undated(workspace, pending);
   warn_of_incomplete_rows(pending);

@@ -203,6 +203,9 @@ class Converter {
               .microseconds = duration->time + duration->day * USECS_PER_DAY,
               .undone = record.flag("undone")};
     if (record.has("first_at")) load.times = {record.time("first_at"), record.time("last_at")};
+    // Those releases did not mark an erased key that got a version again, which it may have at any time until now.
+    if (load.is("erase") && load.counts.deleted > 0)
+      load.times = {table_.calendar.time_of(load.started_at), table_.calendar.time_of(GetCurrentTimestamp())};
     if (table_.settings.journal) restate_from_journal(load);
     record_load(table_, load);
   }
