@@ -28,14 +28,18 @@ class Damage : public CliTest {
 
 TEST_F(Damage, ALastRowOfTotalsOrAFooter) {
   for (const std::string last : {"Total,,60.5", "GRAND TOTAL:,3,60.5", "TRL,20200101,3", "Made on 1 January,,",
-                                 "HDR END,,3", "Totals for March,,60.5", "Total,3 items,60.5"}) {
+                                 "HDR END,,3", "Totals for March,,60.5", "Total,3 items,60.5",
+                                 "Generated 2024-03-01,by SAP,", "As of 01.03.2024,SAP,", "Exported by Ann,SAP,"}) {
     expect_damaged(rows_ + last + "\n\n", "", "--skip-footer 1");
     expect_accepted(rows_ + last + "\n", "--skip-footer 1");
   }
   for (const std::string last : {"X9,,3", "4,,"}) expect_accepted(rows_ + last + "\n");
-  for (const std::string last : {"Total,France,5", "Total Foods,,50"}) {
+  for (const std::string last : {"Total,France,5", "Total Foods,,50", "New York,by sea,"}) {
     expect_accepted(rows_ + "Shell,d,40\n" + last + "\n");
   }
+  expect_damaged(rows_ + "New York,d,40\nGenerated 2024-03-01,by SAP,\n", "", "looks like a footer");
+  expect_accepted(rows_ + "New York,d,40\nPrinted Circuits,e,\n");
+  expect_accepted(rows_ + "Created 2024-02-29,d,40\nCreated 2024-03-01,e,\n");
 }
 
 TEST_F(Damage, ARowThatSkipFooterWouldDrop) {
