@@ -65,6 +65,10 @@ on_source -c 'UPDATE keyless SET n = 1' -c 'UPDATE deferred SET id = 1' -c "UPDA
 echo 'ok: the application writes and alters as before'
 refused 'a second stream of one name' 'already exists' --table users
 catch_up
+on_source -c 'CREATE TABLE newest (id int PRIMARY KEY)'
+unstreamed() { zipper stream status s | grep '^not streamed' | grep -Eo 'public.(keyless|newest|users)'; }
+expect 'status names the tables that the stream lacks' $'public.keyless\npublic.newest' unstreamed
+quietly zipper stream status s
 known=$(sql -c 'SELECT complete_until FROM zipper_streams')
 quietly zipper stream drop s
 expect 'a stream that was dropped is no problem' 0 sql -c 'SELECT count(problem) FROM zipper_health'

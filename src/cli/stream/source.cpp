@@ -76,7 +76,7 @@ std::vector<Oid> SourceServer::tables_in(const std::string& schema) {
   std::vector<Oid> tables;
   for (const Row& row : ask(R"(
            SELECT c.oid FROM pg_class c
-           WHERE relnamespace = $1::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY relname)",
+           WHERE relnamespace = to_regnamespace($1) AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY relname)",
                             {schema})) {
     tables.push_back(read_oid(row.front()));
   }

@@ -17,7 +17,20 @@ struct Health {
   std::optional<Instant> lag;
   std::optional<std::int64_t> retained;
   Names problems;
+  // Those of a streamed schema. They are no problem, as one may lack a key or be unwanted.
+  Names unstreamed;
 };
+
+Names unstreamed_tables(SourceServer& source, const Stream& stream) {
+  if (stream.schema.empty()) return {};
+  std::vector<Oid> oids = source.tables_in(stream.schema);
+  for (const StreamedTable& table : stream.tables) std::erase(oids, table.live.oid);
+  Names names;
+  for (const Definition& definition : source.definitions(oids)) {
+    if (definition.exists()) names.push_back(definition.name);
+  }
+  return names;
+}
 
 // A stream that has read the whole log is not behind, however long ago that was.
 void ask_source(Stream& stream, Health& health) {
@@ -27,8 +40,9 @@ void ask_source(Stream& stream, Health& health) {
   const std::string loss = source.loss(stream);
   const bool has_all = loss.empty() && stream.lsn >= source.position();
   health.lag = has_all ? 0 : std::max<Instant>(source.now() - *stream.complete_until, 0);
-  if (loss.empty()) source.refresh(stream);
-  if (!loss.empty()) health.problems.push_back("it cannot go on, as " + loss);
+  if (!loss.empty()) return health.problems.push_back("it cannot go on, as " + loss);
+  source.refresh(stream);
+  health.unstreamed = unstreamed_tables(source, stream);
 }
 
 Health health_of(Stream& stream) {
@@ -105,6 +119,7 @@ int run_stream_status(const Session& session) {
         .json("lag_seconds", health.lag ? seconds_text(*health.lag) : "null")
         .json("retained_bytes", health.retained ? std::to_string(*health.retained) : "null")
         .json("gaps", "[" + join(objects, ",") + "]")
+        .list("unstreamed_tables", health.unstreamed)
         .list("problems", health.problems)
         .print();
   } else {
@@ -118,6 +133,10 @@ int run_stream_status(const Session& session) {
       std::cout << printable("gap in " + gap[0].value_or("") + " from " + gap[1].value_or("") + " until " +
                              gap[2].value_or("now") + ", as " + gap[3].value_or(""))
                 << '\n';
+    }
+    if (!health.unstreamed.empty()) {
+      std::cout << "not streamed: " << printable(join(health.unstreamed)) << "; zipper stream resync " << stream.name
+                << " takes in those that have a key\n";
     }
     for (const std::string& problem : health.problems) std::cout << "problem: " << printable(problem) << '\n';
   }
