@@ -94,6 +94,18 @@ TEST_F(EventFormats, ADeltaUpdatesOldRowLosesWhereverItStands) {
             "1|Oslo|1|2020-06-21|2020-06-21\n1|Bern|2|2020-06-22|9999-12-31\n2|Lima|1|2020-06-21|2020-06-22\n");
 }
 
+TEST_F(EventFormats, ADeltaRowWithTooManyFieldsIsSetAside) {
+  track("k int, v text, pos numeric", kRanked);
+  const std::string rows = "_change_type,_commit_version,_commit_timestamp,k,v\ninsert,1,2020-06-21,1,a\n";
+  write("f.csv", rows + "insert,1,2020-06-21,2,b,c\n");
+  ok("zipper load t f.csv --format delta-changes --max-rejected 1");
+  EXPECT_EQ(versions("v"), "a\n");
+  EXPECT_EQ(sql("SELECT count(*) FROM zipper_rejects('t')"), "1\n");
+  write("f.csv", rows + "insert,1,2020-06-21,2,\"b,c\"\n");
+  ok("zipper load t f.csv --format delta-changes");
+  EXPECT_EQ(versions("v"), "a\nb,c\n");
+}
+
 TEST_F(EventFormats, EventsWithoutASourceGoByTheirLines) {
   track("k int, v text, pos numeric", kRanked);
   const std::string created = R"({"op": "c", "after": {"k": 1, "v": "a"}})"

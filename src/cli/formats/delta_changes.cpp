@@ -49,6 +49,7 @@ class DeltaChanges final : public Reader {
     if (!file_->next()) return false;
     map_new_columns();
     line_ = file_->line();
+    fault_ = file_->fault();
     std::array<Value, kFeedColumns.size()> feed;
     for (std::size_t column = 0; column < places_.size(); ++column) {
       const auto [is_of_feed, place] = places_[column];
