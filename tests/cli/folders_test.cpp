@@ -34,6 +34,13 @@ TEST_F(Folders, ABadPartIsNamedAndNothingLoads) {
   EXPECT_EQ(versions("k"), "1\n2\n");
 }
 
+TEST_F(Folders, ADayWhoseFilesLoadOneByOneIsNotCalledEmpty) {
+  write("t/dt=2020-06-21/x_2020-06-21T0800.csv", "k,v\n1,a\n");
+  write("t/dt=2020-06-21/x_2020-06-21T0900.csv", "k,v\n1,b\n");
+  ok("zipper init t t --key k");
+  EXPECT_EQ(run("zipper load t t --dry-run").err, "");
+}
+
 TEST_F(Folders, EachDaysPartitionsAreOneLoadAndGiveTheirColumns) {
   write("t/dt=2020-06-21/region=eu%2Fwest/20200630_083000_00012_abcde", "k,v\n1,a\n");
   write("t/dt=2020-06-21/region=us/HIVE_UNION_SUBDIR_1/000000_0", "k,v\n1,b\n");

@@ -130,8 +130,11 @@ class Search {
   std::vector<Dataset> datasets(Names& notes) {
     std::vector<Dataset> found = std::move(dated_files_);
     for (auto& [day, dataset] : days_) {
-      if (dataset.parts.empty()) notes.push_back(printable(dataset.path) + ": the folder is empty, and was left out");
-      if (!dataset.parts.empty()) found.push_back(std::move(dataset));
+      if (!dataset.parts.empty()) {
+        found.push_back(std::move(dataset));
+      } else if (!days_with_files_.contains(day)) {
+        notes.push_back(printable(dataset.path) + ": the folder is empty, and was left out");
+      }
     }
     if (!found.empty()) {
       const auto stranded = std::ranges::find_if(undated_, [&](const Part& part) { return !is_in_root(part.path); });
@@ -162,6 +165,7 @@ class Search {
     if (day_folder.empty() && !day.empty()) day_folder = tree_.marked(folder);
     if (!day.empty()) days_.try_emplace(day, Dataset{day_folder, {}});
     const Listing listing = list(tree_, folder);
+    if (!listing.files.empty()) days_with_files_.insert(day);
     for (const fs::path& file : listing.files) {
       // Files of changes that have a time of day load one by one, so that the later wins.
       const std::string stamp = stamp_in(file.filename());
@@ -205,6 +209,7 @@ class Search {
   const Grouping& grouping_;
   std::vector<Dataset> dated_files_;
   std::map<std::string, Dataset> days_;
+  std::set<std::string> days_with_files_;  // Even if those load one by one.
   std::vector<Part> undated_;
   std::vector<fs::path> other_folders_;
 };
