@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/errors.h"
+#include "cli/formats/copy_text.h"
 #include "cli/formats/reader.h"
 #include "cli/input_limits.h"
 #include "cli/names.h"
@@ -35,18 +36,6 @@ std::string database_name(const std::string& conninfo) {
     if (std::string_view(each->keyword) == "dbname" && each->val != nullptr) return each->val;
   }
   return "the source";
-}
-
-// A field of COPY's text. It writes no octal or hexadecimal escapes.
-void unescape(std::string_view field, std::string& text) {
-  constexpr std::string_view kLetters = "bfnrtv";
-  constexpr std::string_view kMeant = "\b\f\n\r\t\v";
-  text.clear();
-  for (std::size_t slash = 0; (slash = field.find('\\')) != std::string_view::npos; field.remove_prefix(slash + 2)) {
-    const std::size_t letter = kLetters.find(field.at(slash + 1));
-    text.append(field.substr(0, slash)) += letter == std::string_view::npos ? field[slash + 1] : kMeant[letter];
-  }
-  text += field;
 }
 
 // It tells the source's errors from the target's, whose hints would mislead.
@@ -94,7 +83,7 @@ class SourceReader : public Reader {
       if (value.form == Value::Form::kBoolean) {
         value.text = field == "t" ? "true" : "false";
       } else if (value.has_text()) {
-        unescape(field, value.text);
+        value.text = without_escapes(field, line_);
       }
     }
     return true;
