@@ -58,6 +58,27 @@ TEST_F(Memory, ADaysLastFileMayHaveTheContentOfItsFirst) {
   EXPECT_EQ(ok("zipper load t c_* | grep -c skipped"), "3\n");
 }
 
+TEST_F(Memory, SoMayItsLastExtract) {
+  for (const auto& [hour, value] : {std::pair{"09", "on"}, {"12", "off"}, {"15", "on"}}) {
+    write(std::string("x_2020-01-04T") + hour + "00.csv", std::string("k,v,at\n3,") + value + ",2020-01-01\n");
+    ok("zipper load t x_* --date-column at --extracted-at file");
+    EXPECT_EQ(sql("SELECT v FROM t WHERE k = 3 AND end_date > '9000-01-01'"), value + std::string("\n"));
+  }
+}
+
+TEST_F(Memory, ForceAloneSaysThatItLeavesRejectedRowsAside) {
+  write("2020-01-04.csv", "k,v\n1,c\n2,abc\n");
+  night();
+  write("2020-01-05.csv", "k,v\n1,c\n2,ab");
+  EXPECT_EQ(night("--max-rejected 1"), "ssssL");
+  const std::string forced = "zipper load t 2020-*.csv --snapshot --force 2>&1 | grep 'without --reload' | cut -d: -f2";
+  EXPECT_EQ(ok(forced), " 2020-01-05.csv\n");
+  EXPECT_EQ(sql("SELECT v FROM t WHERE k = 2 AND end_date > '9000-01-01'"), "abc\n");
+  EXPECT_EQ(night("--force --reload", "2020-01-05.csv"), "L");
+  EXPECT_EQ(sql("SELECT v FROM t WHERE k = 2 AND end_date > '9000-01-01'"), "ab\n");
+  EXPECT_EQ(run(forced).out, "");
+}
+
 TEST_F(Memory, TheNextNightRevertsNoAmendment) {
   write("fixed/2020-01-01.csv", "k,v\n1,fixed\n2,a\n");
   for (const std::string amendment :

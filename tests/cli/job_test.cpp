@@ -86,6 +86,16 @@ TEST_F(Job, DatesEachExtractByItsFileAndRemembersIt) {
   expect_failure(2, job(closing), {"both have --missing-at 2020-01-30"});
   ok("mv job/x_2020-01-30_more.csv job/x_01-02-2020.csv");
   expect_failure(1, job(closing), {"x_01-02-2020.csv", "--date-format"});
+
+  // These may be the parts of one extract, and not those of two minutes.
+  sql("DROP TABLE t");
+  ok("cd job; rm x_01* x_*-30.csv; mv x_*-10.csv x_2020-01-10_0001.csv; mv x_*-20.csv x_2020-01-10_0002.csv");
+  expect_failure(2, job(closing + "grain = 'timestamp'\n"), {"both have --missing-at 2020-01-10,"});
+  // A day's folder is one extract, as it is one snapshot.
+  write("job/x_all/dt=2020-01-10/part_2020-01-10T0800.csv", "k,v,at\n1,a,2020-01-01\n");
+  write("job/x_all/dt=2020-01-10/part_2020-01-10T0801.csv", "k,v,at\n2,a,2020-01-01\n");
+  ok("rm job/x_2020*; " + job(closing + "grain = 'timestamp'\n"));
+  EXPECT_EQ(sql("SELECT k FROM t WHERE end_date > '9000-01-01' ORDER BY k"), "1\n2\n");
 }
 
 TEST_F(Job, ANewcomersSlipsGetTheWayOut) {

@@ -47,7 +47,7 @@ std::string hash_of_bytes(const Part& part) {
 }
 
 // Only those that were given, so that a later release's new option leaves the old hashes as they are. Guards such as
-// --force and --max-rejected do not count: a file that has passed them would load the same under others.
+// --force and --max-rejected do not count, or one night's --force would load all old files again.
 // The members are all named, so that this does not compile until a new one has been considered.
 std::string hash_of_options(const Options& options) {
   const auto& [format, encoding, delimiter, skip, skip_footer, pad, expect_rows, no_header, columns, hive, no_escapes,
@@ -138,6 +138,16 @@ FileMemory::FileMemory(const Session& session, const Table& table) : options_(ha
   for (const Row& row : session.database.query("SELECT * FROM zipper_internal.loaded_files($1)", {table.name})) {
     add(read_print(row[1].value_or("")), row[0]);
   }
+  if (!session.options.force || session.options.reload || loads_.empty()) return;
+  const std::string rejects = session.extension.qualified("zipper_rejects") + "($1::regclass)";
+  for (const Row& row : session.database.query("SELECT DISTINCT load_id FROM " + rejects, {table.name})) {
+    with_rejects_.push_back(row[0].value_or(""));
+  }
+}
+
+Names FileMemory::notes_on_skipping(const std::string& load_id) const {
+  if (!contains(with_rejects_, load_id)) return {};
+  return {"load " + load_id + " set some of its rows aside, and --force does not take them without --reload"};
 }
 
 void FileMemory::add(const FilePrint& print, const Cell& load_id) {
@@ -160,7 +170,7 @@ FilePrint FileMemory::print_of(const Load& load) const {
                      std::to_string(status->st_ino), spelled(status->st_mtim), spelled(status->st_ctim)});
     for (const auto& [name, value] : part.partitions) statuses.push_back(name + "=" + value.value_or("/"));
   }
-  const std::string date = hash_of({load.at, load.missing_at, load.extracted_at});
+  const std::string date = hash_of({load.own_time(), load.missing_at, load.extracted_at});
   print.settings = hash_of({options_, date});
   print.place = hash_of({std::filesystem::absolute(load.dataset.path).lexically_normal(), date});
   if (is_settled) print.status = hash_of(statuses);

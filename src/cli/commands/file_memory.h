@@ -33,6 +33,9 @@ class FileMemory {
   // The load that has loaded this content with these settings, unless other content has come from its place since.
   [[nodiscard]] Cell loaded_by(const FilePrint& print) const;
 
+  // For a file that is skipped because that load has loaded it.
+  [[nodiscard]] Names notes_on_skipping(const std::string& load_id) const;
+
   // Adds a skipped header to `print`. False if the last one had the same names, above other columns.
   [[nodiscard]] bool take_header(const Names& header, const Names& columns, FilePrint& print) const;
 
@@ -44,6 +47,7 @@ class FileMemory {
   std::map<std::pair<std::string, std::string>, std::string> loads_;  // By settings and content.
   std::map<std::string, FilePrint> last_by_place_;
   FilePrint last_with_header_;
+  Names with_rejects_;  // The loads that set rows aside. Only known with --force.
 };
 
 // The sizes and times of change of a dataset's files, to tell whether one was written while it was read.

@@ -135,7 +135,8 @@ std::string sequence_type(const Survey& survey, const std::string& column, bool 
 std::vector<Dataset> given_datasets(const Options& options) {
   if (!options.source.conninfo.empty()) return {source_dataset(options)};
   Names notes;
-  std::vector<Dataset> datasets = find_datasets(options.files, {options.merge.snapshot, options.date_format}, notes);
+  const bool has_all_keys = options.merge.snapshot || !options.merge.missing_at.empty();
+  std::vector<Dataset> datasets = find_datasets(options.files, {has_all_keys, options.date_format}, notes);
   print_notes("", notes);
   return datasets;
 }

@@ -361,11 +361,12 @@ class Call {
     const Options& options = session_.options;
     const std::string write_times = write_times_of(load.dataset);
     FilePrint print = memory_.print_of(load);
-    if (!load.at.empty() && !print.content.empty()) mark_return(print);
+    if (!load.own_time().empty() && !print.content.empty()) mark_return(print);
     if (const Cell earlier = options.reload ? Cell() : memory_.loaded_by(print)) {
       LoadResult result = result_for(load, options);
       result.skipped = true;
       result.load_id = earlier;
+      result.notes = memory_.notes_on_skipping(*earlier);
       return result;
     }
     if (!options.force && (options.merge.snapshot || !load.missing_at.empty())) require_finished(load.dataset);

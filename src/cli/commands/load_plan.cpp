@@ -99,23 +99,27 @@ void date_by_name(Load& load, const Table& table, const Options& options, const 
   load.may_be_numbered = time.may_be_numbered;
 }
 
-// When an extract was read: `given`, or the date that the file would have if its rows had none.
-std::string extract_time(const std::string& given, const Load& load, const Table& table, const Options& options,
-                         const std::string& otherwise) {
-  if (given != kDateOfFile) return given;
+// Puts the date that the file would have if its rows had none in the place of the word "file".
+void date_extract(Load& load, const Table& table, const Options& options, const std::string& otherwise) {
+  if (load.missing_at != kDateOfFile && load.extracted_at != kDateOfFile) return;
   Load undated{load.dataset};
   date_by_name(undated, table, options, otherwise);
-  return undated.date;
+  load.named_at = undated.at;
+  if (load.extracted_at == kDateOfFile) load.extracted_at = undated.date;
+  if (load.missing_at != kDateOfFile) return;
+  load.missing_at = undated.date;
+  load.may_be_numbered = undated.may_be_numbered;
 }
 
 void refuse_twin_extracts(const std::vector<Load>& loads) {
   std::map<std::string, const Load*> by_time;
   for (const Load& load : loads) {
-    if (load.missing_at.empty()) continue;
-    const auto [first, is_new] = by_time.emplace(load.missing_at, &load);
+    if (load.missing_at.empty() || load.refusal) continue;
+    const auto [first, is_new] =
+        by_time.emplace(load.may_be_numbered ? day_of_stamp(load.missing_at) : load.missing_at, &load);
     if (is_new) continue;
     throw UsageError(file_label(first->second->dataset.path) + " and " + file_label(load.dataset.path) +
-                     " both have --missing-at " + load.missing_at + ", so each would close the keys of the other" +
+                     " both have --missing-at " + first->first + ", so each would close the keys of the other" +
                      "\nHINT:  Have one file or folder for each date. --missing-at file takes that from its name.");
   }
 }
@@ -165,11 +169,10 @@ std::vector<Load> plan_loads(const Session& session, const Table& table) {
 
   std::vector<Load> loads;
   for (Dataset& dataset : in_order_of_names(find_each(options, loads))) {
-    Load& load = loads.emplace_back(Load{std::move(dataset), given, given});
+    Load& load = loads.emplace_back(Load{std::move(dataset), given, given, missing_at, extracted_at});
     try {
       load.has_events = has_events(load.dataset, options);
-      load.missing_at = extract_time(missing_at, load, table, options, otherwise);
-      load.extracted_at = extract_time(extracted_at, load, table, options, otherwise);
+      date_extract(load, table, options, otherwise);
       if (given.empty() && options.merge.date_column.empty() && !load.has_events) {
         date_by_name(load, table, options, otherwise);
       }
