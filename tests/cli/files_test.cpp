@@ -44,6 +44,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Saved{"UnnamedIndexColumn", ",k,année,note\n0,1,\"é, b\",\n1,2,c,d\n", "--extra-columns skip"},
                     Saved{"SpelledNull", "k,année,note\n1,\"é, b\",NA\n2,c,d\n", "--null NULL --null NA"},
                     Saved{"Windows1252", "k,ann\xe9"s + "e,note\n1,\"\xe9, b\",\n2,c,d\n", "--encoding windows-1252"},
+                    Saved{"HeldBackLastLetter", "k,ann\xe9"s + "e,note\n1,\"\xe9, b\",\n2,c,d",
+                          "--encoding windows-1258"},
                     Saved{"HeaderlessCommas", "1,\"é, b\",\n2,c,d\n", "--no-header"},
                     Saved{"HeaderlessTabs", "1\té, b\t\\N\n2\tc\td\n", "--no-header"},
                     Saved{"HeaderlessInAnotherOrder", ";1;é, b\nd;2;c\n", "--columns 'NOTE, k, année'"},

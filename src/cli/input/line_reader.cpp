@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <cstdint>
@@ -124,7 +125,13 @@ bool LineReader::decode_more() {
   if (got == 0) {
     at_end_ = true;
     undecodable_ = kept > 0;
-    return false;
+    // Some decoders, such as those of Hebrew and Vietnamese, hold a letter back until they see whether a mark follows.
+    std::array<char, 4 * kMaxUtf8Bytes> held{};
+    char* end = held.data();
+    std::size_t room = held.size();
+    iconv(converter_.get(), nullptr, nullptr, &end, &room);
+    text_.append(held.data(), end);
+    return end != held.data();
   }
 
   text_.erase(0, position_);
