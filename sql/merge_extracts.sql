@@ -155,6 +155,13 @@ VACUUM FULL t;
 SELECT load($$SELECT 1 k, 'b' v, 7 w, d(1) dt$$, NULL, $$date_column => 'dt', missing_at => d(20)$$);
 SELECT v, w, start_date FROM t ORDER BY 3;
 
+-- A row that loses by its rank lends its values, also where an extract follows.
+CALL fresh('k int, v text, n int', $$sequence => 'n'$$);
+SELECT load('SELECT 1 k, 9 n', 12, 'partial => true');
+SELECT load($$SELECT 2 k, 'x' v, 1 n, d(20) dt$$, NULL, $$date_column => 'dt', missing_at => d(20), force => true$$);
+SELECT load($$SELECT 1 k, 'a' v, 8 n$$, 12);
+SELECT v, n, start_date, end_date FROM t WHERE k = 1;
+
 -- Of thousands of times, each day counts as loaded in the table's time zone, even one that has a single row.
 CREATE TABLE timed (k int);
 SELECT zipper_track('timed', 'k', grain => 'timestamptz', time_zone => 'Asia/Kolkata');

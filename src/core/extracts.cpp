@@ -162,9 +162,9 @@ class Rewriter {
       : added_(added),
         extract_(added.extract),
         facts_(facts),
-        first_(
-            std::min({extract_.at, added.retracted, added.observations.empty() ? kNever : added.observations.front().at,
-                      added.snapshots.empty() ? kNever : added.snapshots.front()})) {}
+        first_(std::min({extract_.at, added.retracted, added.lends_at,
+                         added.observations.empty() ? kNever : added.observations.front().at,
+                         added.snapshots.empty() ? kNever : added.snapshots.front()})) {}
 
   Rewrite run() {
     is_timely_ = first_ != kDawn && !facts_.has_extract_from(first_) && facts_.evidence_after(first_ + -1) == kNever &&
@@ -177,7 +177,8 @@ class Rewriter {
     Vector<Stretch> stretches = Chronicle(events, facts_).run();
     result_.periods = differences(stretches, facts_);
     const bool meets_others = !is_timely_ || !events.sighted().empty();
-    const bool moves_versions = !result_.periods.empty() || hid_a_listing || may_hide_a_listing(events);
+    const bool moves_versions =
+        !result_.periods.empty() || added_.lends_at != kNever || hid_a_listing || may_hide_a_listing(events);
     const bool is_refilled =
         meets_others && added_.refiller != nullptr && added_.refiller->begin(events.from(), moves_versions);
     if (is_refilled) {

@@ -148,6 +148,8 @@ struct NewEvents {
   Time retracted = kNever;
   // The extracts of that time are gone for all keys.
   bool retracts_extracts = false;
+  // The first time at which a row has lost by its rank, but may lend its values to a higher one.
+  Time lends_at = kNever;
 };
 
 // How a key's history changes.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/sorted.h"
+
 namespace zipper::core {
 namespace {
 
@@ -122,9 +124,9 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
 }
 
 void Recall::pass_over(Time at) {
-  const auto rivals = std::ranges::equal_range(inputs_, at, {}, &Input::at);
+  const std::span<const Input> rivals = equal_span(inputs(), at, &Input::at);
   if (std::ranges::all_of(rivals, &Input::is_extracted))
-    inputs_.insert(rivals.end() - inputs_.begin(), {at, kRetracted, Kind::kSkipped, true, false});
+    inputs_.insert(rivals.data() + rivals.size() - inputs_.begin(), {at, kRetracted, Kind::kSkipped, true, false});
 }
 
 void Recall::forget(Period times) {

@@ -123,7 +123,14 @@ class Resolver {
     if (load_.key_list != kNever && load_.inputs.empty()) close_unlisted();
     pass_values_on(kNever);
     choose_snapshots();
-    if (load_.extract.exists() || (rewrites && !result_.is_empty())) rewrite_history();
+    if (load_.extract.exists() || (rewrites && (!result_.is_empty() || lends_at() != kNever))) rewrite_history();
+  }
+
+  Time lends_at() {
+    if (result_.outranked.empty() || !load_.inputs.front().dated) return kNever;
+    Recaller* recaller = state_.recaller();
+    return recaller != nullptr && recaller->may_have_gaps(result_.outranked.front()) ? result_.outranked.front()
+                                                                                     : kNever;
   }
 
   bool is_snapshot(Time at) const { return std::ranges::binary_search(load_.snapshots, at); }
@@ -281,11 +288,12 @@ class Resolver {
 
   void rewrite_history() {
     ExtractFacts& facts = *state_.extracts();
+    const Time lent = lends_at();
     if (load_.extract.exists()) drop_known_changes(facts);
     std::optional<ExtractRefill> refill;
     if (Recaller* recaller = state_.recaller()) refill.emplace(load_, result_, listed_, facts, *recaller);
     result_.rewrite = rewrite({result_.observations, result_.snapshots, load_.extract, rows_, !load_.inputs.empty(),
-                               refill ? &*refill : nullptr, outranking_, ranked_},
+                               refill ? &*refill : nullptr, outranking_, ranked_, kNever, false, lent},
                               facts);
     if (ranking_ != nullptr) rank_rewritten(*result_.rewrite);
   }
