@@ -34,6 +34,15 @@ int first_day(const Load& load) {
   return first;
 }
 
+// The manual does not say whether such a shop is in a snapshot's scope.
+bool has_shop_of_bad_rows(const Load& load) {
+  std::set<int> shops = load.shops;
+  for (const Row& row : load.rows) {
+    if (!row.is_bad) shops.erase(row.key / kKeysPerShop);
+  }
+  return !shops.empty();
+}
+
 }  // namespace
 
 // Any six seeds in a row have each kind of subscriber with and without extracts.
@@ -122,6 +131,7 @@ Life::Step Life::plan(Load load) {
   Model& model = state_.model;
   Step step;
   if (load.kind == Kind::kUndo && !model.loads[load.undoes].is_in_journal) return {};
+  if (has_shop_of_bad_rows(load)) throw LeftOpen();
   const bool has_bad_rows = std::ranges::any_of(load.rows, &Row::is_bad);
   if (first_day(load) < model.pruned_before + (load.kind == Kind::kRetract ? 1 : 0)) {
     if (has_bad_rows) return {};

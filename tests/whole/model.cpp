@@ -14,7 +14,8 @@ using Kind = Load::Kind;
 // All that counts of one key and time.
 struct Day {
   std::optional<Row> listed;
-  bool is_in_full_extract = false;
+  // By an extract of every key, unless a later one has listed it.
+  bool is_lacked = false;
   // The rows of later extracts that a rollback to this day has kept.
   std::vector<Row> kept;
   // The other rows, from the lowest rank to the highest, and then in the order of their arrival.
@@ -65,9 +66,9 @@ class KeyReplay {
   void play(const Load& load) {
     if (load.kind == Kind::kRollback) return roll_back(load.day());
     if (load.kind == Kind::kRetract) return retract(load.day());
-    if (load.kind == Kind::kFullExtract) {
-      days_[load.day()].is_in_full_extract = true;
-      if (!has_row(load, {})) days_[load.day()].listed.reset();
+    if (load.kind == Kind::kFullExtract && !has_row(load, {})) {
+      days_[load.day()].is_lacked = true;
+      days_[load.day()].listed.reset();
     }
     for (const Row& row : load.rows) {
       if (row.key == key_) play(load, row);
@@ -93,7 +94,6 @@ class KeyReplay {
     if (load.gaps != Load::Gaps::kNone && days_[row.day].has_doubtful_lender) throw LeftOpen();
     if (row.is_bad) {
       ++days_[row.day].rejects;
-      if (load.kind == Kind::kFullExtract) days_[load.day()].is_in_full_extract = false;
     } else if (load.is_extract()) {
       Day& day = days_[load.day()];
       day.listed = row;
@@ -131,7 +131,7 @@ class KeyReplay {
       std::erase_if(day.kept, [&](const Row& row) { return row.day == time; });
       if (!day.listed || day.listed->day != time) continue;
       day.listed.reset();
-      day.is_in_full_extract = false;
+      day.is_lacked = false;
     }
   }
 
@@ -204,7 +204,7 @@ class KeyReplay {
         all.push_back({KeyNews::Kind::kExtract, at, true, number_of(row, KeyNews::kGone), row.day});
       };
       if (day.listed) list(*day.listed);
-      if (!day.listed && day.is_in_full_extract) all.push_back({KeyNews::Kind::kFullExtract, time});
+      if (!day.listed && day.is_lacked) all.push_back({KeyNews::Kind::kFullExtract, time});
       std::ranges::for_each(day.kept, list);
       if (day.rivals.empty()) {
         if (day.is_spared && observed != nullptr) all.push_back({KeyNews::Kind::kSnapshot, time});
@@ -234,7 +234,7 @@ class KeyReplay {
     // An extract that says nothing new, but ends the rule for a key's first row.
     Days left(days_.lower_bound(pruned), days_.end());
     left[-3].listed = Row{key_, -3};
-    left[-2].is_in_full_extract = true;
+    left[-2].is_lacked = true;
     // A version that ends just then may be gone.
     const bool was_present = !before.empty() && before.rbegin()->second != KeyNews::kGone;
     if (starts.contains(pruned) && history_of(starts_of(left)) != history_of(starts)) throw LeftOpen();
