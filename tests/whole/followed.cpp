@@ -16,11 +16,7 @@ std::string Followed::select_versions() const {
   return cat("SELECT id, moment(start_date), moment(end_date), ", join(columns_), " FROM f_history");
 }
 
-History Followed::history() const {
-  History sorted = versions_;
-  std::ranges::sort(sorted);
-  return sorted;
-}
+History Followed::history() const { return sorted(versions_); }
 
 Followed::Rows Followed::rows_at(int time) const {
   Rows rows;

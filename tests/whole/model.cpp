@@ -25,6 +25,7 @@ struct Day {
   bool is_spared = false;
   // A row has been trimmed, or replaced by an extract's, and may lend its values to a later one or not.
   bool has_doubtful_lender = false;
+  bool has_replaced_rival = false;
   int rejects = 0;
 };
 using Days = std::map<int, Day>;
@@ -68,7 +69,7 @@ class KeyReplay {
     if (load.kind == Kind::kRetract) return retract(load.day());
     if (load.kind == Kind::kFullExtract && !has_row(load, {})) {
       days_[load.day()].is_lacked = true;
-      days_[load.day()].listed.reset();
+      list(days_[load.day()], {});
     }
     for (const Row& row : load.rows) {
       if (row.key == key_) play(load, row);
@@ -90,16 +91,18 @@ class KeyReplay {
                                [&](const Row& row) { return row.key == key_ && row.day == time.value_or(row.day); });
   }
 
-  void play(const Load& load, Row row) {
+  void play(const Load& load, const Row& row) {
     if (load.gaps != Load::Gaps::kNone && days_[row.day].has_doubtful_lender) throw LeftOpen();
     if (row.is_bad) {
+      // The order of arrival matters for a rejected row, whose snapshot may hide a trimmed row of its day.
+      if (load.kind == Kind::kSnapshot && days_[row.day].has_doubtful_lender) throw LeftOpen();
       ++days_[row.day].rejects;
     } else if (load.is_extract()) {
       Day& day = days_[load.day()];
-      day.listed = row;
+      list(day, row);
       if (row.day != load.day() || day.rivals.empty()) return;
       put_on_top(row);
-      day.has_doubtful_lender = true;
+      day.has_doubtful_lender = day.has_replaced_rival = true;
     } else if (load.kind == Kind::kDelete || !model_.has_sequence) {
       put_on_top(row);
     } else if (load.is_dated || !is_below_highest(row.rank)) {
@@ -108,6 +111,12 @@ class KeyReplay {
       if (rivals.empty() && days_[row.day].is_spared && is_below_highest(row.rank)) throw LeftOpen();
       rivals.insert(std::ranges::upper_bound(rivals, row.rank, {}, &Row::rank), row);
     }
+  }
+
+  // A row that the earlier extract of that day had replaced may come back or not.
+  static void list(Day& day, const std::optional<Row>& row) {
+    if (day.has_replaced_rival) throw LeftOpen();
+    day.listed = row;
   }
 
   void put_on_top(Row row) {
@@ -141,8 +150,10 @@ class KeyReplay {
     days_ = up_to(time, days_);
     const Starts left = starts_of(days_);
     for (const auto& [start, number] : wanted) {
-      if (!left.contains(start))
-        days_[time].kept.push_back({key_, start, cells_of(number), 0, number == KeyNews::kGone});
+      if (left.contains(start)) continue;
+      // A key's first row, before a dated change, may go on counting as extracted or not.
+      if (left.upper_bound(start) != left.end()) throw LeftOpen();
+      days_[time].kept.push_back({key_, start, cells_of(number), 0, number == KeyNews::kGone});
     }
     if (starts_of(days_) != wanted) throw LeftOpen();
   }
@@ -200,12 +211,12 @@ class KeyReplay {
   Starts starts_of(const Days& days, bool takes_spared_for_snapshot, std::map<int, int>* observed = nullptr) {
     std::vector<KeyNews> all;
     for (const auto& [time, day] : days) {
-      const auto list = [&, at = time](const Row& row) {
+      const auto add = [&, at = time](const Row& row) {
         all.push_back({KeyNews::Kind::kExtract, at, true, number_of(row, KeyNews::kGone), row.day});
       };
-      if (day.listed) list(*day.listed);
+      if (day.listed) add(*day.listed);
       if (!day.listed && day.is_lacked) all.push_back({KeyNews::Kind::kFullExtract, time});
-      std::ranges::for_each(day.kept, list);
+      std::ranges::for_each(day.kept, add);
       if (day.rivals.empty()) {
         if (day.is_spared && observed != nullptr) all.push_back({KeyNews::Kind::kSnapshot, time});
       } else if (day.is_in_snapshot || (day.is_spared && takes_spared_for_snapshot)) {
@@ -238,6 +249,14 @@ class KeyReplay {
     // A version that ends just then may be gone.
     const bool was_present = !before.empty() && before.rbegin()->second != KeyNews::kGone;
     if (starts.contains(pruned) && history_of(starts_of(left)) != history_of(starts)) throw LeftOpen();
+    // And with it the row of an extract of that day.
+    Days bare = left;
+    bare[pruned].listed.reset();
+    bare[pruned].kept.clear();
+    const bool has_old_row = left.contains(pruned) &&
+                             (!left[pruned].kept.empty() || (left[pruned].listed && left[pruned].listed->day < pruned));
+    if (has_old_row && history_of(starts_of(bare)) != history_of(starts) && (!was_present || starts.contains(pruned)))
+      throw LeftOpen();
     if (was_present) left[before.rbegin()->first].listed = Row{key_, -1, cells_of(before.rbegin()->second)};
     if (history_of(starts_of(left)) != history_of(starts)) throw LeftOpen();
     // "A repeat of a pruned version ends a dated change", as a row of another date would.
@@ -280,6 +299,11 @@ std::string account_of(const Row& row) {
 }
 
 }  // namespace
+
+History sorted(History history) {
+  std::ranges::sort(history, {}, [](const Version& version) { return std::pair{version.key, version.from}; });
+  return history;
+}
 
 History since(int time, const History& history) {
   History rest = only(history, [&](const Version& version) { return version.until > time; });

@@ -1,7 +1,6 @@
 // A naive model of a tracked table: the list of its loads, which is played anew, key by key, without the undone ones.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -81,10 +80,12 @@ struct Version {
   // One for each column, in the order of their numbers.
   std::vector<int> values{};
 
-  auto operator<=>(const Version&) const = default;
+  bool operator==(const Version&) const = default;
 };
 using History = std::vector<Version>;
 
+// By key and start.
+History sorted(History history);
 // As far as it lies at or after that time.
 History since(int time, const History& history);
 // With equal neighbours joined.

@@ -38,8 +38,7 @@ History history_of(const Lines& rows) {
       numbers.push_back(field == "NULL" ? kNull : std::stoi(field));
     history.push_back({numbers.at(0), numbers.at(1), numbers.at(2), {numbers.begin() + 3, numbers.end()}});
   }
-  std::ranges::sort(history);
-  return history;
+  return sorted(history);
 }
 
 std::string Table::Column::holding(const std::string& number) const {
