@@ -8,8 +8,8 @@
 
 namespace zipper {
 
-Inheritance::Inheritance(const Table& table, const StagedEvents& events, const KeyChanges& changes)
-    : table_(table), events_(events), changes_(changes), heirs_(make_array<Heir>(changes.all().size())) {
+Inheritance::Inheritance(const Table& table, const StagedEvents& events, const EventLog& log, const KeyChanges& changes)
+    : table_(table), events_(events), log_(log), changes_(changes), heirs_(make_array<Heir>(changes.all().size())) {
   std::uninitialized_value_construct_n(heirs_, changes.all().size());
 }
 
@@ -43,7 +43,7 @@ Vector<Inheritance::Found> Inheritance::journaled_rows(Row key) {
     if (!input.is_row()) continue;
     const KeyValues::Value value = history.values().value(input.value);
     const auto ask = [&](const Column& column, bool& is_lacking) { is_lacking = value.gap(column) == Gap::kKept; };
-    rows.push_back({events_.stored_position(value.row), events_.as_staged(value.row, ask)});
+    rows.push_back({events_.stored_position(value.row), events_.as_staged(value.row, ask), {}, input.at});
   }
   return rows;
 }
@@ -65,6 +65,21 @@ Vector<Inheritance::Found> Inheritance::stored_rows(Row key) {
   return rows;
 }
 
+// A creation that beat a snapshot's row of a higher position has taken that position, and is the last to have it.
+const Inheritance::Found* Inheritance::find_outranking(const Change& change, std::span<const Found> rows) const {
+  const Found* found = nullptr;
+  for (const LoggedEvent& logged : log_.events_between(change.creation.row, kDawn, kNever)) {
+    if (events_.compare_positions(logged.row, change.creation.row) != 0 || !logged.is(core::kEventCreates)) continue;
+    for (std::size_t index = 1; index < rows.size(); ++index) {
+      const Found& row = rows[index];
+      if (row.at == logged.at && events_.compare_positions(row.position, logged.row) > 0 &&
+          events_.compare_positions(row.position, rows[index - 1].position) == 0)
+        found = &row;
+    }
+  }
+  return found;
+}
+
 // There is none if its load has been taken back.
 std::optional<StagedEvent> Inheritance::stored_creation(const Change& change) {
   if (!table_.settings.journal && change.is_new) {
@@ -73,11 +88,12 @@ std::optional<StagedEvent> Inheritance::stored_creation(const Change& change) {
         errmsg("key %s has been loaded without the values of its former key", table_.key.describe(change.creation.row)),
         errhint("Load the event that created it again, together with this one."));
   }
-  for (const Found& row : journaled_rows(change.creation.row)) {
-    if (events_.compare_positions(row.position, change.creation.row) == 0)
-      return StagedEvent{change.creation, events_.without(row.staged, change.creation.lacking), true};
-  }
-  return std::nullopt;
+  const Vector<Found> rows = journaled_rows(change.creation.row);
+  const Found* found = std::ranges::find_if(
+      rows, [&](const Found& row) { return events_.compare_positions(row.position, change.creation.row) == 0; });
+  if (found == rows.end()) found = find_outranking(change, rows);
+  if (found == nullptr) return std::nullopt;
+  return StagedEvent{change.creation, events_.without(found->staged, change.creation.lacking), true};
 }
 
 // Of two events with one position, the one that arrived later lends first.

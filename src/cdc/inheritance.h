@@ -18,7 +18,7 @@ namespace zipper {
 
 class Inheritance {
  public:
-  Inheritance(const Table& table, const StagedEvents& events, const KeyChanges& changes);
+  Inheritance(const Table& table, const StagedEvents& events, const EventLog& log, const KeyChanges& changes);
 
   // Show it each event of the load. True for a creation that it holds back.
   bool take(const StagedEvent& event);
@@ -33,6 +33,7 @@ class Inheritance {
     Row position;
     Datum staged = 0;
     StagedPlace place{};
+    Time at = kNever;
   };
   struct Heir {
     std::optional<StagedEvent> creation;
@@ -43,11 +44,13 @@ class Inheritance {
   Heir& heir_of(const Change& change) const { return heirs_[&change - changes_.all().data()]; }
   Vector<Found> stored_rows(Row key);
   Vector<Found> journaled_rows(Row key);
+  const Found* find_outranking(const Change& change, std::span<const Found> rows) const;
   std::optional<StagedEvent> stored_creation(const Change& change);
   Datum complete(const Change& change, Datum creation);
 
   const Table& table_;
   const StagedEvents& events_;
+  const EventLog& log_;
   const KeyChanges& changes_;
   MemoryContext context_ = CurrentMemoryContext;
   Heir* heirs_;

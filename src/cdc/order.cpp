@@ -37,7 +37,7 @@ class Ordering final : core::Positions {
     // The wait for the lock may have been for another load.
     PushActiveSnapshot(GetTransactionSnapshot());
     if (has_ranks_) refile_records(table_);
-    Inheritance inheritance(table_, events_, changes_);
+    Inheritance inheritance(table_, events_, log_, changes_);
     events_.scan(0, [&](const StagedEvent& event) {
       if (!event.is(core::kEventTruncates) && !inheritance.take(event)) add(event);
     });

@@ -230,6 +230,13 @@ TEST_P(EventOrder, ASnapshotsLateRowReopensItsKeyBehindAChangeWithALaterClock) {
             "1|b|-\n2|x|-\n3|x|-\n");
 }
 
+TEST_P(EventOrder, ACreationThatOutranksASnapshotsRowStillInherits) {
+  EXPECT_EQ(feed({event("c", row(1, "a", "old"), 10, 1) + event("r", row(2, "b", "new"), 40, 3, "true"),
+                  event("d", key_of(1), 30, 3) + event("c", row(2, "b", kUnavailable), 30, 3),
+                  event("u", row(1, "b", "new"), 20, 2)}),
+            "2|b|new\n");
+}
+
 TEST_P(EventOrder, AChangeThatOutranksASnapshotsRowLendsInItsOwnPlace) {
   EXPECT_EQ(feed({event("u", row(1, "c", kUnavailable), 100, 0),
                   event("r", row(1, "b", "new"), 90, 0, "true") + event("c", row(1, "a", "old"), 30, 50),
