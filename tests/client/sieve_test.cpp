@@ -182,7 +182,7 @@ class Feed {
       return cat(column, pick({", missing_at", ", missing_at", ", extracted_at"}), " => day(", at, ")");
     }
     const std::string given = cat(", at => day(", at, ")");
-    const std::string times = pick({given, given, column, column, given + column});
+    std::string times = pick({given, given, column, column, given + column});
     if (!dice_.one_in(3)) return times + snapshot;
     has_own_dates_ = times == column && dice_.one_in(2);
     return times;
@@ -210,6 +210,14 @@ class Feed {
                ") + interval '", has_hours_ ? dice_.below(3) : 0, " hours')");
   }
 
+  void leave_values_out(Row& row, const std::string& arguments) {
+    const auto has = [&](const char* option) { return arguments.find(option) != std::string::npos; };
+    if (has("ignore_nulls") && dice_.one_in(4)) (dice_.one_in(2) ? row.w : row.name) = "NULL";
+    if (has("unchanged_marker") && dice_.one_in(4)) row.w = "'?'";
+  }
+
+  int date_near(int date, bool may_differ) { return may_differ && dice_.one_in(6) ? date + dice_.below(3) - 1 : date; }
+
   Lines source(int at, const std::string& arguments) {
     const auto has = [&](const char* option) { return arguments.find(option) != std::string::npos; };
     const bool repeats = dice_.one_in(has("duplicates") || has("sequence_column") || has("max_rejected") ? 2 : 6);
@@ -224,10 +232,8 @@ class Feed {
         Row row = stored;
         if (copy > 0 && dice_.one_in(2)) change(row);
         if (has_bad_rows && dice_.one_in(10)) row.v = pick({"'x'", "'xx'"});
-        if (has("ignore_nulls") && dice_.one_in(4)) (dice_.one_in(2) ? row.w : row.name) = "NULL";
-        if (has("unchanged_marker") && dice_.one_in(4)) row.w = "'?'";
-        const int date = has_own_dates_ ? row.updated : at;
-        lines.push_back(spell(row, has_other_dates && dice_.one_in(6) ? date + dice_.below(3) - 1 : date));
+        leave_values_out(row, arguments);
+        lines.push_back(spell(row, date_near(has_own_dates_ ? row.updated : at, has_other_dates)));
       }
     }
     if (dice_.one_in(2)) dice_.shuffle(lines);
