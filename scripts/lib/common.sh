@@ -28,5 +28,11 @@ quietly() {
   return "$status"
 }
 
+# Runs a command while no other script of this checkout is in such a call.
+in_turn() (
+  exec 9<"$ZIPPER_ROOT/scripts/lib/common.sh"
+  flock 9 && "$@" 9<&-
+)
+
 zipper_version() { sed -n "s/^default_version = '\(.*\)'/\1/p" "$ZIPPER_ROOT/zipper.control"; }
 build_jobs() { echo "${ZIPPER_JOBS:-$(nproc)}"; }

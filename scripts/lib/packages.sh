@@ -18,9 +18,9 @@ need_packages() {
   fi
   echo "Installing ${missing[*]}" >&2
   # One unreachable source fails the update, and need not be the one that has these packages.
-  quietly "${as_root[@]}" apt-get update || true
-  quietly "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" ||
-    die "could not install ${missing[*]}"
+  quietly in_turn "${as_root[@]}" apt-get update || true
+  quietly in_turn "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+    "${missing[@]}" || die "could not install ${missing[*]}"
 }
 
 # need_postgres [PG_CONFIG]: a compiler, and Debian's server unless the caller has one with its headers.
@@ -50,7 +50,9 @@ need_periods() {
 }
 
 # conda_prefix NAME FILE PACKAGE...: fetches the packages unless FILE is in the cache, and prints where they are.
-conda_prefix() {
+conda_prefix() { in_turn fetch_conda_prefix "$@"; }
+
+fetch_conda_prefix() {
   local cache=${XDG_CACHE_HOME:-$HOME/.cache}/zipper prefix
   # Under root the server runs as another user, who cannot look into root's home.
   if ((EUID == 0)); then cache=/var/cache/zipper; fi
