@@ -162,6 +162,18 @@ SELECT load($$SELECT 2 k, 'x' v, 1 n, d(20) dt$$, NULL, $$date_column => 'dt', m
 SELECT load($$SELECT 1 k, 'a' v, 8 n$$, 12);
 SELECT v, n, start_date, end_date FROM t WHERE k = 1;
 
+-- An extract cannot come before one of every key that was read later on its day, unless that is then loaded again.
+CALL fresh('k int, v text');
+CREATE TEMP VIEW morning (k, v, dt) AS VALUES (1, 'early', d(5)), (2, 'early', d(5));
+CREATE TEMP VIEW evening (k, v, dt) AS VALUES (1, 'late', d(5));
+SELECT inserted FROM zipper_merge('t', 'evening', date_column => 'dt', missing_at => d(5) + time '17:00');
+SELECT inserted FROM zipper_merge('t', 'morning', date_column => 'dt', extracted_at => d(5) + time '08:00');
+SELECT inserted FROM zipper_merge('t', 'morning', date_column => 'dt', missing_at => d(5) + time '08:00', force => true);
+SELECT deleted FROM zipper_merge('t', 'evening', date_column => 'dt', missing_at => d(5) + time '17:00');
+SELECT k, v, start_date, end_date FROM t;
+SELECT keys_changed FROM zipper_retract('t', d(5));
+SELECT inserted FROM zipper_merge('t', 'morning', date_column => 'dt', missing_at => d(5) + time '08:00');
+
 -- Of thousands of times, each day counts as loaded in the table's time zone, even one that has a single row.
 CREATE TABLE timed (k int);
 SELECT zipper_track('timed', 'k', grain => 'timestamptz', time_zone => 'Asia/Kolkata');

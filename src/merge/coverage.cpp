@@ -13,6 +13,30 @@ void sort_distinct(Vector<T>& items) {
   items.truncate(std::unique(items.begin(), items.end()) - items.begin());
 }
 
+void mark_full_extract(const Table& table, const core::Extract& extract) {
+  RecordWriter mark(table, RecordKind::kEvidence, kFullExtractMark);
+  mark.add({}, 0);
+  mark.set(Field::kAt, extract.at);
+  mark.set(Field::kClock, extract.instant);
+  mark.flush();
+}
+
+// An extract of every key stores nothing of most of them, so the rules could not put one of its day before it.
+void refuse_if_overtaken(const Table& table, const core::Extract& extract) {
+  for (const Batch& batch : scan_marks(table.oid, kFullExtractMark).list()) {
+    if (Time{batch.first} > extract.at || Time{batch.last} < extract.at) continue;
+    const RecordReader reader(table, read_batch(batch));
+    for (std::size_t record = 0; record < reader.size(); ++record) {
+      if (reader.time(record) != extract.at || reader.records().number(Field::kClock, record) <= extract.instant)
+        continue;
+      ereport(
+          ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+          errmsg("table \"%s\" has a later extract of every key for %s", table.name, table.calendar.text(extract.at)),
+          errhint("Leave this one out. Or force it, and then load the later one again."));
+    }
+  }
+}
+
 }  // namespace
 
 Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(table), options_(options), scopes_(table) {
@@ -27,6 +51,7 @@ Coverage::Coverage(const Table& table, const MergeOptions& options) : table_(tab
     // The instant is taken from the start of the tick, so that the same day is the same extract in any time zone.
     const int64 instant = *read_at - table.calendar.to_result(at);
     if (options.is_extract()) extract_ = {at, instant, options.missing_at.has_value(), table.has_horizon()};
+    if (options.is_extract() && !options.force) refuse_if_overtaken(table, extract_);
   }
   for (const char* name : options.scope) {
     const std::span<const KeyColumn> key = table.key.columns();
@@ -123,7 +148,7 @@ void Coverage::record(Applier& applier) {
   if (options_.missing_at) {
     const KeyMask mark = extract_.exists() ? kFullExtractMark : kKeyListMark;
     applier.note_snapshot(mark, missing_at_, {});
-    record_times(table_, mark, closing_times());
+    extract_.exists() ? mark_full_extract(table_, extract_) : record_times(table_, mark, closing_times());
   }
   if (extract_.exists()) mark_listed(table_, extract_.at);
   // A followed table's own writes are stamped by key, and would have to step past a snapshot of their own transaction.

@@ -66,6 +66,17 @@ TEST_F(Memory, SoMayItsLastExtract) {
   }
 }
 
+TEST_F(Memory, ADaysLatestExtractWinsInAnyOrder) {
+  write("x_2020-01-04T1700.csv", "k,v,at\n3,late,2020-01-04\n");
+  write("x_2020-01-04T0800.csv", "k,v,at\n3,early,2020-01-04\n4,early,2020-01-04\n");
+  const std::string current = "SELECT k, v FROM t WHERE k > 2 AND end_date > '9000-01-01' ORDER BY k";
+  ok("for file in x_*1700.csv x_*0800.csv; do zipper load t $file --date-column at --extracted-at file; done");
+  EXPECT_EQ(sql(current), "3|late\n4|early\n");
+  ok("zipper load t x_*1700.csv --date-column at --missing-at file");
+  expect_failure(1, "zipper load t x_*0800.csv --date-column at --missing-at file", {"a later extract of every key"});
+  EXPECT_EQ(sql(current), "3|late\n");
+}
+
 TEST_F(Memory, ForceAloneSaysThatItLeavesRejectedRowsAside) {
   write("2020-01-04.csv", "k,v\n1,c\n2,abc\n");
   night();

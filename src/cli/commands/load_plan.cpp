@@ -105,9 +105,9 @@ void date_extract(Load& load, const Table& table, const Options& options, const 
   Load undated{load.dataset};
   date_by_name(undated, table, options, otherwise);
   load.named_at = undated.at;
-  if (load.extracted_at == kDateOfFile) load.extracted_at = undated.date;
+  if (load.extracted_at == kDateOfFile) load.extracted_at = undated.at;
   if (load.missing_at != kDateOfFile) return;
-  load.missing_at = undated.date;
+  load.missing_at = undated.at;
   load.may_be_numbered = undated.may_be_numbered;
 }
 

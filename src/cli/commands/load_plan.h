@@ -17,7 +17,7 @@ struct Load {
   std::string date{};  // The same, but only the day where the name has a time and the table has none.
   std::string missing_at{};
   std::string extracted_at{};
-  std::string named_at{};  // Where the file's name gives those two: with its time of day, which they may lack.
+  std::string named_at{};  // One of those two, if the file's name gives it.
   bool has_events = false;
   bool may_be_numbered = false;  // Its time of day may be the number of a part.
   // Only with --keep-going. It starts with the file's name.
