@@ -7,6 +7,7 @@
 #include "catalog/key_json.h"
 #include "catalog/rights.h"
 #include "citus/coordinator.h"
+#include "pg/attempt.h"
 #include "write/exclusive.h"
 
 using namespace zipper;

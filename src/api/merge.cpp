@@ -6,6 +6,7 @@
 #include "evidence/crash_marker.h"
 #include "merge/arguments.h"
 #include "merge/mapping.h"
+#include "pg/attempt.h"
 #include "records/ledger.h"
 #include "write/exclusive.h"
 

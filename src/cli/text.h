@@ -21,6 +21,8 @@ using Row = std::vector<Cell>;
 // Without surrounding spaces, no-break spaces and byte order marks.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
+[[nodiscard]] inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
 // Such as -2.5 or 1e3, but not inf or nan.
 [[nodiscard]] bool is_plain_number(std::string_view text);
 

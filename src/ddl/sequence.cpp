@@ -1,6 +1,7 @@
 #include "ddl/sequence.h"
 
 #include "ddl/command.h"
+#include "pg/attempt.h"
 #include "sequence/ranks.h"
 #include "sequence/switch.h"
 

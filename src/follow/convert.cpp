@@ -1,5 +1,6 @@
 #include "follow/convert.h"
 
+#include "pg/attempt.h"
 #include "read/remake_views.h"
 
 namespace zipper {

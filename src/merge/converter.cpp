@@ -1,5 +1,6 @@
 #include "merge/converter.h"
 
+#include "pg/attempt.h"
 #include "pg/call.h"
 #include "pg/types.h"
 #include "sequence/order.h"

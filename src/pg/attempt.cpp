@@ -12,9 +12,8 @@ bool is_of_the_server(int code) {
   return code == ERRCODE_LOCK_NOT_AVAILABLE || std::ranges::count(kCategories, ERRCODE_TO_CATEGORY(code)) > 0;
 }
 
-}  // namespace
-
-ErrorData* attempt(Callback<> work) {
+// Returns the error that ended the work. What a failed one did is undone, and without `keeps` what any did.
+ErrorData* in_subtransaction(Callback<> work, bool keeps) {
   MemoryContext context = CurrentMemoryContext;
   ResourceOwner owner = CurrentResourceOwner;
   ErrorData* volatile error = nullptr;
@@ -23,19 +22,38 @@ ErrorData* attempt(Callback<> work) {
   PG_TRY();
   {
     work();
-    ReleaseCurrentSubTransaction();
+    if (keeps) ReleaseCurrentSubTransaction();
   }
   PG_CATCH();
   {
     MemoryContextSwitchTo(context);
     error = CopyErrorData();
     FlushErrorState();
-    RollbackAndReleaseCurrentSubTransaction();
   }
   PG_END_TRY();
+  if (error != nullptr || !keeps) RollbackAndReleaseCurrentSubTransaction();
   MemoryContextSwitchTo(context);
   CurrentResourceOwner = owner;
   return error;
+}
+
+}  // namespace
+
+ErrorData* attempt(Callback<> work) { return in_subtransaction(work, true); }
+
+void run_and_undo(Callback<> work) {
+  if (ErrorData* error = in_subtransaction(work, false)) ReThrowError(error);
+}
+
+bool succeeds(Callback<> work) {
+  ErrorData* error = in_subtransaction(work, false);
+  if (error == nullptr) return true;
+  const int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+  if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
+      error->sqlerrcode != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE) {
+    ReThrowError(error);
+  }
+  return false;
 }
 
 const char* refusal_of(Callback<> work) {

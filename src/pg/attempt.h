@@ -1,4 +1,4 @@
-// Work whose failure need not end the transaction.
+// Work in a subtransaction, whose failure need not end the transaction.
 #pragma once
 
 #include "pg/memory.h"
@@ -18,5 +18,11 @@ const char* refusal_of(Callback<> work);
 // Runs `work` on 0 to count - 1, and passes over each number on which it fails. It must write nothing. A cancel, a lack
 // of resources and the like are raised.
 void attempt_each(std::size_t count, Callback<std::size_t> work);
+
+// Runs `work` in a subtransaction that is then rolled back. What it allocates stays.
+void run_and_undo(Callback<> work);
+
+// Whether `work` runs without an error about data, names, types or the state of an object. What it does is undone.
+bool succeeds(Callback<> work);
 
 }  // namespace zipper

@@ -62,50 +62,6 @@ void run_sql(const char* statement, Oid role, Path path) {
   sql.close();
 }
 
-void run_and_undo(Callback<> work) {
-  MemoryContext context = CurrentMemoryContext;
-  ResourceOwner owner = CurrentResourceOwner;
-  const auto undo = [&] {
-    RollbackAndReleaseCurrentSubTransaction();
-    MemoryContextSwitchTo(context);
-    CurrentResourceOwner = owner;
-  };
-  BeginInternalSubTransaction(nullptr);
-  MemoryContextSwitchTo(context);
-  PG_TRY();
-  { work(); }
-  PG_CATCH();
-  {
-    MemoryContextSwitchTo(context);
-    ErrorData* error = CopyErrorData();
-    FlushErrorState();
-    undo();
-    ReThrowError(error);
-  }
-  PG_END_TRY();
-  undo();
-}
-
-bool succeeds(Callback<> work) {
-  MemoryContext context = CurrentMemoryContext;
-  volatile bool failed = false;
-  PG_TRY();
-  { run_and_undo(work); }
-  PG_CATCH();
-  {
-    const int category = ERRCODE_TO_CATEGORY(geterrcode());
-    if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
-        geterrcode() != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE) {
-      PG_RE_THROW();
-    }
-    MemoryContextSwitchTo(context);
-    FlushErrorState();
-    failed = true;
-  }
-  PG_END_TRY();
-  return !failed;
-}
-
 void set_until_restored(const char* setting, const char* value) {
   set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
@@ -174,49 +130,6 @@ FormData_pg_attribute attribute_of(Oid relation, const char* name) {
   FormData_pg_attribute attribute{};
   memcpy(&attribute, GETSTRUCT(tuple), ATTRIBUTE_FIXED_PART_SIZE);
   return attribute;
-}
-
-Names parse_names(const char* list, const char* argument) {
-  List* parsed = NIL;
-  if (!SplitIdentifierString(pstrdup(list), ',', &parsed)) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s is not a list of columns: %s", argument, list),
-            errhint("Separate names by commas, and put double quotes round a name with capitals or spaces."));
-  }
-  Names names;
-  for (const ListCell& cell : cells(parsed)) {
-    const auto* name = static_cast<const char*>(cell.ptr_value);
-    if (has_name(names, name)) {
-      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s names column \"%s\" twice", argument, name));
-    }
-    names.push_back(name);
-  }
-  return names;
-}
-
-const char* column_argument(const char* name, Oid relation) {
-  List* parsed = NIL;
-  if (name == nullptr || get_attnum(relation, name) > 0 || !SplitIdentifierString(pstrdup(name), ',', &parsed) ||
-      list_length(parsed) != 1) {
-    return name;
-  }
-  const auto* spelled = static_cast<const char*>(linitial(parsed));
-  return get_attnum(relation, spelled) > 0 ? spelled : name;
-}
-
-const char* join_names(std::span<const char* const> names) {
-  StringInfoData list;
-  initStringInfo(&list);
-  for (const char* name : names) appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "", quote_identifier(name));
-  return list.data;
-}
-
-bool same_names(std::span<const char* const> left, std::span<const char* const> right) {
-  return left.size() == right.size() &&
-         std::ranges::all_of(right, [&](const char* name) { return has_name(left, name); });
-}
-
-bool has_name(std::span<const char* const> names, const char* name) {
-  return std::ranges::any_of(names, [&](const char* other) { return strcmp(other, name) == 0; });
 }
 
 Parameter array_parameter(Oid element_type, std::span<Datum> values) {

@@ -1,7 +1,8 @@
-// Running SQL from the module, and spelling names in it.
+// Running SQL from the module, and spelling relations and types in it.
 #pragma once
 
 #include "pg/memory.h"
+#include "pg/names.h"
 
 namespace zipper {
 
@@ -59,12 +60,6 @@ class Sql {
 // Runs one statement that returns nothing.
 void run_sql(const char* statement, Oid role = InvalidOid, Path path = Path::kPinned);
 
-// Runs `work` in a subtransaction that is then rolled back. What it allocates stays.
-void run_and_undo(Callback<> work);
-
-// Whether `work` runs without an error about data, names, types or the state of an object. What it does is undone.
-bool succeeds(Callback<> work);
-
 // Makes values print in the form that every session reads back alike, until the level is given to restore_settings().
 int use_portable_output();
 void restore_settings(int level);
@@ -87,29 +82,5 @@ Oid internal_relation(const char* name);
 const char* column_type(const FormData_pg_attribute& column);
 // Of a column that exists.
 FormData_pg_attribute attribute_of(Oid relation, const char* name);
-
-using Names = Vector<const char*>;
-// Reads a list of columns in SQL's spelling; `argument` is for the error message.
-Names parse_names(const char* list, const char* argument);
-// An argument that names one column plainly, as the relation has it. Where it has no such column but has the one
-// that SQL would read, as in 'DT' or '"Load Date"', that is meant. Passes nullptr on.
-const char* column_argument(const char* name, Oid relation);
-const char* join_names(std::span<const char* const> names);
-bool has_name(std::span<const char* const> names, const char* name);
-// In any order.
-bool same_names(std::span<const char* const> left, std::span<const char* const> right);
-
-inline const char* column_sql(const char* alias, const char* column) {
-  return psprintf("%s.%s", alias, quote_identifier(column));
-}
-
-// What `spell` makes of each item, with the separator in between.
-template <typename Items, typename Spell>
-const char* join_sql(const Items& items, const char* separator, Spell&& spell) {
-  StringInfoData list;
-  initStringInfo(&list);
-  for (const auto& item : items) appendStringInfo(&list, "%s%s", list.len > 0 ? separator : "", spell(item));
-  return list.data;
-}
 
 }  // namespace zipper

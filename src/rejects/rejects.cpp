@@ -2,6 +2,7 @@
 
 #include "catalog/row_json.h"
 #include "core/staged_columns.h"
+#include "pg/attempt.h"
 #include "records/ledger.h"
 #include "records/writer.h"
 #include "store/row_sorter.h"

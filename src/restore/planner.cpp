@@ -12,6 +12,7 @@
 #include "catalog/rights.h"
 #include "follow/queue.h"
 #include "journal/named_writes.h"
+#include "pg/attempt.h"
 #include "restore/cascades.h"
 #include "restore/lost_values.h"
 #include "restore/round.h"

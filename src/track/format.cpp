@@ -6,6 +6,7 @@
 #include "evidence/batch.h"
 #include "evidence/crash_marker.h"
 #include "journal/switch.h"
+#include "pg/attempt.h"
 #include "store/reader.h"
 #include "track/loaders.h"
 #include "upgrade/records.h"

@@ -5,6 +5,7 @@
 #include "catalog/citus.h"
 #include "catalog/rights.h"
 #include "journal/switch.h"
+#include "pg/attempt.h"
 #include "read/views.h"
 #include "records/ledger.h"
 #include "sequence/switch.h"

@@ -4,6 +4,7 @@
 
 #include "apply/bulk.h"
 #include "journal/past.h"
+#include "pg/attempt.h"
 #include "sequence/rank_store.h"
 #include "undo/key_entries.h"
 

@@ -6,6 +6,7 @@
 #include "evidence/batch.h"
 #include "evidence/crash_marker.h"
 #include "journal/loads.h"
+#include "pg/attempt.h"
 #include "records/dump.h"
 #include "records/ledger.h"
 #include "upgrade/old_journal.h"

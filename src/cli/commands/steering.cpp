@@ -6,6 +6,7 @@
 #include "cli/formats/narrowest_type.h"
 #include "cli/formats/time_units.h"
 #include "cli/names.h"
+#include "cli/text.h"
 
 namespace zipper::cli {
 namespace {
@@ -18,7 +19,6 @@ Names sequence_columns(const MergeOptions& merge, const Names& columns) {
 }
 
 bool has_time_of_day(const std::string& date) {
-  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
   return date.find(':') != std::string::npos ||
          std::ranges::count_if(date, is_digit) > std::ssize(std::string_view("YYYYMMDD"));
 }

@@ -9,8 +9,6 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kNone = std::string_view::npos;
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 const char* loss_in_number(std::string_view text) {
   constexpr std::size_t kShortestPhoneNumber = 7;
   if (text.starts_with('+') && text.size() > kShortestPhoneNumber && text.find_first_of(".,") == kNone) {

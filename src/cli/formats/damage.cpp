@@ -9,11 +9,11 @@
 #include "cli/hive.h"
 #include "cli/input/dates_in_text.h"
 #include "cli/names.h"
+#include "cli/text.h"
 
 namespace zipper::cli {
 namespace {
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 bool is_letter(char byte) { return (byte | ' ') >= 'a' && (byte | ' ') <= 'z'; }
 
 // In any spelling, with a currency's sign too. A date of digits is one.

@@ -12,6 +12,7 @@
 #include "cli/input/line_reader.h"
 #include "cli/input_limits.h"
 #include "cli/names.h"
+#include "cli/text.h"
 
 namespace zipper::cli {
 namespace {
@@ -390,7 +391,7 @@ bool Delimited::sets_swallowed_rows_aside(const Record& record) {
 bool Delimited::is_header(const Record& record) const {
   const auto names_it = [](const std::string& column, const std::string& field) {
     // Folding costs more than all else for a row, and most first fields are numbers.
-    const auto starts_with_digit = [](const std::string& text) { return text[0] >= '0' && text[0] <= '9'; };
+    const auto starts_with_digit = [](const std::string& text) { return is_digit(text[0]); };
     if (starts_with_digit(field) && !starts_with_digit(column)) return false;
     return field.size() >= column.size() && column_name(field).size() == column.size() &&
            folded_name(field) == folded_name(column);

@@ -1,5 +1,7 @@
 #include "cli/formats/narrowest_type.h"
 
+#include "cli/text.h"
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -27,7 +29,7 @@ constexpr std::string_view kDigits = "0123456789";
 // In `pattern`, 0 is a digit and x a small hexadecimal one. Takes what fits off the start of `text`.
 bool take(std::string_view& text, std::string_view pattern) {
   const auto fits = [](char byte, char wanted) {
-    const bool digit = byte >= '0' && byte <= '9';
+    const bool digit = is_digit(byte);
     return wanted == '0' ? digit : wanted == 'x' ? digit || (byte >= 'a' && byte <= 'f') : byte == wanted;
   };
   if (!std::ranges::equal(text.substr(0, pattern.size()), pattern, fits)) return false;

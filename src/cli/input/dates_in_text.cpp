@@ -20,7 +20,6 @@ using std::string_view;
 constexpr std::array<string_view, 12> kMonths = {"january", "february", "march",     "april",   "may",      "june",
                                                  "july",    "august",   "september", "october", "november", "december"};
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 bool is_letter(char byte) { return byte >= 'a' && byte <= 'z'; }
 
 bool is_one_of(string_view text, std::initializer_list<string_view> choices) {

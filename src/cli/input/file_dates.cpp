@@ -16,8 +16,6 @@ namespace fs = std::filesystem;
 
 using Dates = std::vector<NamedTime>;
 
-bool is_partition(const std::string& name) { return name.find('=') != std::string::npos; }
-
 // A partition's name counts with those above it, and a folder may be given as a dot.
 std::string own_name(const std::string& path) {
   if (!path.ends_with('.') && !path.ends_with('/') && !is_partition(path)) return path.substr(path.rfind('/') + 1);
@@ -94,7 +92,7 @@ std::string folder_like_date(const Names& folders) {
     const bool is_near = std::all_of(folders.rbegin(), folder, [](const std::string& below) {
       return to_integer(below) || is_partition(below) || likeness_to_date(below) != Likeness::kNone;
     });
-    const bool has_year = std::ranges::count_if(*folder, [](char byte) { return byte >= '0' && byte <= '9'; }) >= 4;
+    const bool has_year = std::ranges::count_if(*folder, is_digit) >= 4;
     if (likeness >= Likeness::kPart ? has_year : likeness == Likeness::kMayBe && is_number && is_near) return *folder;
   }
   return "";

@@ -30,8 +30,6 @@ bool is_named_by_day(const fs::path& file, const std::string& date_format) {
   return looks_dated(std::regex_replace(file.filename().string(), by_engine, "-"), date_format);
 }
 
-bool is_partition(const fs::path& folder) { return folder.filename().string().find('=') != std::string::npos; }
-
 // Hive writes a character that a path cannot have as %3A.
 std::string unescaped(const std::string& name) {
   std::string text;
@@ -49,7 +47,7 @@ std::string unescaped(const std::string& name) {
 Part part_of(const fs::path& file, std::shared_ptr<const Member> member) {
   Part part{file, {}, std::move(member)};
   for (const fs::path& folder : fs::absolute(file).lexically_normal().parent_path()) {
-    if (!is_partition(folder)) continue;
+    if (!is_partition(folder.filename().native())) continue;
     const std::string name = folder;
     const std::string value = unescaped(name.substr(name.find('=') + 1));
     part.partitions.emplace_back(unescaped(name.substr(0, name.find('='))),
@@ -96,7 +94,7 @@ class Tree {
 
   // As is_folder() knows it. Only a partition is dated in another way than a file of its name.
   [[nodiscard]] fs::path marked(const fs::path& folder) const {
-    return is_archive_ && is_partition(folder) && !fs::exists(folder) ? folder / "" : folder;
+    return is_archive_ && is_partition(folder.filename().native()) && !fs::exists(folder) ? folder / "" : folder;
   }
 
  private:
@@ -177,7 +175,7 @@ class Search {
       }
     }
     for (const fs::path& inner : listing.folders) {
-      if (is_partition(inner) || !day.empty()) {
+      if (is_partition(inner.filename().native()) || !day.empty()) {
         visit(inner, day_folder);
       } else {
         other_folders_.push_back(inner);

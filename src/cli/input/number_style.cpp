@@ -61,7 +61,6 @@ void drop_zero_fraction(std::string& number) {
 
 void NumberStyle::respell(std::string& value, bool integer, std::size_t line, const std::string& column) {
   // Most numbers have nothing to respell, and nothing new to tell of the file.
-  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
   const auto mark = std::ranges::find_if_not(value, is_digit);
   if (mark == value.end()) return;
   if (*mark == '.' && !integer && reads_points() && std::all_of(mark + 1, value.end(), is_digit)) {

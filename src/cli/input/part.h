@@ -59,6 +59,9 @@ struct Part {
 // The first bytes of standard input, which its source will give again.
 [[nodiscard]] std::string_view peek_standard_input();
 
+// Whether a folder of this name is a partition, as region=eu is.
+[[nodiscard]] inline bool is_partition(std::string_view name) { return name.find('=') != std::string_view::npos; }
+
 // The path of a folder in an archive ends in a slash.
 [[nodiscard]] bool is_folder(const std::string& path);
 

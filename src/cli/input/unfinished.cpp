@@ -31,11 +31,9 @@ bool is_being_written(const std::string& name) {
          std::ranges::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
 }
 
-bool is_partition(const fs::path& folder) { return folder.filename().string().find('=') != std::string::npos; }
-
 // A job that writes many partitions puts one marker above them all.
 bool has_marker_above(fs::path folder) {
-  while (is_partition(folder)) {
+  while (is_partition(folder.filename().native())) {
     folder = folder.parent_path();
     if (fs::exists(folder / kMarker)) return true;
   }
