@@ -75,14 +75,8 @@ std::string array(std::string_view text, std::string_view separators, const Colu
   return out + '}';
 }
 
-// Whether `text` is PostgreSQL's array, and not Hive's of one element that has braces, such as {"a":1}. An export
-// writes {"x"} for an array of one text, which leaves {x} to Hive.
-bool is_exported_array(std::string_view text, const Column& column) {
-  if (text.starts_with('[') && text.find("]={") != std::string_view::npos) text.remove_prefix(text.find("]={") + 2);
-  if (!text.starts_with('{')) return false;
-  if (column.kind != ColumnKind::kText && column.kind != ColumnKind::kJson) return true;
-  if (text.find_first_of("\",{}", 1) == text.size() - 1)
-    return column.kind == ColumnKind::kJson || text == "{}" || text == "{NULL}";
+// Whether its braces and quotes stand where PostgreSQL's spelling of an array allows them.
+bool is_array_literal(std::string_view text) {
   std::size_t depth = 0;
   char last = ',';  // Of the characters that are no spaces.
   for (std::size_t index = 0; index < text.size(); ++index) {
@@ -99,6 +93,17 @@ bool is_exported_array(std::string_view text, const Column& column) {
     last = byte;
   }
   return depth == 0;
+}
+
+// Whether `text` is PostgreSQL's array, and not Hive's of one element that has braces, such as {"a":1}. An export
+// writes {"x"} for an array of one text, which leaves {x} to Hive.
+bool is_exported_array(std::string_view text, const Column& column) {
+  if (text.starts_with('[') && text.find("]={") != std::string_view::npos) text.remove_prefix(text.find("]={") + 2);
+  if (!text.starts_with('{')) return false;
+  if (column.kind != ColumnKind::kText && column.kind != ColumnKind::kJson) return true;
+  if (text.find_first_of("\",{}", 1) == text.size() - 1)
+    return column.kind == ColumnKind::kJson || text == "{}" || text == "{NULL}";
+  return is_array_literal(text);
 }
 
 }  // namespace
