@@ -58,15 +58,20 @@ bool is_start(const RecordSet& commit) {
   return action != nullptr && strcmp(action, kStartAction) == 0;
 }
 
-// A dump brings a journal's start before its loads.
-void remove_lone_start(Oid relation) {
+// A dump brings a journal's start before its loads. A subscription copies them in any order, but then the start that
+// gives way is a provisional one, which has no id.
+void remove_unused_start(Oid relation, const Batch& arriving) {
   BatchScan scan = BatchScan::in_order(relation, RecordKind::kCommit);
   const Batch* first = scan.next();
   const std::optional<Batch> start =
       first != nullptr && is_start(scan.records()) ? std::optional(*first) : std::nullopt;
-  const bool is_lone = start && scan.next() == nullptr;
+  const Batch* next = start ? scan.next() : nullptr;
+  const bool is_unused = start && (next == nullptr || (start->first == 0 && next->last > arriving.last));
   scan.close();
-  if (is_lone) remove_batch(*start);
+  if (!is_unused) return;
+  // This command may have stored it.
+  CommandCounterIncrement();
+  remove_batch(*start);
 }
 
 }  // namespace
@@ -114,7 +119,7 @@ bool may_restore_records(Oid relation) {
 // A table has one journal. The one that zipper_track has started for an empty table gives way to the one that arrives.
 void make_way_for_batch(Oid relation, const Batch& batch, const RecordSet& records) {
   if (batch.kind == RecordKind::kColumns && batch.last == 0) remove_batches(relation, RecordKind::kColumns, 0);
-  if (batch.kind == RecordKind::kCommit && is_start(records)) remove_lone_start(relation);
+  if (batch.kind == RecordKind::kCommit && is_start(records)) remove_unused_start(relation, batch);
   if (batch.kind == RecordKind::kLoad || batch.kind == RecordKind::kCommit)
     reserve_load_id(std::max(batch.first, batch.last));
 }
