@@ -44,9 +44,10 @@ ValueId ExtractRefill::dated(Time at, ValueId stored, ValueId before) {
   for (const Input& input : equal_span(recalled_, at, &Input::at)) {
     if (!input.is_extracted) rivals.push_back(input);
   }
+  const auto listed = std::ranges::find(listed_, at, &Input::at);
+  if (listed != listed_.end() && at == load_.extract.at) replace_by_listed(rivals, **listed, recaller_);
   for (const Input& input : equal_span(load_.inputs, at, &Input::at)) {
-    const bool is_listed = std::ranges::any_of(listed_, [&](const Input* row) { return row->at == at; });
-    if (!is_listed && survives(input, resolution_)) add_arrival(rivals, input, recaller_);
+    if (listed == listed_.end() && survives(input, resolution_)) add_arrival(rivals, input, recaller_);
   }
   return complete(rivals, stored, before);
 }

@@ -170,6 +170,7 @@ class Rewriter {
     is_timely_ = first_ != kDawn && !facts_.has_extract_from(first_) && facts_.evidence_after(first_ + -1) == kNever &&
                  facts_.stretch_at(first_ + -1).period.is_open();
     KeyEvents events = read_events();
+    result_.taken_from = events.from();
     const bool hid_a_listing = may_hide_a_listing(events);
     retract(events);
     add_sighted(events.sighted());
@@ -302,7 +303,8 @@ class Rewriter {
                     true};
       listed.is_last = &row == &added_.rows.back();
       all.push_back(listed);
-      // Of two observations with the same key and time, the one that arrives last counts.
+      // Of two observations with the same key and time, the one that arrives last counts, unless its rank is lower.
+      if (std::ranges::binary_search(added_.yielding, row.at)) continue;
       Sighted* rival = std::ranges::lower_bound(events.sighted(), row.at, {}, &Sighted::at);
       if (row.at == listed.at && rival != events.sighted().end() && rival->at == row.at) rival->value = row.value;
     }
@@ -422,12 +424,18 @@ class Rewriter {
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts) { return Rewriter(events, facts).run(); }
 
-bool has_row_of_date(Time time, ExtractFacts& facts) {
-  if (time == kDawn || facts.evidence_after(time + -1) == time) return true;
+RowsOfDate rows_of_date(Time time, ExtractFacts& facts) {
+  if (time == kDawn || facts.evidence_after(time + -1) == time) return RowsOfDate::kInPlace;
   const Vector<Listing> listings = facts.listings_from(time);
-  const auto is_of_date = [&](const Listing& each) { return each.date == time && is_a_row_of_the_source(each); };
-  return std::ranges::any_of(listings, is_of_date) ||
-         (facts.stretch_at(time + -1).period.end == time && std::ranges::count(listings, time, &Listing::start) == 0);
+  if (facts.stretch_at(time + -1).period.end == time && std::ranges::count(listings, time, &Listing::start) == 0)
+    return RowsOfDate::kInPlace;
+  RowsOfDate found = RowsOfDate::kNone;
+  for (const Listing& each : listings) {
+    if (each.date != time || !is_a_row_of_the_source(each)) continue;
+    if (each.start == time) return RowsOfDate::kInPlace;
+    found = RowsOfDate::kElsewhere;
+  }
+  return found;
 }
 
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values) {

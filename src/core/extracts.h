@@ -143,6 +143,8 @@ struct NewEvents {
   std::span<const Time> outranking{};
   // Those of them for which a rank is stored. A deletion without one always applies.
   std::span<const Time> ranked{};
+  // The dates, from the extract's time on, at which one of the rows has a lower rank than is stored.
+  std::span<const Time> yielding{};
 
   // Takes out the key's events of this time, and its rows of this date.
   Time retracted = kNever;
@@ -165,16 +167,19 @@ struct Rewrite {
   ValueId new_last_row = kAbsent;
   // For each of NewEvents::rows, the time from which it is in force, or kNever if it is not.
   Vector<Time> in_force_from;
-  // The times of the dated changes and snapshots that were taken again.
+  // The times of the dated changes and snapshots that were taken again. Those before `taken_from` were not read.
   Vector<Time> sighted;
+  Time taken_from = kDawn;
   // Its plan needs the versions that end at or after this time.
   Time from = kNever;
 };
 
 Rewrite rewrite(const NewEvents& events, ExtractFacts& facts);
 
-// Whether a dated change or a snapshot has observed the key at that time, or an extract has a row that is dated by it.
-bool has_row_of_date(Time time, ExtractFacts& facts);
+// Where the key's rows of one date have taken effect. kElsewhere is for extracts' rows, if none starts at that date and
+// no dated change or snapshot has observed the key then.
+enum class RowsOfDate : std::uint8_t { kNone, kInPlace, kElsewhere };
+RowsOfDate rows_of_date(Time time, ExtractFacts& facts);
 
 // An overwritten value reaches only the versions given.
 Plan plan_rewrite(std::span<const Version> versions, const Rewrite& rewrite, KeyFacts& facts, Values& values);

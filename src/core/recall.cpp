@@ -35,6 +35,15 @@ void add_arrival(Vector<Input>& inputs, const Input& input, InputValues& values)
   inputs.insert(place - inputs.begin(), input);
 }
 
+void replace_by_listed(Vector<Input>& inputs, const Input& row, InputValues& values) {
+  const auto is_rival = [&](const Input& other) {
+    return other.at == row.at && !other.is_extracted && other.kind != Kind::kSkipped;
+  };
+  const auto outranks = [&](const Input& other) { return is_rival(other) && is_below(row, other, values); };
+  const std::span<const Input> own_time = equal_span(inputs, row.at, &Input::at);
+  if (std::ranges::any_of(own_time, is_rival) && std::ranges::none_of(own_time, outranks)) inputs.erase_if(is_rival);
+}
+
 Recall::Recall(std::span<const Version> now, std::span<const KeyWrite> writes, InputValues& values)
     : values_(values), first_write_(writes.data()) {
   Stored stored;
@@ -86,6 +95,7 @@ void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
   if (said.extract.exists()) {
     const Time at = said.extract.at;
     const bool has_row = !said.inputs.empty() && said.inputs.back().is_row() && said.inputs.back().at <= at;
+    if (has_row && said.inputs.back().at == at) replace_by_listed(inputs_, said.inputs.back(), values_);
     Input seen = has_row ? said.inputs.back() : unranked(at, Kind::kSkipped);
     seen.at = at;
     seen.is_extracted = true;

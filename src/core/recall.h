@@ -53,6 +53,8 @@ inline bool says_nothing(const Input& input) {
 
 // Adds a later arrival to inputs that are in the order of a Recall. One without a rank always takes effect.
 void add_arrival(Vector<Input>& inputs, const Input& input, InputValues& values);
+// An extract's row that is dated by the extract's time takes the place of that time's inputs, unless one outranks it.
+void replace_by_listed(Vector<Input>& inputs, const Input& row, InputValues& values);
 
 // The host's side of it, for one key of a table with a journal.
 class Recaller : public InputValues {

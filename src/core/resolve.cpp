@@ -152,11 +152,14 @@ class Resolver {
     result_.observations.push_back({input.at, value, input.dated});
   }
 
+  Rivals listed_rivals_at(Time at) {
+    if (!listed_rivals_) listed_rivals_ = listed_rivals(load_.inputs, state_);
+    return equal_span(*listed_rivals_, at, &Input::at);
+  }
+
   bool loses_to_listed(const Input& input) {
     if (!input.dated || !is_ranked(input)) return false;
-    if (!listed_rivals_) listed_rivals_ = listed_rivals(load_.inputs, state_);
-    const auto rivals = equal_span(*listed_rivals_, input.at, &Input::at);
-    return std::ranges::any_of(rivals, [&](const Input& rival) {
+    return std::ranges::any_of(listed_rivals_at(input.at), [&](const Input& rival) {
       return ranking_->is_below(state_.rank_of(input.value), state_.rank_of(rival.value));
     });
   }
@@ -164,7 +167,10 @@ class Resolver {
   // Where an extract's row starts at another time than its date, the rank that is stored there is no rival's.
   bool is_outranked(const Input& input) {
     if (!loses(input, state_)) return loses_to_listed(input);
-    return !input.dated || !meets_extract(input.at, state_) || has_row_of_date(input.at, *state_.extracts());
+    if (!input.dated || !meets_extract(input.at, state_)) return true;
+    const RowsOfDate rows = rows_of_date(input.at, *state_.extracts());
+    if (rows == RowsOfDate::kElsewhere && !listed_rivals_at(input.at).empty()) return loses_to_listed(input);
+    return rows != RowsOfDate::kNone;
   }
 
   // A lower row stands in for a rejected one. False if none of the rivals counts.
@@ -264,6 +270,7 @@ class Resolver {
       rows_.push_back({rivals.back().at, *value, true});
       listed_.push_back(&rivals.back());
       const Time date = rivals.back().at;
+      if (date >= load_.extract.at && loses(rivals.back(), state_)) yielding_.push_back(date);
       if (!outranks_stored(rivals.back())) return;
       outranking_.push_back(date);
       if (ranking_->rank_of({date, date + 1}) != kNoRank) ranked_.push_back(date);
@@ -293,7 +300,7 @@ class Resolver {
     std::optional<ExtractRefill> refill;
     if (Recaller* recaller = state_.recaller()) refill.emplace(load_, result_, listed_, facts, *recaller);
     result_.rewrite = rewrite({result_.observations, result_.snapshots, load_.extract, rows_, !load_.inputs.empty(),
-                               refill ? &*refill : nullptr, outranking_, ranked_, kNever, false, lent},
+                               refill ? &*refill : nullptr, outranking_, ranked_, yielding_, kNever, false, lent},
                               facts);
     if (ranking_ != nullptr) rank_rewritten(*result_.rewrite);
   }
@@ -305,9 +312,12 @@ class Resolver {
       ranking_->observe({input.at + 1, next}, true, nullptr);
   }
 
-  // A version that has moved takes its rank along.
+  // A version that has moved takes its rank along, but a time that was observed keeps that observation's.
   void rank_rewritten(const Rewrite& rewritten) {
-    const auto is_taken = [&](Time at) { return std::ranges::binary_search(rewritten.sighted, at); };
+    const auto is_taken = [&](Time at) {
+      if (at >= rewritten.taken_from) return std::ranges::binary_search(rewritten.sighted, at);
+      return at != kDawn && state_.extracts()->evidence_after(at + -1) == at;
+    };
     for (const auto [period, value] : rewritten.periods) {
       for (const RankedVersion& part : value != kAbsent ? ranking_->stored_within(period) : Vector<RankedVersion>()) {
         if (!is_taken(part.period.start)) ranking_->observe({part.period.start, state_.rank_of(value)}, true, nullptr);
@@ -450,6 +460,7 @@ class Resolver {
   Vector<const Input*> listed_;
   Vector<Time> outranking_;
   Vector<Time> ranked_;
+  Vector<Time> yielding_;
   // Read when the first ranked change needs them.
   std::optional<Vector<Input>> listed_rivals_;
 };

@@ -183,21 +183,69 @@ TEST_F(Extracts, OutrankTheChangesOfTheirRowsDatesInAnyOrder) {
   }
 }
 
-TEST_F(Extracts, KeepTheRankOfADateThatAnotherVersionMovesOver) {
-  make_table("sequence => 'seen'");
-  const auto merge = [&](int value, int rank, int date, const std::string& time) {
+TEST_F(Extracts, ReplaceThePartialRowsOfTheirOwnTime) {
+  make_table("journal => true");
+  const auto merge = [&](const std::string& rows, const std::string& options) {
+    db.run(cat("DELETE FROM s; INSERT INTO s (k, v, w, seen, dt) VALUES ", rows));
+    db.run(cat("SELECT zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone', ", options, ")"));
+  };
+  merge(cat("(0, NULL, 1, 0, ", day(4), ")"), "ignore_nulls => true");
+  merge(cat("(0, 1, NULL, 0, ", day(4), ")"), "ignore_nulls => true");
+  merge(cat("(0, 1, 2, 0, ", day(4), ")"), cat("extracted_at => ", day(4)));
+  EXPECT_EQ(db.text("SELECT w FROM t"), "2");
+  merge(cat("(0, 5, 5, 0, ", day(2), ")"), "ignore_nulls => true");
+  EXPECT_EQ(db.text("SELECT w FROM t ORDER BY start_date DESC LIMIT 1"), "2");
+}
+
+class RankedExtracts : public Extracts {
+ protected:
+  void SetUp() override {
+    Extracts::SetUp();
+    make_table("sequence => 'seen'");
+  }
+
+  void merge(int value, int rank, int date, const std::string& time = "") {
     db.run(cat("DELETE FROM s; INSERT INTO s (k, v, seen, dt) VALUES (0, ", value, ", ", rank, ", ", day(date), ")"));
     db.run(cat("SELECT zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone'", time, ")"));
-  };
-  const auto extract = [&](int at, int value, int date) { merge(value, at, date, cat(", extracted_at => ", day(at))); };
-  merge(4, 21, 21, "");
-  extract(3, 1, 1);
-  extract(23, 2, 20);
-  extract(17, 3, 15);
-  merge(5, 20, 20, "");
+  }
+  void extract(int at, int value, int rank, int date) { merge(value, rank, date, cat(", extracted_at => ", day(at))); }
+};
+
+TEST_F(RankedExtracts, KeepTheRankOfADateThatAnotherVersionMovesOver) {
+  merge(4, 21, 21);
+  extract(3, 1, 3, 1);
+  extract(23, 2, 23, 20);
+  extract(17, 3, 17, 15);
+  merge(5, 20, 20);
   EXPECT_EQ(histories().front(), "1 from 1, 3 from 15, 4 from 21, 2 from 23");
-  merge(5, 24, 20, "");
+  merge(5, 24, 20);
   EXPECT_EQ(histories().front(), "1 from 1, 3 from 15, 5 from 20, 4 from 21, 2 from 23");
+}
+
+TEST_F(RankedExtracts, LendNoRankOfAVersionThatMovesOverTheirRowsDate) {
+  merge(1, 10, 4);
+  extract(8, 2, 1, 5);
+  merge(3, 11, 6);
+  merge(4, 9, 5);
+  EXPECT_EQ(histories().front(), "1 from 4, 4 from 5, 3 from 6, 2 from 8");
+}
+
+TEST_F(RankedExtracts, LeaveTheRankOfAChangeThatTheyAreDatedBackOver) {
+  merge(1, 10, 4);
+  merge(1, 12, 6);
+  extract(8, 2, 20, 5);
+  merge(3, 11, 6);
+  EXPECT_EQ(histories().front(), "1 from 4, 2 from 5");
+  merge(3, 13, 6);
+  EXPECT_EQ(histories().front(), "1 from 4, 3 from 6, 2 from 8");
+}
+
+TEST_F(RankedExtracts, LoseToAHigherRankOfTheirOwnTimeInEitherOrder) {
+  merge(1, 10, 4);
+  extract(4, 2, 9, 4);
+  extract(6, 3, 11, 6);
+  merge(4, 12, 6);
+  EXPECT_EQ(histories().front(), "1 from 4, 4 from 6");
 }
 
 }  // namespace

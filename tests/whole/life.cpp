@@ -278,7 +278,6 @@ bool Life::follow_journal(const State& before, const Step& step) {
   const Lines notes = databases_.publisher().rows("SELECT note FROM " + state_.table.call("zipper_journal"));
   Load* last_trimmed = nullptr;
   bool has_kept = false;
-  const History history = state_.model.history();
   for (Load& load : state_.model.loads) {
     const bool was_there = std::exchange(load.is_in_journal, std::ranges::count(notes, cat(load.step)) > 0);
     if (was_there && !load.is_in_journal) last_trimmed = &load;
@@ -291,9 +290,14 @@ bool Life::follow_journal(const State& before, const Step& step) {
           "the journal lacks the last merge");
   if (last_trimmed == nullptr) return true;
   ++tally_["journal trimmed"];
+  const Model untrimmed = state_.model;
   last_trimmed->is_last_trimmed = true;
   try {
-    return state_.model.history() == history;
+    // An undo or zipper_known can bring back the history after any of the loads that are left.
+    for (std::size_t count = loads.size(); count > static_cast<std::size_t>(last_trimmed - loads.data()); --count) {
+      if (state_.model.history(count) != untrimmed.history(count)) return false;
+    }
+    return true;
   } catch (const LeftOpen&) {
     return false;
   }

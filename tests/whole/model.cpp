@@ -101,6 +101,7 @@ class KeyReplay {
       Day& day = days_[load.day()];
       list(day, row);
       if (row.day != load.day() || day.rivals.empty()) return;
+      if (model_.has_sequence && day.rivals.back().rank > row.rank) return;
       put_on_top(row);
       day.has_doubtful_lender = day.has_replaced_rival = true;
     } else if (load.kind == Kind::kDelete || !model_.has_sequence) {

@@ -12,7 +12,7 @@ namespace {
 // Some more follow while a kind of step has not happened.
 constexpr unsigned kLives = 6;
 constexpr unsigned kMostLives = 24;
-constexpr std::size_t kMostFailures = 10;
+constexpr std::size_t kMostFailures = 100;
 
 // The first difference, or "".
 std::string live(unsigned seed, Tally& tally) {
