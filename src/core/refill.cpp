@@ -57,12 +57,22 @@ Vector<Time> closings_of(const KeyLoad& load) {
 
 }  // namespace
 
-Refill::Refill(KeyState& state, Resolution& result, Time from, Time first)
+// Values are passed on only where no extract says anything, so a row that the journal has of one there was retracted.
+Refill::Refill(KeyState& state, Resolution& result, Time from, Time first, bool passes_on)
     : state_(state),
       recaller_(*state.recaller()),
       result_(result),
       first_(first),
-      recalled_(from_time(recaller_.recall(from).inputs(), from)) {}
+      passes_on_(passes_on),
+      recalled_(from_time(recaller_.recall(from).inputs(), from)) {
+  const auto is_retracted = [&](const Input& input) { return passes_on && input.is_extracted && input.at >= first; };
+  if (std::ranges::none_of(recalled_, is_retracted)) return;
+  Vector<Input> left;
+  for (const Input& input : recalled_) {
+    if (!is_retracted(input)) left.push_back(input);
+  }
+  recalled_ = left;
+}
 
 std::optional<Refill> Refill::for_load(const KeyLoad& load, KeyState& state, Resolution& result) {
   Time first = std::min(load.key_list, load.snapshots.empty() ? kNever : load.snapshots.front());
@@ -260,8 +270,7 @@ Vector<Observation> recall_around(std::span<const Period> periods, KeyState& sta
   Recaller* recaller = state.recaller();
   if (recaller == nullptr || !recaller->has_ignored() || std::ranges::none_of(periods, cuts)) return {};
   Resolution result;
-  Refill refill(state, result, start_of_walk(periods.front().start, state), periods.front().start);
-  refill.passes_on_ = false;
+  Refill refill(state, result, start_of_walk(periods.front().start, state), periods.front().start, false);
   for (const Period period : periods) {
     refill.advance_to(period.start);
     refill.note(period.start, kUnknown);

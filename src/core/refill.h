@@ -34,7 +34,7 @@ class Refill {
   friend void resolve_retraction(Time at, bool of_all_keys, KeyState& state, Resolution& result);
   friend Vector<Observation> recall_around(std::span<const Period> periods, KeyState& state);
 
-  Refill(KeyState& state, Resolution& result, Time from, Time first);
+  Refill(KeyState& state, Resolution& result, Time from, Time first, bool passes_on = true);
 
   void note(Time at, ValueId value);
   void note_unrecalled_before(Time at);
@@ -49,7 +49,7 @@ class Refill {
   Resolution& result_;
   // The load's first time. Before it, no compared value changes.
   Time first_;
-  bool passes_on_ = true;
+  bool passes_on_;
   // What is still to come: the journaled inputs, and the load's snapshots that lack the key.
   std::span<const Input> recalled_;
   std::span<const Time> closings_;

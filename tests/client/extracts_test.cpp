@@ -183,18 +183,36 @@ TEST_F(Extracts, OutrankTheChangesOfTheirRowsDatesInAnyOrder) {
   }
 }
 
-TEST_F(Extracts, ReplaceThePartialRowsOfTheirOwnTime) {
-  make_table("journal => true");
-  const auto merge = [&](const std::string& rows, const std::string& options) {
-    db.run(cat("DELETE FROM s; INSERT INTO s (k, v, w, seen, dt) VALUES ", rows));
+class ExtractsAndPartialRows : public Extracts {
+ protected:
+  void SetUp() override {
+    Extracts::SetUp();
+    make_table("journal => true");
+  }
+
+  void merge(const std::string& values, int date, const std::string& options = "ignore_nulls => true") {
+    db.run(cat("DELETE FROM s; INSERT INTO s (k, v, w, dt) VALUES (0, ", values, ", ", day(date), ")"));
     db.run(cat("SELECT zipper_merge('t', 's', date_column => 'dt', deleted_column => 'gone', ", options, ")"));
-  };
-  merge(cat("(0, NULL, 1, 0, ", day(4), ")"), "ignore_nulls => true");
-  merge(cat("(0, 1, NULL, 0, ", day(4), ")"), "ignore_nulls => true");
-  merge(cat("(0, 1, 2, 0, ", day(4), ")"), cat("extracted_at => ", day(4)));
-  EXPECT_EQ(db.text("SELECT w FROM t"), "2");
-  merge(cat("(0, 5, 5, 0, ", day(2), ")"), "ignore_nulls => true");
-  EXPECT_EQ(db.text("SELECT w FROM t ORDER BY start_date DESC LIMIT 1"), "2");
+  }
+  std::string values_of_w() { return db.text("SELECT string_agg(w::text, ' ' ORDER BY start_date) FROM t"); }
+};
+
+TEST_F(ExtractsAndPartialRows, ARowOfTheExtractsOwnTimeReplacesTheEarlierArrivals) {
+  merge("NULL, 1", 4);
+  merge("1, NULL", 4);
+  merge("1, 2", 4, cat("extracted_at => ", day(4)));
+  EXPECT_EQ(values_of_w(), "2");
+  merge("5, 5", 2);
+  EXPECT_EQ(values_of_w(), "5 2");
+}
+
+TEST_F(ExtractsAndPartialRows, ARetractedRowLendsNoValues) {
+  merge("1, 1", 4);
+  merge("1, 2", 6, cat("extracted_at => ", day(8)));
+  db.run(cat("SELECT zipper_retract('t', ", day(6), ")"));
+  merge("3, NULL", 8);
+  merge("1, 4", 5);
+  EXPECT_EQ(values_of_w(), "1 4 4");
 }
 
 class RankedExtracts : public Extracts {
