@@ -82,8 +82,9 @@ void read_slots(const char* statement, std::span<const Parameter> parameters, Qu
   in_context(context, [&] {
     Vector<Oid> types;
     // PostgreSQL itself never passes an empty list, and Citus crashes on one.
-    ParamListInfo values = parameters.empty() ? nullptr : makeParamList(static_cast<int>(parameters.size()));
+    ParamListInfo values = nullptr;
     for (const Parameter& parameter : parameters) {
+      if (values == nullptr) values = makeParamList(static_cast<int>(parameters.size()));
       values->params[types.size()] = {parameter.value, parameter.is_null, PARAM_FLAG_CONST, parameter.type};
       types.push_back(parameter.type);
     }

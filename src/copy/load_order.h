@@ -33,8 +33,8 @@ class SourceLoads {
   const Load* listed() const;
   const JournalLoad* journaled() const;
   bool is_done() const { return listed() == nullptr && journaled() == nullptr; }
-  int64 id() const { return listed() != nullptr ? listed()->id : journaled()->id; }
-  TimestampTz time() const { return listed() != nullptr ? listed()->started_at : journaled()->committed_at; }
+  int64 id() const { return listed() != nullptr ? listed()->id : commit_->id; }
+  TimestampTz time() const { return listed() != nullptr ? listed()->started_at : commit_->committed_at; }
   // The next that is in the list, whatever plain writes come before it.
   const Load* next_listed() const { return left_.empty() ? nullptr : left_.front(); }
 
