@@ -109,8 +109,8 @@ class Timeline {
       next = {diverged ? seen : stored, diverged};
     }
 
-    const bool cut = append(time, next.state, next.diverged);
     const bool retracted = observation != nullptr && observation->value == kRetracted;
+    const bool cut = append(time, next.state, next.diverged || retracted);
     if (!retracted && leaves_sighting(cut, snapshot) && (boundary || needs_sighting(observation)))
       plan_.sightings.push_back(time);
     state_ = next.state;
@@ -118,9 +118,9 @@ class Timeline {
   }
 
   // Continues the new timeline with `next`, and tells whether that leaves a boundary at `time`.
-  bool append(Time time, State next, bool diverged) {
+  bool append(Time time, State next, bool touched) {
     // Equal neighbours that were stored so, and that nothing touched, stay apart.
-    const bool untouched = !diverged && !diverged_;
+    const bool untouched = !touched && !diverged_;
     const bool continues = untouched ? next.version == state_.version : same(state_.value, next.value);
     if (!continues) {
       if (state_.value != kAbsent) plan_.runs.back().period.end = time;

@@ -43,6 +43,10 @@ TEST(Retract, JoinsEqualNeighboursAndRemembersTheLaterOne) {
   EXPECT_EQ(key.sightings(), "4");
 }
 
+TEST(Retract, JoinsNeighboursThatWereEqualAlready) {
+  EXPECT_EQ(StoredKey("a 1-1, a 2-3, a 4-").retract(4).history(), "a 1-1, a 2-");
+}
+
 TEST(Retract, WritesNothingForADayThatChangedNothing) {
   EXPECT_EQ(StoredKey().load("a 1, a 2").retract(2).edits(), 0U);
 }
