@@ -80,6 +80,22 @@ SELECT load($$SELECT k, 'bad' v FROM generate_series(1, 3) k$$, 5, $$'snapshot',
 INSERT INTO t VALUES (1, 2, d(3)), (3, 2, d(3));
 SELECT load('SELECT 2 k, 0 v, true gone', 3, $$deleted_column => 'gone'$$), story();
 
+-- Nor does it stand for the rank before it, so the mended row counts.
+CALL fresh('k int, v int, r int', $$sequence => 'r'$$);
+INSERT INTO t VALUES (1, 1, 5, d(1));
+SELECT load($$SELECT 1 k, 'bad' v, 4 r$$, 2, $$'snapshot', max_rejected => 1$$);
+SELECT load($$SELECT 1 k, 2 v, 4 r$$, 2, $$'snapshot'$$), story();
+
+-- A row still keeps its values after a snapshot with a scope has closed its key and was retracted.
+DROP TABLE t;
+CREATE TABLE t (shop int, k int, v text, w text, PRIMARY KEY (shop, k));
+SELECT FROM zipper_track('t');
+SELECT load($$SELECT 1 shop, 1 k, 'b' v$$, 3, 'partial => true');
+SELECT load($$SELECT 1 shop, 2 k, 'c' v, 'c' w$$, 5, $$'snapshot', scope => 'shop'$$);
+SELECT FROM zipper_retract('t', d(5));
+INSERT INTO t VALUES (1, 1, 'a', 'kept', d(1));
+SELECT v, w FROM t ORDER BY start_date;
+
 -- What a row left out is still known after a prune, an erase and changes of the columns, and within one transaction.
 CALL fresh('k int, v text, w int, x text');
 SELECT load($$SELECT k, 'a' v, 1 w, 'x' x FROM generate_series(1, 2) k$$, 1), load($$SELECT k, 'b' v FROM generate_series(1, 2) k$$, 2, 'partial => true');

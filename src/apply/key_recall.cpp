@@ -140,6 +140,7 @@ KeyWrites& JournalLookup::read(Row key, Time from, KeyValues& values) {
   }
   const std::span<const int64> forgetting(std::ranges::upper_bound(forgetting_, unreadable), forgetting_.end());
   KeyWrites& writes = *make<KeyWrites>(table_, loads_, forgetting, values);
+  writes.allow_missing_scopes();
   for (const std::span<const KeyEntry> some : {std::span<const KeyEntry>(entries), snapshots_}) {
     for (const KeyEntry& entry : some) {
       if (entry.load > unreadable) writes.add(entry);

@@ -115,7 +115,7 @@ KeyWrite KeyWrites::write_of(std::span<const KeyEntry> entries) {
   Vector<Trace> traces;
   Vector<core::JournaledInput> inputs;
   std::optional<Time> present = load.present;
-  bool covers_key = false;
+  bool covers_key = may_lack_scopes_ && load.is_wide();
   while (!entries.empty()) {
     std::size_t count = 1;
     while (count < entries.size() && Entry{entries[count].kind}.is_detail()) ++count;

@@ -57,6 +57,8 @@ class KeyWrites {
 
   // Its row and changes must last as long as this object.
   void add(const KeyEntry& entry) { entries_.push_back(entry); }
+  // The entries of a snapshot with a scope may be missing, if that snapshot has been taken out since.
+  void allow_missing_scopes() { may_lack_scopes_ = true; }
 
   // Call the following after the last add().
 
@@ -84,6 +86,7 @@ class KeyWrites {
   KeyValues& values_;
   Vector<KeyEntry> entries_;
   bool has_writes_ = false;
+  bool may_lack_scopes_ = false;
   Vector<core::KeyWrite> writes_;
   // For each write, its load's place in the list.
   Vector<int64> places_;

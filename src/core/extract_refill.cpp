@@ -6,13 +6,6 @@
 
 namespace zipper::core {
 
-bool ExtractRefill::is_silent(Time at) {
-  if (!recaller_.may_have_gaps(at)) return false;
-  const std::span<const Input> rivals = equal_span(recaller_.recall(at).inputs(), at, &Input::at);
-  return std::ranges::any_of(rivals, says_nothing) &&
-         std::ranges::all_of(rivals, [](const Input& input) { return input.is_extracted || says_nothing(input); });
-}
-
 bool ExtractRefill::begin(Time from, bool moves_versions) {
   const auto has_gaps = [&](const Input& input) { return input.is_row() && recaller_.has_gaps(input.value); };
   if (!(moves_versions && recaller_.has_ignored()) && std::ranges::none_of(load_.inputs, has_gaps) &&

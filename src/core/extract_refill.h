@@ -14,7 +14,7 @@ class ExtractRefill final : public Refiller {
                 KeyFacts& facts, Recaller& recaller)
       : load_(load), resolution_(resolution), listed_(listed), facts_(facts), recaller_(recaller) {}
 
-  bool is_silent(Time at) override;
+  bool is_silent(Time at) override { return has_only_rejects(at, recaller_); }
   bool begin(Time from, bool moves_versions) override;
   ValueId dated(Time at, ValueId stored, ValueId before) override;
   ValueId listed(const Listing& listing, std::int32_t new_row, ValueId before) override;

@@ -114,7 +114,7 @@ class ExtractFacts : public KeyFacts {
 // Completes the events anew, from what the key holds just before each. core/extract_refill.h has it.
 class Refiller {
  public:
-  // Whether the snapshots of that time have only rejected the key's row, and nothing else has observed it then.
+  // As has_only_rejects() in core/recall.h.
   virtual bool is_silent(Time at) = 0;
   // For the events from that time on. False if none of them needs it.
   virtual bool begin(Time from, bool moves_versions) = 0;

@@ -44,6 +44,13 @@ void replace_by_listed(Vector<Input>& inputs, const Input& row, InputValues& val
   if (std::ranges::any_of(own_time, is_rival) && std::ranges::none_of(own_time, outranks)) inputs.erase_if(is_rival);
 }
 
+bool has_only_rejects(Time at, Recaller& recaller) {
+  if (!recaller.may_have_gaps(at)) return false;
+  const std::span<const Input> rivals = equal_span(recaller.recall(at).inputs(), at, &Input::at);
+  return std::ranges::any_of(rivals, says_nothing) &&
+         std::ranges::all_of(rivals, [](const Input& input) { return input.is_extracted || says_nothing(input); });
+}
+
 Recall::Recall(std::span<const Version> now, std::span<const KeyWrite> writes, InputValues& values)
     : values_(values), first_write_(writes.data()) {
   Stored stored;

@@ -79,4 +79,7 @@ class Recaller : public InputValues {
   ~Recaller() = default;
 };
 
+// Whether the snapshots of that time have only rejected the key's row, and nothing else has observed it then.
+bool has_only_rejects(Time at, Recaller& recaller);
+
 }  // namespace zipper::core

@@ -164,9 +164,17 @@ class Resolver {
     });
   }
 
+  // A rank that a snapshot has seen only because it rejected the key's row.
+  bool meets_spared_rank(const Input& input) {
+    const Version stored = state_.stretch_at(input.at);
+    if (!input.dated || stored.value == kAbsent || stored.period.start == input.at) return false;
+    Recaller* recaller = state_.recaller();
+    return recaller != nullptr && has_only_rejects(input.at, *recaller);
+  }
+
   // Where an extract's row starts at another time than its date, the rank that is stored there is no rival's.
   bool is_outranked(const Input& input) {
-    if (!loses(input, state_)) return loses_to_listed(input);
+    if (!loses(input, state_) || meets_spared_rank(input)) return loses_to_listed(input);
     if (!input.dated || !meets_extract(input.at, state_)) return true;
     const RowsOfDate rows = rows_of_date(input.at, *state_.extracts());
     if (rows == RowsOfDate::kElsewhere && !listed_rivals_at(input.at).empty()) return loses_to_listed(input);

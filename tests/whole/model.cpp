@@ -108,8 +108,9 @@ class KeyReplay {
       put_on_top(row);
     } else if (load.is_dated || !is_below_highest(row.rank)) {
       std::vector<Row>& rivals = days_[row.day].rivals;
-      // The order of arrival matters for a rejected row, whose snapshot may count as having seen an earlier rank.
-      if (rivals.empty() && days_[row.day].is_spared && is_below_highest(row.rank)) throw LeftOpen();
+      // Once it is trimmed, a snapshot that rejected the key's row counts as having seen the stored rank.
+      if (days_[row.day].has_doubtful_lender && days_[row.day].is_spared && is_below_highest(row.rank))
+        throw LeftOpen();
       rivals.insert(std::ranges::upper_bound(rivals, row.rank, {}, &Row::rank), row);
     }
   }
