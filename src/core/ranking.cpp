@@ -95,6 +95,13 @@ void Ranking::observe(RankStep observed, bool dated, const RankedVersion* in_for
   put({observed, repeats && in_force != nullptr, !dated && !replaces});
 }
 
+void Ranking::move_over(RankStep moved) {
+  const bool is_new = !std::ranges::binary_search(new_steps_, moved.at, {}, &NewStep::at);
+  observe(moved, true, nullptr);
+  NewStep* step = std::ranges::lower_bound(new_steps_, moved.at, {}, &NewStep::at);
+  if (is_new && step != new_steps_.end() && step->at == moved.at) step->is_moved = true;
+}
+
 Vector<RankedVersion> Ranking::stored_within(Period period) {
   const std::span<const RankedVersion> versions = facts_.versions();
   Vector<RankedVersion> parts;
@@ -149,6 +156,16 @@ void Ranking::drop_repeats(std::span<const Run> runs) {
   new_steps_.truncate(kept);
 }
 
+// Such a step would outrank the later arrivals of its time, as if a rival had been there.
+void Ranking::remove_moved_repeats(std::span<const Run> runs) {
+  for (NewStep& step : new_steps_) {
+    const Run* run = step.is_moved ? in_force_at(runs, step.at) : nullptr;
+    if (run == nullptr || run->period.start == step.at) continue;
+    const RankStep before = until(step.at + -1);
+    step.removes = before.lies_in(run->period) && facts_.compare(before.rank, step.rank) == 0;
+  }
+}
+
 // Versions without steps that are observed with their own ranks, and keep their periods, can go on without.
 bool Ranking::only_repeats_versions(std::span<const RankedVersion> versions, std::span<const Run> runs) const {
   return has_observed_ && std::ranges::all_of(new_steps_, &NewStep::is_own) &&
@@ -159,6 +176,7 @@ void Ranking::plan(std::span<const RankedVersion> versions, std::span<const Run>
   for (const RankedVersion& version : versions) take_own_rank(version);
   rank_new_starts(versions, runs);
   drop_repeats(runs);
+  remove_moved_repeats(runs);
   if (only_repeats_versions(versions, runs)) new_steps_.clear();
   if (!new_steps_.empty() && is_below(higher(peak_, until(kLastTime).rank, facts_), highest_)) {
     put({{kNever, highest_}});
@@ -172,7 +190,7 @@ RankId Ranking::rank_of(Period period) {
 
 Vector<RankStep> Ranking::new_steps() const {
   Vector<RankStep> steps;
-  for (const RankStep& step : new_steps_) steps.push_back(step);
+  for (const NewStep& step : new_steps_) steps.push_back({step.at, step.removes ? kNoRank : step.rank});
   return steps;
 }
 

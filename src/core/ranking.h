@@ -60,6 +60,9 @@ class Ranking {
   // Takes in the observations that do not lose, in time order.
   void observe(RankStep observed, bool dated, const RankedVersion* in_force);
 
+  // A version with this rank has moved over a time at which the key was not observed.
+  void move_over(RankStep moved);
+
   // kNoRank is below all others.
   bool is_below(RankId left, RankId right);
   // The period in parts, each with the one rank that is stored for it, or kNoRank.
@@ -72,7 +75,7 @@ class Ranking {
 
   // What the sequence columns of a planned version hold: the rank of its last observation, or kNoRank for their own.
   RankId rank_of(Period period);
-  // The steps to store, each in place of any that has its time.
+  // The steps to store, each in place of any that has its time. One without a rank only removes that.
   Vector<RankStep> new_steps() const;
   // Times of undated observations that only a new step shows.
   std::span<const Time> sightings() const { return sightings_; }
@@ -84,6 +87,9 @@ class Ranking {
     bool undated = false;
     // It only holds what the values of its version say.
     bool is_own = false;
+    // No observation has made it. If it only repeats the step before, it just takes the stored one away.
+    bool is_moved = false;
+    bool removes = false;
   };
 
   RankStep stored_until(Time time);
@@ -91,6 +97,7 @@ class Ranking {
   void put(NewStep step);
   void take_own_rank(const RankedVersion& version);
   void rank_new_starts(std::span<const RankedVersion> versions, std::span<const Run> runs);
+  void remove_moved_repeats(std::span<const Run> runs);
   void drop_repeats(std::span<const Run> runs);
   bool only_repeats_versions(std::span<const RankedVersion> versions, std::span<const Run> runs) const;
 

@@ -328,7 +328,7 @@ class Resolver {
     };
     for (const auto [period, value] : rewritten.periods) {
       for (const RankedVersion& part : value != kAbsent ? ranking_->stored_within(period) : Vector<RankedVersion>()) {
-        if (!is_taken(part.period.start)) ranking_->observe({part.period.start, state_.rank_of(value)}, true, nullptr);
+        if (!is_taken(part.period.start)) ranking_->move_over({part.period.start, state_.rank_of(value)});
       }
     }
     for (std::size_t index = 0; index < listed_.size(); ++index) {

@@ -248,6 +248,16 @@ TEST_F(RankedExtracts, LendNoRankOfAVersionThatMovesOverTheirRowsDate) {
   EXPECT_EQ(histories().front(), "1 from 4, 4 from 5, 3 from 6, 2 from 8");
 }
 
+TEST_F(RankedExtracts, LeaveNoRankAtADateThatASnapshotThenCloses) {
+  merge(1, 18, 2);
+  extract(6, 2, 1, 3);
+  merge(3, 19, 4);
+  db.run(cat("UPDATE s SET k = 1, dt = ", day(3)));
+  db.run("SELECT zipper_merge('t', 's', mode => 'snapshot', date_column => 'dt', deleted_column => 'gone')");
+  merge(4, 15, 3);
+  EXPECT_EQ(histories().front(), "1 from 2, 4 from 3, 3 from 4, 2 from 6");
+}
+
 TEST_F(RankedExtracts, LeaveTheRankOfAChangeThatTheyAreDatedBackOver) {
   merge(1, 10, 4);
   merge(1, 12, 6);
