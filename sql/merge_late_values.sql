@@ -117,4 +117,10 @@ CALL fresh();
 SELECT load($$SELECT 1 k, 'b' v, d(3) dt$$, NULL, $$date_column => 'dt', missing_at => d(3)$$);
 SELECT load($$SELECT * FROM (VALUES (1, 'a', d(2), false), (1, 'a', d(5), true)) r (k, v, dt, gone)$$, NULL,
             $$date_column => 'dt', deleted_column => 'gone', missing_at => d(1)$$), story();
+
+-- An extract of every key also replaces the deletion of a key that has no version yet.
+CALL fresh();
+SELECT load($$SELECT 1 k, 'a' v, d(5) dt, true gone$$, NULL, $$date_column => 'dt', deleted_column => 'gone', extracted_at => d(7)$$);
+SELECT load($$SELECT 2 k, 'b' v, d(7) dt$$, NULL, $$date_column => 'dt', missing_at => d(7)$$);
+SELECT load($$SELECT 1 k, 'a' v$$, 3), story();
 \i sql/include/loading_end.sql

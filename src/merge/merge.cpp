@@ -1,6 +1,7 @@
 // A merge reads its whole source first: unchanged rows are filtered out where that pays, and the rest is sorted by key.
 // Then each key's rows go through the core together, and its edits are written. Only a first load writes as it reads.
 #include "merge/merge.h"
+#include "extracts/listings.h"
 
 #include "apply/bulk.h"
 #include "catalog/rights.h"
@@ -62,6 +63,7 @@ class Merge {
     source_.close();
     const bool has_covered_keys = unchanged_ != nullptr && unchanged_->covered_keys();
     if (!coverage_.closing_times().empty() && !has_covered_keys && !was_empty_) add_covered_keys();
+    if (coverage_.extract().is_full && !has_covered_keys) add_replaced_keys();
     apply();
     note_skipped_values();
     keys_.finish();
@@ -224,6 +226,13 @@ class Merge {
       const bool ends_later = first != times.end() && *first + (options_.is_extract() ? -1 : 0) < version.period.end;
       if (ends_later || (covers_all && !times.empty())) pending_.add_key(version.row);
     });
+  }
+
+  // The extract that this one replaces may have listed the deletion of a key that has no version.
+  void add_replaced_keys() {
+    const Time at = coverage_.extract().at;
+    if (bulk_.evidence.extracts().before(at + 1) == at)
+      for_each_listed_key(table_, at, [&](Row key) { pending_.add_key(key); });
   }
 
   void settle_evidence(const KeyFilter* keys) {
