@@ -88,13 +88,26 @@ SELECT load($$SELECT 1 k, 2 v, 4 r$$, 2, $$'snapshot'$$), story();
 
 -- A row still keeps its values after a snapshot with a scope has closed its key and was retracted.
 DROP TABLE t;
-CREATE TABLE t (shop int, k int, v text, w text, PRIMARY KEY (shop, k));
+CREATE TABLE t (shop int, k int, v text NOT NULL, w text, PRIMARY KEY (shop, k));
 SELECT FROM zipper_track('t');
 SELECT load($$SELECT 1 shop, 1 k, 'b' v$$, 3, 'partial => true');
 SELECT load($$SELECT 1 shop, 2 k, 'c' v, 'c' w$$, 5, $$'snapshot', scope => 'shop'$$);
 SELECT FROM zipper_retract('t', d(5));
 INSERT INTO t VALUES (1, 1, 'a', 'kept', d(1));
 SELECT v, w FROM t ORDER BY start_date;
+-- Undoing a retraction brings back such a snapshot, which then ends a late row in spite of a rejected one.
+SELECT load($$SELECT 2 shop, 2 k, 'c' v, 'c' w$$, 7, $$'snapshot', scope => 'shop'$$);
+SELECT FROM zipper_retract('t', d(7));
+SELECT load($$SELECT * FROM (VALUES (2, 1, NULL, 'x'), (2, 3, 'e', 'x')) r (shop, k, v, w)$$, 7, $$'snapshot', max_rejected => 1$$);
+INSERT INTO t VALUES (2, 1, 'a', 'a', d(6));
+SELECT FROM zipper_undo('t', (SELECT max(load_id) FROM zipper_journal('t') WHERE action = 'retract'));
+SELECT story();
+
+-- A snapshot that closes a key leaves the rank of that day's row, even if that only repeated an earlier one.
+CALL fresh('k int, v int, r int', $$sequence => 'r'$$);
+INSERT INTO t VALUES (1, 1, 5, d(1)), (1, 1, 5, d(3));
+SELECT load($$SELECT 2 k, 2 v, 1 r$$, 3, $$'snapshot'$$);
+SELECT load($$SELECT 1 k, 2 v, 4 r$$, 3), story();
 
 -- What a row left out is still known after a prune, an erase and changes of the columns, and within one transaction.
 CALL fresh('k int, v text, w int, x text');

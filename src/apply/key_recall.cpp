@@ -54,11 +54,12 @@ void JournalLookup::list_loads() {
 
 void JournalLookup::read_snapshots() {
   Vector<KeyMask> scopes;
-  for (const BatchGroup group : BatchScan::groups(table_.oid, RecordKind::kEvidence)) {
-    const bool is_scope = names_keys(group.mask) && step_columns(table_, group.mask) != 0;
-    if (is_scope && group.mask != table_.key.all() && std::ranges::count(scopes, group.mask) == 0)
-      scopes.push_back(group.mask);
-  }
+  const auto add_scope = [&](KeyMask mask) {
+    const bool is_scope = names_keys(mask) && step_columns(table_, mask) != 0;
+    if (is_scope && mask != table_.key.all() && std::ranges::count(scopes, mask) == 0) scopes.push_back(mask);
+  };
+  for (const BatchGroup group : BatchScan::groups(table_.oid, RecordKind::kEvidence)) add_scope(group.mask);
+  std::ranges::for_each(expected_scopes_, add_scope);
   scopes_ = scopes;
   snapshots_ = {};
   if (loads_.empty()) return;

@@ -19,6 +19,8 @@ class JournalLookup {
 
   Writer& writer() const { return writer_; }
   bool may_have_gaps(Time from) { return kept_.reach(from); }
+  // The stored snapshots tell which scopes there are, but an undo may bring back those of other masks.
+  void expect_scopes(std::span<const KeyMask> masks) { expected_scopes_ = masks; }
   // The key's writes, at least from the first one that has an input at `from` or later.
   KeyWrites& read(Row key, Time from, KeyValues& values);
 
@@ -39,6 +41,7 @@ class JournalLookup {
   Recorder* own_;
   int64 undoing_;
   KeptTimes kept_;
+  std::span<const KeyMask> expected_scopes_;
   MemoryContext parent_ = CurrentMemoryContext;
 
   // All that follows is in this context, and is read anew when the list falls short.

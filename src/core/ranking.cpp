@@ -143,6 +143,18 @@ void Ranking::rank_new_starts(std::span<const RankedVersion> versions, std::span
   }
 }
 
+// A deletion without a rank leaves that of the row which it replaces, and in a gap no earlier step stands for that.
+void Ranking::rank_new_gaps(std::span<const RankedVersion> versions, std::span<const Run> runs) {
+  for (const Run& run : runs) {
+    const Time end = run.period.end;
+    const RankedVersion* stored = in_force_at(runs, end) == nullptr ? in_force_at(versions, end) : nullptr;
+    if (stored == nullptr) continue;
+    const RankStep step = until(end);
+    if (step.at != end && step.lies_in(stored->period) && facts_.evidence_after(end + -1) == end)
+      put({{end, step.rank}});
+  }
+}
+
 void Ranking::drop_repeats(std::span<const Run> runs) {
   std::size_t kept = 0;
   for (const NewStep& step : new_steps_) {
@@ -175,6 +187,7 @@ bool Ranking::only_repeats_versions(std::span<const RankedVersion> versions, std
 void Ranking::plan(std::span<const RankedVersion> versions, std::span<const Run> runs) {
   for (const RankedVersion& version : versions) take_own_rank(version);
   rank_new_starts(versions, runs);
+  rank_new_gaps(versions, runs);
   drop_repeats(runs);
   remove_moved_repeats(runs);
   if (only_repeats_versions(versions, runs)) new_steps_.clear();

@@ -97,6 +97,7 @@ class Ranking {
   void put(NewStep step);
   void take_own_rank(const RankedVersion& version);
   void rank_new_starts(std::span<const RankedVersion> versions, std::span<const Run> runs);
+  void rank_new_gaps(std::span<const RankedVersion> versions, std::span<const Run> runs);
   void remove_moved_repeats(std::span<const Run> runs);
   void drop_repeats(std::span<const Run> runs);
   bool only_repeats_versions(std::span<const RankedVersion> versions, std::span<const Run> runs) const;

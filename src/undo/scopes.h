@@ -16,6 +16,7 @@ class Scopes {
   void add(KeyMask mask, Row scope, const KeyEntry& entry);
   // Call it after the last add().
   void seal();
+  std::span<const KeyMask> masks() const { return masks_; }
 
   // Adds the entries of each scope that holds the key.
   void cover(Row key, KeyWrites& writes) const;

@@ -32,6 +32,7 @@ class Undo {
     has_extracts_ = bulk_.evidence.extracts().has_any_from(plan_.from);
     if (has_extracts_) plan_.from = kDawn;
     entries_.read(bulk_.snapshot);
+    earlier_loads_.expect_scopes(scopes_.masks());
     entries_.for_each_key([&](Row key) { undo_key(key); });
     if (!dry_run_) {
       load_.undoes = target_;
