@@ -33,8 +33,10 @@ class SourceLoads {
   const Load* listed() const;
   const JournalLoad* journaled() const;
   bool is_done() const { return listed() == nullptr && journaled() == nullptr; }
+  // NOLINTBEGIN(clang-analyzer-core.NullDereference): these are asked only while it is not done.
   int64 id() const { return listed() != nullptr ? listed()->id : commit_->id; }
   TimestampTz time() const { return listed() != nullptr ? listed()->started_at : commit_->committed_at; }
+  // NOLINTEND(clang-analyzer-core.NullDereference)
   // The next that is in the list, whatever plain writes come before it.
   const Load* next_listed() const { return left_.empty() ? nullptr : left_.front(); }
 

@@ -97,18 +97,19 @@ void Recall::take(const Write& write) {
   }
 }
 
+// An extract's row may start at another time than its own, but has been seen at the extract's.
+void Recall::take_extract(const WriteInputs& said) {
+  const Time at = said.extract.at;
+  const bool has_row = !said.inputs.empty() && said.inputs.back().is_row() && said.inputs.back().at <= at;
+  Input seen = has_row ? said.inputs.back() : unranked(at, Kind::kSkipped);
+  if (has_row && seen.at == at) replace_by_listed(inputs_, seen, values_);
+  seen.at = at;
+  seen.is_extracted = true;
+  inputs_.insert(std::ranges::lower_bound(inputs_, at, {}, &Input::at) - inputs_.begin(), seen);
+}
+
 void Recall::take_inputs(const WriteInputs& said, bool dated_snapshots) {
-  // An extract's row may start at another time than its own, but has been seen at the extract's.
-  if (said.extract.exists()) {
-    const Time at = said.extract.at;
-    const bool has_row = !said.inputs.empty() && said.inputs.back().is_row() && said.inputs.back().at <= at;
-    if (has_row && said.inputs.back().at == at) replace_by_listed(inputs_, said.inputs.back(), values_);
-    Input seen = has_row ? said.inputs.back() : unranked(at, Kind::kSkipped);
-    seen.at = at;
-    seen.is_extracted = true;
-    inputs_.insert(std::ranges::lower_bound(inputs_, at, {}, &Input::at) - inputs_.begin(), seen);
-    return;
-  }
+  if (said.extract.exists()) return take_extract(said);
   const std::span<const Input> inputs = said.inputs;
   for (const Input& input : inputs) {
     if (input.kind == Kind::kSkipped) {

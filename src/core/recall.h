@@ -35,6 +35,7 @@ class Recall {
 
  private:
   void take(const Write& write);
+  void take_extract(const WriteInputs& said);
   void take_inputs(const WriteInputs& said, bool dated_snapshots);
   void pass_over(Time at);
   void forget(Period times);
