@@ -136,4 +136,8 @@ CALL fresh();
 SELECT load($$SELECT 1 k, 'a' v, d(5) dt, true gone$$, NULL, $$date_column => 'dt', deleted_column => 'gone', extracted_at => d(7)$$);
 SELECT load($$SELECT 2 k, 'b' v, d(7) dt$$, NULL, $$date_column => 'dt', missing_at => d(7)$$);
 SELECT load($$SELECT 1 k, 'a' v$$, 3), story();
+-- So does a retraction.
+SELECT load($$SELECT 3 k, 'a' v, d(8) dt, true gone$$, NULL, $$date_column => 'dt', deleted_column => 'gone', extracted_at => d(9)$$);
+SELECT FROM zipper_retract('t', d(9));
+SELECT load($$SELECT 3 k, 'a' v$$, 7), story();
 \i sql/include/loading_end.sql

@@ -136,15 +136,19 @@ int64 retract(const Table& table, Time at, bool dry_run) {
   const bool meets_extract = bulk.evidence.has_extract_from(at);
   RowSorter keys(table, table.key.all(), {}, 0);
   KeyFilter wanted;
+  const auto add_key = [&](Row key) {
+    keys.start_with_key(key);
+    keys.add();
+    wanted.add(table.key.hash(key));
+  };
   bool is_bounded = false;
   scan_versions_from(bulk.store, bulk.snapshot, meets_extract ? kDawn : at, [&](const StoredVersion& version) {
     const bool has_boundary = version.period.start == at || version.period.end == at;
     is_bounded = is_bounded || has_boundary;
-    if (!has_boundary && !meets_extract) return;
-    keys.start_with_key(version.row);
-    keys.add();
-    wanted.add(table.key.hash(version.row));
+    if (has_boundary || meets_extract) add_key(version.row);
   });
+  // An extract may have listed the deletion of a key that has no version.
+  if (meets_extract) for_each_listed_key(table, at, add_key);
   if (!is_bounded && bulk.evidence.extracts().before(at + 1) != at) notice_if_unobserved(table, bulk, at);
   bulk.evidence.settle(at, &wanted);
   keys.for_each_key([&](Row key) {
