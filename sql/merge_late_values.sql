@@ -140,4 +140,10 @@ SELECT load($$SELECT 1 k, 'a' v$$, 3), story();
 SELECT load($$SELECT 3 k, 'a' v, d(8) dt, true gone$$, NULL, $$date_column => 'dt', deleted_column => 'gone', extracted_at => d(9)$$);
 SELECT FROM zipper_retract('t', d(9));
 SELECT load($$SELECT 3 k, 'a' v$$, 7), story();
+
+-- A repeat does not bring back a key whose first row was deleted on its own day.
+CALL fresh();
+SELECT load($$SELECT 1 k, 'a' v, d(1) dt$$, NULL, $$date_column => 'dt', extracted_at => d(1)$$);
+SELECT load($$SELECT 1 k, 'a' v, true gone$$, 1, $$deleted_column => 'gone'$$);
+SELECT load($$SELECT 1 k, 'a' v, d(1) dt$$, NULL, $$date_column => 'dt', extracted_at => d(5)$$), story();
 \i sql/include/loading_end.sql
