@@ -211,8 +211,7 @@ class Rewriter {
     const Time start = last.value == kAbsent ? facts_.gap_start(first_ + -1) : last.period.start;
     const Time date = added_.rows.front().at;
     // The key's first row may have to start before a dated change, or repeat one that was deleted at its own date.
-    if (start == kDawn && last.value == kAbsent)
-      return facts_.evidence_after(date == kDawn ? kDawn : date + -1) == kNever;
+    if (start == kDawn && last.value == kAbsent) return facts_.evidence_after(just_before(date)) == kNever;
     if (date < start || (!added_.outranking.empty() && (date == start || facts_.evidence_after(date + -1) == date)))
       return false;
     // A row that repeats the extract before is not dated after that.

@@ -11,8 +11,6 @@ namespace {
 using Kind = Listing::Kind;
 using Shown = Listing::Shown;
 
-Time just_before(Time time) { return time == kDawn ? kDawn : time + -1; }
-
 std::span<const Time> times_from(std::span<const Time> sorted, Time from) {
   return {std::ranges::lower_bound(sorted, from), sorted.end()};
 }

@@ -8,6 +8,8 @@
 
 namespace zipper::core {
 
+inline Time just_before(Time time) { return time == kDawn ? kDawn : time + -1; }
+
 // The instant of a listing that is not stored.
 inline constexpr std::int64_t kUnknownInstant = std::numeric_limits<std::int64_t>::min();
 

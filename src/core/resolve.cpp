@@ -5,6 +5,7 @@
 
 #include "core/extract_refill.h"
 #include "core/extracted_rows.h"
+#include "core/key_events.h"
 #include "core/refill.h"
 #include "core/sorted.h"
 
@@ -486,8 +487,7 @@ bool loses(const Input& input, KeyState& state) {
 bool meets_extract(Time from, KeyState& state) {
   if (!state.has_extract_from(from)) return false;
   ExtractFacts& facts = *state.extracts();
-  return first_after(facts.full_extracts(), from == kDawn ? kDawn : from + -1) != kNever ||
-         !facts.listings_from(from).empty();
+  return first_after(facts.full_extracts(), just_before(from)) != kNever || !facts.listings_from(from).empty();
 }
 
 bool survives(const Input& input, const Resolution& resolution) {
